@@ -2,14 +2,23 @@
 package runs
 
 import (
+	"errors"
+	"math/rand/v2"
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
 )
 
+// ErrNotFound is wrapped by the error for an id that no stored run has.
+var ErrNotFound = errors.New("no such run")
+
+// ErrScript matches the error for a script that does not load.
+var ErrScript = errors.New("the script does not load")
+
 // A Run is one workload of a script, as a store holds it.
 type Run struct {
-	ID int64 `json:"id"`
+	ID  int64  `json:"id"`
+	UID string `json:"uid"` // the same in every store that holds the run
 	lab.Result
 	RecommendedThreads int `json:"recommended_threads,omitempty"` // of a pool size search
 
@@ -31,6 +40,10 @@ type Request struct {
 	Seed     uint64            `json:"seed"`
 	Settings Settings          `json:"settings,omitzero"`
 }
+
+// NewSeed returns a seed for a request whose user chose none. It is short
+// enough to retype, and exact in any reader of JSON.
+func NewSeed() uint64 { return 1 + rand.Uint64N(1<<32) }
 
 // Settings replace a script's own keys, or the defaults. A zero value replaces nothing.
 type Settings struct {
@@ -57,10 +70,32 @@ type Machine struct {
 	GoVersion string `json:"go_version"`
 }
 
-// A Record is a value that a script stored with lab.record.
-type Record struct {
-	// Value is an int64, a float64, a bool or a string, as the script gave it.
-	Value any    `json:"value"`
-	Label string `json:"label,omitempty"`
-	Cycle int64  `json:"cycle"` // 0 outside end_of_cycle
+// A Filter selects runs. A zero field selects all.
+type Filter struct {
+	ID     int64
+	Name   string
+	Status lab.Status
+	Before int64 // only ids below this one, for the next page of a list
+	Limit  int
 }
+
+// A Mark says how far a run has got. It costs far less to read than the run.
+type Mark struct {
+	ID       int64
+	Status   lab.Status
+	Revision int64 // grows whenever the run's result changes
+	Records  int64
+}
+
+// An Update is what a run has done since its last update.
+type Update struct {
+	// Result replaces the run's last checkpoint, unless it is nil. A status
+	// that is Done ends the run.
+	Result             *lab.Result `json:"result,omitempty"`
+	RecommendedThreads int         `json:"recommended_threads,omitempty"`
+	Records            Batch       `json:"records,omitzero"`
+	Log                []string    `json:"log,omitempty"`
+}
+
+// Final reports whether the update ends its run.
+func (u Update) Final() bool { return u.Result != nil && u.Result.Status.Done() }
