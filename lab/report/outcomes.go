@@ -1,0 +1,158 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
+)
+
+// mostOutcomes is how many outcomes of a set a table shows, apart from forbidden ones.
+const mostOutcomes = 32
+
+var gradeTones = map[lab.Grade]Tone{lab.Forbidden: Bad, lab.Interesting: Notable}
+
+// An outcomeRow is an outcome of a set, or the sum of those that were left out.
+type outcomeRow struct {
+	lab.Outcome
+	set     *lab.Set
+	tallied int64 // in its set; lab.count may make this differ from the cycles
+	mark    string
+	summary bool
+}
+
+func outcomes(r lab.Result) Document {
+	var rows []outcomeRow
+	var top int64
+	for i := range r.Sets {
+		rows = append(rows, outcomeRows(&r.Sets[i])...)
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	for _, row := range rows {
+		top = max(top, row.Count)
+	}
+	t := newTable(len(rows))
+	if len(r.Sets) > 1 {
+		t.addFigures("Threads", func(i int) string {
+			if i > 0 && rows[i-1].set == rows[i].set {
+				return ""
+			}
+			return threads(*rows[i].set)
+		})
+	}
+	t.addColumn(Column{Title: "Outcome"}, func(i int) Cell { return Cell{Text: cmp.Or(rows[i].Key, `""`), Tone: rows[i].tone()} })
+	t.addFigures("Percent", func(i int) string { return percent(rows[i].Count, rows[i].tallied) })
+	t.addColumn(Column{Title: "Count", Numeric: true}, func(i int) Cell {
+		return Cell{Text: Count(rows[i].Count), Tone: rows[i].tone(), Bar: math.Log1p(float64(rows[i].Count)) / math.Log1p(float64(max(top, 1)))}
+	})
+	t.addColumn(Column{Title: "Grade"}, func(i int) Cell { return Cell{Text: cmp.Or(string(rows[i].Grade), "-"), Tone: rows[i].tone()} })
+	t.addColumn(Column{Title: "Model"}, func(i int) Cell { return Cell{Text: rows[i].mark, Tone: Quiet} })
+	d := Document{{Table: t}}
+	if len(r.OutcomeFields) > 0 {
+		d = append(d, note("An outcome lists "+strings.Join(r.OutcomeFields, ", ")+"."))
+	}
+	for _, set := range r.Sets {
+		d = append(d, unseen(set, len(r.Sets) > 1)...)
+	}
+	return d
+}
+
+func (row outcomeRow) tone() Tone {
+	if row.summary {
+		return Quiet
+	}
+	return gradeTones[row.Grade]
+}
+
+func outcomeRows(set *lab.Set) []outcomeRow {
+	var tallied, rest int64
+	for _, o := range set.Outcomes {
+		tallied += o.Count
+	}
+	marks := map[string]string{}
+	for _, o := range possible(*set) {
+		if o.Model == explain.TSO {
+			marks[o.Key] = "needs reordering"
+		}
+	}
+	var rows []outcomeRow
+	hidden := hiddenOutcomes(set.Outcomes)
+	for i, o := range set.Outcomes {
+		if hidden[i] {
+			rest += o.Count
+			continue
+		}
+		rows = append(rows, outcomeRow{Outcome: o, set: set, tallied: tallied, mark: marks[o.Key]})
+	}
+	if n := len(set.Outcomes) - len(rows); n > 0 {
+		sum := lab.Outcome{Key: "(" + Count(int64(n)) + " more)", Count: rest}
+		rows = append(rows, outcomeRow{Outcome: sum, set: set, tallied: tallied, summary: true})
+	}
+	return rows
+}
+
+// hiddenOutcomes cuts a long list. It keeps every forbidden outcome, then the
+// interesting ones, and then the commonest and the rarest of the rest.
+func hiddenOutcomes(all []lab.Outcome) []bool {
+	hidden := make([]bool, len(all))
+	room := mostOutcomes
+	for _, grades := range [][]lab.Grade{{lab.Interesting}, {lab.Allowed, ""}} {
+		var group []int
+		for i, o := range all {
+			if slices.Contains(grades, o.Grade) {
+				group = append(group, i)
+			}
+		}
+		if len(group) > room {
+			slices.SortStableFunc(group, func(a, b int) int { return cmp.Compare(all[b].Count, all[a].Count) })
+			for _, i := range group[room-room/4 : len(group)-room/4] {
+				hidden[i] = true
+			}
+		}
+		room = max(room-len(group), mostOutcomes/4)
+	}
+	return hidden
+}
+
+func possible(set lab.Set) []explain.Outcome {
+	if set.Model == nil {
+		return nil
+	}
+	return set.Model.Outcomes
+}
+
+// unseen lists what the model allows and the set did not show. It stays out of
+// the table, which holds only observations.
+func unseen(set lab.Set, nameSet bool) Document {
+	seen := map[string]bool{}
+	for _, o := range set.Outcomes {
+		seen[o.Key] = true
+	}
+	var keys []string
+	for _, o := range possible(set) {
+		switch {
+		case seen[o.Key] || o.Key == "":
+		case o.Model == explain.TSO:
+			keys = append(keys, Escape(o.Key)+" (needs reordering)")
+		default:
+			keys = append(keys, Escape(o.Key))
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	if len(keys) > mostOutcomes {
+		keys = append(keys[:mostOutcomes], "and "+Count(int64(len(keys)-mostOutcomes))+" more")
+	}
+	where := ""
+	if nameSet {
+		where = " at " + plural(set.Threads, "thread")
+	}
+	return Document{{Text: fmt.Sprintf("Possible but not seen%s: %s.", where, strings.Join(keys, ", "))}}
+}

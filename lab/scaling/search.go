@@ -1,0 +1,147 @@
+package scaling
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/contentionlab/contentionlab/lab"
+)
+
+// The defaults of a search.
+const (
+	DefaultBudget = 20 * time.Second
+	DefaultMost   = 1024 // copies of each actor
+)
+
+// Search returns a search for the knee of the throughput curve that takes no
+// longer than the budget and tries no more than most copies of each actor. Zero
+// means the default. It serves one run at a time.
+//
+// It doubles the count until throughput has stopped rising, narrows the gaps
+// around the knee, and then measures the contenders again until they are told apart.
+func Search(budget time.Duration, most int) lab.Search {
+	s := search{budget: cmp.Or(budget, DefaultBudget), most: cmp.Or(most, DefaultMost)}
+	var start time.Time
+	return func(sofar []lab.Set) ([]int, time.Duration) {
+		if len(sofar) == 0 {
+			start = time.Now()
+			return []int{1}, s.budget / surveyShare
+		}
+		var measured time.Duration
+		for _, set := range sofar {
+			measured += set.Elapsed
+		}
+		return s.next(newCurve(sofar), max(measured, time.Since(start)))
+	}
+}
+
+const (
+	surveyShare  = 50 // a count first gets this fraction of the budget: 11 doublings take a fifth
+	confirmShare = 25
+	longestShare = 14 // however slow the calls are
+	// callsPerRound is how many calls one after another a count's time should hold.
+	callsPerRound = 30
+)
+
+type search struct {
+	budget time.Duration
+	most   int
+}
+
+func (s search) next(c curve, spent time.Duration) ([]int, time.Duration) {
+	// The rest is for starting up, and for the calls that are in flight when a sample ends.
+	left := s.budget*9/10 - spent
+	counts, share := s.doublings(c), surveyShare
+	if len(counts) == 0 {
+		counts, share = gaps(c), confirmShare
+	}
+	if len(counts) == 0 {
+		counts = contenders(c)
+	}
+	if len(counts) == 0 {
+		return nil, 0
+	}
+	each := max(s.budget/time.Duration(share), min(callsPerRound*callTime(c[0]), s.budget/longestShare))
+	if room := left / time.Duration(len(counts)); room < each/2 {
+		return nil, 0
+	} else if room < each {
+		each = room
+	}
+	return counts, each
+}
+
+// callTime is how long one thread takes over a call. If none finished, it is longer than the set.
+func callTime(p point) time.Duration {
+	if p.rate.Median == 0 {
+		return p.Elapsed
+	}
+	return time.Duration(float64(p.Threads) / p.rate.Median * float64(time.Second))
+}
+
+// doublings returns larger counts, until two doublings in a row have gained nothing.
+func (s search) doublings(c curve) []int {
+	top, most := c.last().Copies, s.ceiling(c)
+	if top >= most || c[c.best()].rate.Median > 0 && top >= max(4*c[c.knee()].Copies, 8) {
+		return nil
+	}
+	if len(c) == 1 {
+		return []int{2}
+	}
+	return slices.Compact([]int{min(2*top, most), min(4*top, most)})
+}
+
+// ceiling is the most copies that keep a set within the engine's limit on threads.
+func (s search) ceiling(c curve) int {
+	first, last := c[0], c.last()
+	if len(c) == 1 {
+		return min(s.most, lab.MaxThreads/first.Threads)
+	}
+	perCopy := (last.Threads - first.Threads) / (last.Copies - first.Copies)
+	if perCopy == 0 { // every actor has a fixed number of copies
+		return last.Copies
+	}
+	return min(s.most, last.Copies+(lab.MaxThreads-last.Threads)/perCopy)
+}
+
+// gaps returns untried counts where the answer may hide: just below the knee,
+// and above it, where a peak can stand between two doublings.
+func gaps(c curve) []int {
+	var counts []int
+	knee := c.knee()
+	if knee > 0 {
+		lo, hi := c[knee-1].Copies, c[knee].Copies
+		if hi-lo > max(1, hi/25) {
+			counts = append(counts, lo+max(1, (hi-lo)/3), hi-max(1, (hi-lo)/3))
+		}
+	}
+	if knee+1 < len(c) {
+		lo, hi := c[knee].Copies, c[knee+1].Copies
+		if hi-lo > max(1, lo/4) {
+			counts = append(counts, (lo+hi)/2)
+		}
+	}
+	return slices.Compact(counts)
+}
+
+// contenders returns the counts on which the advice rests, unless they have all
+// been measured twice over and their intervals leave no doubt.
+func contenders(c curve) []int {
+	knee, best := c.knee(), c[c.best()]
+	points := []point{c[max(0, knee-1)], c[knee], best}
+	if knee == 0 && len(c) > 1 {
+		points = append(points, c[1])
+	}
+	var counts []int
+	settled := true
+	for _, p := range points {
+		counts = append(counts, p.Copies)
+		sure := p.Copies == best.Copies || p.rate.Hi < (1-tolerance)*best.rate.Lo || p.rate.Lo >= (1-tolerance)*best.rate.Hi
+		settled = settled && sure && p.rate.Samples >= 3*fewestSamples
+	}
+	if settled {
+		return nil
+	}
+	slices.Sort(counts)
+	return slices.Compact(counts)
+}
