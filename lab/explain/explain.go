@@ -2,6 +2,8 @@
 // Nothing in it is an observation.
 package explain
 
+import "slices"
+
 // A Model is an assumption about the order in which memory accesses take effect.
 type Model string
 
@@ -13,16 +15,87 @@ const (
 
 // An Explanation lists what one cycle can do at one thread count.
 type Explanation struct {
-	Name          string    `json:"name"`
-	Threads       int       `json:"threads"`
-	OutcomeFields []string  `json:"outcome_fields"`
-	Complete      bool      `json:"complete"`
-	Deadlock      bool      `json:"deadlock"`
-	Outcomes      []Outcome `json:"outcomes"`
+	Name          string   `json:"name"`
+	Threads       int      `json:"threads"`
+	OutcomeFields []string `json:"outcome_fields"`
+	// Complete is whether what the explanation leaves out is impossible under
+	// both models. If it is false, Incomplete says why.
+	Complete   bool   `json:"complete"`
+	Incomplete string `json:"incomplete,omitempty"`
+	// Deadlock is whether the threads can be stuck for good, blocked or spinning.
+	Deadlock  bool      `json:"deadlock"`
+	Outcomes  []Outcome `json:"outcomes"` // in the order of their keys
+	Faults    []Fault   `json:"faults,omitempty"`
+	States    int       `json:"states"`              // how many the model visited
+	Unchecked []string  `json:"unchecked,omitempty"` // what the model knows nothing of
 }
 
 // An Outcome is one that a cycle can have, with the weakest assumption that it needs.
 type Outcome struct {
-	Key   string `json:"key"`
-	Model Model  `json:"model"`
+	Key     string   `json:"key"`
+	Model   Model    `json:"model"`
+	Grade   string   `json:"grade,omitempty"` // a lab.Grade
+	Witness *Witness `json:"witness"`         // nil if it was not asked for, or there are too many
+}
+
+// Forbidden reports whether the workload forbids the outcome.
+func (o Outcome) Forbidden() bool { return o.Grade == "forbidden" }
+
+// A Fault is a way for a cycle to end with no outcome, or not to end.
+type Fault struct {
+	Kind    Kind     `json:"kind"`
+	Message string   `json:"message"` // with file and line
+	Model   Model    `json:"model"`
+	Witness *Witness `json:"witness"` // nil if there are too many
+}
+
+// A Kind says what goes wrong in a Fault.
+type Kind string
+
+// The kinds of fault.
+const (
+	Deadlock    Kind = "deadlock"     // every unfinished thread is blocked
+	EndlessWait Kind = "endless wait" // a thread loops, and nothing can end its loop
+	Failure     Kind = "failure"      // a failed assertion, a bad index, misuse of a lock
+)
+
+// A Witness is a schedule that leads to an outcome or a fault.
+type Witness struct {
+	Threads []string `json:"threads"` // a heading for each, in the order of their ids
+	Steps   []Step   `json:"steps"`
+	Fences  []Fence  `json:"fences,omitempty"` // under TSO, those that Cause names
+	// Cause is one sentence: an ordinary interleaving, or a reordering and its cure.
+	Cause string `json:"cause"`
+}
+
+// A Step is something that one thread does.
+type Step struct {
+	Thread int `json:"thread"` // its id; 0 for a remark that belongs to no thread
+	Line   int `json:"line,omitempty"`
+	// Source is the text of the line, where the thread comes to it from another.
+	Source string `json:"source,omitempty"`
+	Action string `json:"action"` // "reads s.x = 0"
+	// Buffered marks a store that waits in a buffer, its arrival in memory, and a load that misses it.
+	Buffered bool `json:"buffered,omitempty"`
+}
+
+// A Fence belongs in an actor right after the store on one line, and before the load on another.
+type Fence struct {
+	Actor  string `json:"actor"`
+	After  int    `json:"after"`
+	Before int    `json:"before"`
+}
+
+// Outcome returns the outcome with the key, if the explanation lists it.
+func (e *Explanation) Outcome(key string) (Outcome, bool) {
+	i := slices.IndexFunc(e.Outcomes, func(o Outcome) bool { return o.Key == key })
+	if i < 0 {
+		return Outcome{}, false
+	}
+	return e.Outcomes[i], true
+}
+
+// Faulty reports whether a cycle can reach a fault or a forbidden outcome.
+func (e *Explanation) Faulty() bool {
+	return len(e.Faults) > 0 || slices.ContainsFunc(e.Outcomes, Outcome.Forbidden)
 }
