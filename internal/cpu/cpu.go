@@ -1,0 +1,34 @@
+// Package cpu says which CPUs a process may use, and measures how far apart they are.
+package cpu
+
+import (
+	"runtime"
+	"sync"
+)
+
+var quotaOnce = sync.OnceValue(quota)
+
+// Usable returns how many threads of this process can run at once, given its
+// affinity, GOMAXPROCS and its cgroup's quota.
+func Usable() int {
+	n := min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	if set := Set(); len(set) > 0 {
+		n = min(runtime.GOMAXPROCS(0), len(set))
+	}
+	// The runtime rounds a quota up, and never goes below two.
+	if limit := quotaOnce(); limit > 0 {
+		n = min(n, limit)
+	}
+	return n
+}
+
+// Confine moves the whole process to a set of CPUs, where the system allows
+// that, and lets it run Go code on n at once. Only a process that exists to
+// carry out a run may call it.
+func Confine(set []int, n int) error {
+	runtime.GOMAXPROCS(n)
+	if len(set) == 0 {
+		return nil
+	}
+	return setAffinity(set)
+}

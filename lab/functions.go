@@ -1,0 +1,202 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
+)
+
+// functions is the Subject of a Workload.
+type functions[S any] struct {
+	Workload[S]
+	kept      *S
+	made      atomic.Bool // kept is ready
+	keyLength sync.Once
+}
+
+func (f *functions[S]) Traits() Traits {
+	t := Traits{Opaque: true, Outcome: f.Outcome != nil, EndOfCycle: f.Workload.EndOfCycle != nil, States: 1024}
+	if f.Close != nil { // such states hold files or goroutines, of which there may be few
+		t.States = 128
+	}
+	return t
+}
+
+func (f *functions[S]) newState() (*S, error) {
+	s := f.New()
+	if f.Workload.Before == nil {
+		return s, nil
+	}
+	return s, f.Workload.Before(s)
+}
+
+func (f *functions[S]) Before(context.Context, *Tally) (err error) {
+	if !f.Fresh {
+		f.kept, err = f.newState()
+		f.made.Store(true)
+	}
+	return err
+}
+
+func (f *functions[S]) closeKept() {
+	if f.Close != nil && f.made.Load() {
+		f.Close(f.kept)
+	}
+}
+
+func (f *functions[S]) EndOfSet(_ context.Context, set Set, _ *Tally) error {
+	if f.Workload.EndOfSet == nil {
+		return nil
+	}
+	return f.Workload.EndOfSet(f.kept, set)
+}
+
+func (f *functions[S]) After(_ context.Context, run Result, _ *Tally) error {
+	if f.Workload.After == nil {
+		return nil
+	}
+	return f.Workload.After(f.kept, run)
+}
+
+func (*functions[S]) State(bool) State    { return nil }
+func (*functions[S]) Where(string) string { return "" }
+
+func (f *functions[S]) Stage(setup Setup) (Stage, error) {
+	g := &functionStage[S]{of: f, cast: setup.Cast, states: make([]*S, setup.States), calls: make([]counter, len(setup.Cast))}
+	g.states[0] = f.kept
+	return g, nil
+}
+
+// checkKeys refuses graded keys that could never match, given one real key.
+func (f *functions[S]) checkKeys(like Key) error {
+	for _, key := range slices.Concat(f.Allow, f.Interesting, f.Forbid, f.Expect) {
+		if key.n != like.n {
+			return Stop{Errored, fmt.Sprintf("graded key %v has %s, but Outcome returned %v", key, plural(key.n, "value"), like)}
+		}
+	}
+	return nil
+}
+
+// A functionStage runs each thread on a goroutine of its own.
+type functionStage[S any] struct {
+	of         *functions[S]
+	cast       []int
+	states     []*S
+	calls      []counter
+	signal     atomic.Int32
+	firstError atomic.Pointer[string]
+}
+
+// A counter has one writer, and a reader that only needs to see it change some
+// time. An atomic store would be a fence, and hide reorderings in the actors.
+type counter struct {
+	n uint64
+	_ cpu.Pad
+}
+
+//go:norace
+func (c *counter) add() { c.n++ }
+
+//go:norace
+func (c *counter) read() uint64 { return c.n }
+
+func (g *functionStage[S]) Reset(from, to int) error {
+	g.release(from, to)
+	for i := from; i < to; i++ {
+		var err error
+		if g.states[i], err = g.of.newState(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *functionStage[S]) release(from, to int) {
+	if g.of.Close == nil || !g.of.Fresh {
+		return
+	}
+	for i := from; i < to; i++ {
+		if s := g.states[i]; s != nil {
+			g.states[i] = nil
+			g.of.Close(s)
+		}
+	}
+}
+
+func (g *functionStage[S]) Close() { g.release(0, len(g.states)) }
+
+func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule) error {
+	actor, calls := g.of.Actors[g.cast[thread]], &g.calls[thread]
+	for _, s := range g.states[from:to] {
+		actor(s, thread+1)
+		calls.add()
+	}
+	return nil
+}
+
+func (g *functionStage[S]) Call(thread, n int) (done, failed int, err error) {
+	s, calls, role := g.states[0], &g.calls[thread], g.cast[thread]
+	if role >= len(g.of.Actors) {
+		return g.callTask(g.of.Tasks[role-len(g.of.Actors)], thread, n)
+	}
+	for actor := g.of.Actors[role]; done < n; {
+		actor(s, thread+1)
+		calls.add()
+		if done++; g.signal.Load() != 0 {
+			break
+		}
+	}
+	return done, 0, nil
+}
+
+func (g *functionStage[S]) callTask(task Task[S], thread, n int) (done, failed int, _ error) {
+	for done+failed < n {
+		if err := task(g.states[0], thread+1); err == nil {
+			done++
+		} else if failed++; g.firstError.Load() == nil {
+			g.firstError.CompareAndSwap(nil, new(err.Error()))
+		}
+		g.calls[thread].add()
+		if g.signal.Load() != 0 {
+			break
+		}
+	}
+	return done, failed, nil
+}
+
+func (g *functionStage[S]) FirstError() string {
+	if message := g.firstError.Load(); message != nil {
+		return *message
+	}
+	return ""
+}
+
+func (g *functionStage[S]) Tally(_, from, to int, t *Tally) (err error) {
+	for i := from; i < to; i++ {
+		key := g.of.Outcome(g.states[i])
+		if len(t.entries) == 0 {
+			g.of.keyLength.Do(func() { err = g.of.checkKeys(key) })
+		}
+		t.addKey(&key, i)
+	}
+	return err
+}
+
+func (g *functionStage[S]) EndOfCycle(_ context.Context, state int, cycle int64, _ *Tally) error {
+	return g.of.Workload.EndOfCycle(g.states[state], cycle)
+}
+
+func (g *functionStage[S]) Progress() (n uint64) {
+	for i := range g.calls {
+		n += g.calls[i].read()
+	}
+	return n
+}
+
+func (g *functionStage[S]) Signal(s Signal) { g.signal.Store(int32(s)) }
+func (*functionStage[S]) Look() []Activity  { return nil }
+func (*functionStage[S]) Warm(_, _, _ int)  {}

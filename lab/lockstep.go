@@ -1,0 +1,212 @@
+package lab
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
+)
+
+// Workers come up for air about this often: to post what they found, look at
+// the clock, and let the program's other goroutines run.
+const breath = 200 * time.Microsecond
+
+// A lockstep runs the cycles of one set, with a goroutine per thread.
+type lockstep struct {
+	*run
+	length  *Plan // the set's length and pace
+	ledger  *ledger
+	stage   Stage
+	closing bool // each cycle needs a tally, a hook or a reset
+
+	burst int // cycles until the next conference; 0 ends the set
+
+	_ cpu.Pad // below, what only a conference's leader touches
+
+	tally           []Tally
+	started, posted time.Time
+	stretch, left   int   // cycles between two posts, and until the next
+	cycles          int64 // closed so far
+	cycleStart      time.Time
+	salvaged        sync.Once
+}
+
+func (r *run) lockstepSet(l *ledger, cast []int) error {
+	stage, err := r.subject.Stage(Setup{Cast: cast, Workers: len(cast), States: 1, CPUs: r.cpus, Seed: r.random.Uint64()})
+	if err != nil {
+		return err
+	}
+	closing := r.plan.Fresh || r.traits.Outcome || r.traits.EndOfCycle
+	if err := (&lockstep{run: r, length: &r.plan, ledger: l, stage: stage, closing: closing}).play(cast); err != nil {
+		return err
+	}
+
+	scratch := (&book{}).open(Set{}, 1)
+	length := Plan{Duration: min(max(l.set.Elapsed/50, 500*time.Microsecond), 20*time.Millisecond)}
+	err = (&lockstep{run: r, length: &length, ledger: scratch, stage: emptyStage{}}).play(cast)
+	empty := scratch.snapshot()
+	if len(empty.Samples) > 0 {
+		empty.NsPerCycle = 1e9 / median(empty.Samples)
+	}
+	l.edit(func() { l.set.EmptyCycleNs = empty.NsPerCycle })
+	return err
+}
+
+func median(values []float64) float64 { return quantile(slices.Sorted(slices.Values(values)), 0.5) }
+
+func quantile(sorted []float64, q float64) float64 { return sorted[int(q*float64(len(sorted)))] }
+
+func (k *lockstep) play(cast []int) error {
+	k.tally = make([]Tally, 1)
+	sc := &scene{stage: k.stage, barrier: newBarrier(len(cast), k.cpus, k.roundTrip), cast: cast}
+	return k.perform(sc, k.thread)
+}
+
+func (k *lockstep) thread(thread int, s *seat) error {
+	stage, between := k.stage, k.between
+	for {
+		if ok, err := s.confer(between); !ok || k.burst == 0 {
+			return err
+		}
+		// After a pause the others wake late, so all meet once more.
+		if k.length.Every > 0 && !s.meet() {
+			return nil
+		}
+		for done, burst := 0, k.burst; ; {
+			n, _, err := stage.Call(thread, 1)
+			if done += n; done == burst {
+				break
+			}
+			if n == 0 || !s.meet() {
+				k.salvage(done - n)
+				return err
+			}
+		}
+	}
+}
+
+// salvage posts the cycles that were finished when a fault cut a stretch short.
+// No conference can be under way, since the caller has not come to it.
+func (k *lockstep) salvage(inBurst int) {
+	k.salvaged.Do(func() {
+		k.cycles += int64(inBurst)
+		_ = k.post() // the fault is what gets reported
+	})
+}
+
+// between ends one burst and plans the next.
+func (k *lockstep) between() error {
+	if k.started.IsZero() {
+		k.started, k.stretch = time.Now(), 1
+		k.posted = k.started
+	} else if err := k.close(); err != nil {
+		return errors.Join(err, k.post())
+	}
+	if k.left == 0 {
+		if err := k.post(); err != nil {
+			return err
+		}
+		k.planStretch()
+	}
+	if k.burst > 0 && k.length.Fresh {
+		return k.stage.Reset(0, 1)
+	}
+	return nil
+}
+
+func (k *lockstep) close() error {
+	k.cycles += int64(k.burst)
+	k.left -= k.burst
+	if !k.closing {
+		return nil
+	}
+	t := &k.tally[0]
+	t.cycle = k.cycles
+	known := len(t.entries)
+	if k.traits.Outcome {
+		if err := k.stage.Tally(0, 0, 1, t); err != nil {
+			return err
+		}
+	}
+	if k.traits.EndOfCycle {
+		if err := k.endOfCycles(k.stage, 1, k.cycles, t); err != nil {
+			return err
+		}
+	}
+	if len(t.entries) > known && k.length.FailFast {
+		k.left = 0
+	}
+	return nil
+}
+
+func (k *lockstep) post() error {
+	now := time.Now()
+	if k.cycles > 0 {
+		k.stretch = rescale(k.stretch, now.Sub(k.posted), breath)
+	}
+	k.posted = now
+	if k.cycles == 0 {
+		return nil
+	}
+	return k.ledger.post(k.cycles-k.ledger.set.Cycles, now.Sub(k.started), k.tally, nil)
+}
+
+// rescale returns how much work should take the target time, given that n took so long. It grows with care.
+func rescale(n int, took, target time.Duration) int {
+	return max(1, min(2*n, int(float64(n)*float64(target)/float64(max(took, 1)))))
+}
+
+func (k *lockstep) planStretch() {
+	remaining := k.ledger.remaining(k.length)
+	if k.length.Every > 0 {
+		k.stretch = 1
+		if remaining > 0 && !k.pace() {
+			remaining = 0
+		}
+	}
+	if k.ctx.Err() != nil {
+		remaining = 0
+	}
+	k.left = int(min(int64(k.stretch), remaining))
+	k.burst = k.left
+	if k.closing {
+		k.burst = min(k.left, 1)
+	}
+	if k.stretch > 1 && k.ledger.set.Threads >= k.cpus {
+		runtime.Gosched()
+	}
+}
+
+// pace waits until the next cycle may start, and reports whether that is within the set's duration.
+func (k *lockstep) pace() bool {
+	next := k.cycleStart.Add(k.length.Every)
+	if k.length.Duration > 0 && next.Sub(k.started) >= k.length.Duration {
+		return false
+	}
+	k.resting.Store(true)
+	defer k.resting.Store(false)
+	if wait := time.Until(next); wait > time.Millisecond {
+		select {
+		case <-time.After(wait):
+		case <-k.ctx.Done():
+			return false
+		}
+	}
+	for time.Now().Before(next) { // a timer would take a millisecond
+		runtime.Gosched()
+	}
+	k.cycleStart = time.Now()
+	return true
+}
+
+// An emptyStage has threads that do nothing, to show what the harness costs.
+type emptyStage struct{ Stage }
+
+func (emptyStage) Call(_, n int) (done, failed int, err error) { return n, 0, nil }
+func (emptyStage) Close()                                      {}
+func (emptyStage) Progress() uint64                            { return uint64(time.Now().UnixNano()) }
+func (emptyStage) Look() []Activity                            { return nil }
+func (emptyStage) Signal(Signal)                               {}

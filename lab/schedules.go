@@ -1,0 +1,100 @@
+package lab
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// A space is all the schedules that a set can run under.
+type space struct {
+	traits                 Traits
+	threads, workers, cpus int
+	random                 *rand.Rand
+}
+
+const (
+	widest  = 256
+	longest = 1024 // stride
+)
+
+// The dimensions of a space. Each draws one part of a schedule anew.
+var (
+	timings = []func(space, *Schedule){
+		func(p space, s *Schedule) { s.Stride = pick(p, 1, 1, 2, 4, 8, 16, 32, 64, 128, 256, 256, 512, longest) },
+		func(p space, s *Schedule) { s.Jitter = pick[time.Duration](p, 0, 0, 20, 50, 100, 200, 500, 1500) },
+	}
+	instructions = append(timings[:2:2],
+		func(p space, s *Schedule) { s.Quantum = pick(p, 0, 1, 1, 2, 2, 3, 5, 12) },
+		func(p space, s *Schedule) { s.Pause = pick[time.Duration](p, 0, 0, 0, 0, 0, 20, 80, 300) },
+		func(p space, s *Schedule) { s.Hold = pick(p, HoldNever, HoldAtStart, HoldAtRandom) },
+		func(p space, s *Schedule) { s.Warm = pick(p, false, false, true) },
+	)
+	columns = append(instructions[:6:6],
+		func(p space, s *Schedule) {
+			s.Width = pick(p, 1, 2, 4, 8, 8, 16, 16, 32, 64, 128, widest)
+			s.Stride = max(s.Stride, s.Width)
+		},
+		func(p space, s *Schedule) {
+			s.Groups = p.place(pick(p, p.workers, p.workers, p.workers, 1+p.random.IntN(p.workers)))
+		},
+	)
+)
+
+func pick[T any](p space, choices ...T) T { return choices[p.random.IntN(len(choices))] }
+
+func (p space) dimensions() []func(space, *Schedule) {
+	switch {
+	case p.traits.Opaque:
+		return timings
+	case p.traits.Divisible:
+		return columns
+	}
+	return instructions
+}
+
+// draw returns any schedule.
+func (p space) draw() Schedule {
+	s := Schedule{Width: 1}
+	for _, change := range p.dimensions() {
+		change(p, &s)
+	}
+	return s
+}
+
+// vary returns a schedule much like the given one.
+func (p space) vary(s Schedule) Schedule {
+	for range 1 + p.random.IntN(2) {
+		pick(p, p.dimensions()...)(p, &s)
+	}
+	s.Width = min(s.Width, s.Stride)
+	return s
+}
+
+// plain returns a schedule that does well on most workloads, to begin with.
+func (p space) plain(width int) Schedule {
+	s := Schedule{Stride: 2 * width, Width: 1, Quantum: 2}
+	if p.traits.Divisible {
+		s.Width, s.Groups = width, p.place(p.workers)
+	}
+	return s
+}
+
+// place deals the threads out at random, so that each of the first used workers has at least one.
+func (p space) place(used int) [][]int {
+	groups := make([][]int, p.workers)
+	for i, thread := range p.random.Perm(p.threads) {
+		worker := i % used
+		if i >= used && p.threads <= 4*used { // few threads may be split unevenly: three against one
+			worker = p.random.IntN(used)
+		}
+		groups[worker] = append(groups[worker], thread)
+	}
+	for _, group := range groups {
+		slices.Sort(group)
+	}
+	return groups
+}
+
+// cramped reports whether the schedule puts threads together while a CPU is idle.
+func (s *Schedule) cramped() bool { return len(s.Groups) > 0 && len(s.Groups[len(s.Groups)-1]) == 0 }

@@ -1,0 +1,137 @@
+package lab
+
+import (
+	"context"
+	"time"
+)
+
+// A Subject is code that Execute can run: Go functions, or a compiled script.
+// Programs that call Run need none of the types in this part of the package.
+//
+// No two hooks run at once, and no thread runs while one does.
+type Subject interface {
+	Traits() Traits
+	Before(ctx context.Context, t *Tally) error
+	// Stage prepares the threads and states of a set.
+	Stage(Setup) (Stage, error)
+	EndOfSet(ctx context.Context, set Set, t *Tally) error
+	After(ctx context.Context, run Result, t *Tally) error
+
+	// State returns the kept state, if it can be shown. It may be called at any
+	// time, and unless whole is set it leaves out large arrays.
+	State(whole bool) State
+	// Where returns the place of a hook that has stalled, or "".
+	Where(hook string) string
+}
+
+// Traits tell the engine what a Subject has, and what may be done with it.
+type Traits struct {
+	// Opaque threads are Go functions. They cannot be switched between
+	// instructions, halted in a call, or asked what they wait for.
+	Opaque bool
+	// Divisible threads never block a goroutine, so one worker can run several.
+	Divisible  bool
+	Outcome    bool
+	EndOfCycle bool
+	States     int // the most fresh states to keep at once; a power of two
+}
+
+// A Setup describes a set to its Stage.
+type Setup struct {
+	Cast    []int // each thread's actor
+	Workers int   // goroutines; one per thread, unless the set is divisible stress
+	States  int
+	CPUs    int
+	Seed    uint64
+}
+
+// A Stage holds the threads and states of one set. States are numbered from 0;
+// lockstep and throughput have one.
+type Stage interface {
+	// Reset makes a range of states fresh.
+	Reset(from, to int) error
+	// Warm brings a range of states into the caller's cache.
+	Warm(worker, from, to int)
+	// Race runs a worker's threads once on each state of a range, in order.
+	Race(worker, from, to int, s *Schedule) error
+	// Call runs a thread n times on state 0, or fewer after a signal. It returns
+	// how many calls succeeded, and how many failed without failing the run.
+	Call(thread, n int) (done, failed int, err error)
+	// Tally adds the outcomes of a range of states.
+	Tally(worker, from, to int, t *Tally) error
+	EndOfCycle(ctx context.Context, state int, cycle int64, t *Tally) error
+	// Close ends the set. It is not called while a thread is still stuck in it.
+	Close()
+
+	// The methods below are called while threads run.
+
+	// Progress returns a number that grows whenever a thread finishes a cycle.
+	Progress() uint64
+	// Look describes the threads that have yet to finish the oldest cycle.
+	Look() []Activity
+	// Signal tells the threads to stop or go on. It is repeated until they do.
+	Signal(Signal)
+	// FirstError returns the message of the first call that Call counted as failed.
+	FirstError() string
+}
+
+// A Signal tells threads how soon to return.
+type Signal int32
+
+// The signals, from least to most urgent.
+const (
+	Proceed Signal = iota // sent only while no thread runs
+	Finish                // after the present call
+	Drop                  // also from a call that is waiting, which is not counted
+	Halt                  // at once
+)
+
+// An Activity is what an unfinished thread is doing.
+type Activity struct {
+	Thread int
+	Place  string // file and line
+	Doing  string // "waits to lock s.mu"
+	// Blocked threads can go on only if another thread acts on a lock or channel of the state.
+	Blocked bool
+	// Expectant threads wait for something that another actor's next call might
+	// bring, such as a message. A lock is not such a thing: its holder owes the unlock.
+	Expectant bool
+}
+
+// A Stop is an error that ends a run with a status of its choice. A hook may
+// return one, and a context may be cancelled with one as its cause.
+type Stop struct {
+	Status  Status
+	Message string
+}
+
+// Error returns the message.
+func (s Stop) Error() string { return s.Message }
+
+// A Schedule is one way to run stress cycles. The engine tries many.
+type Schedule struct {
+	Stride int           // cycles between two meetings of the workers; a power of two
+	Jitter time.Duration // the most that a worker idles after a meeting
+
+	// The rest is for threads that can be switched between instructions.
+
+	Groups [][]int // the threads of each worker
+	Width  int     // cycles that one instruction runs over before the next; divides Stride
+	// Quantum is the mean number of shared accesses after which a thread gives
+	// way to another on its CPU, or 0 for none.
+	Quantum int
+	Pause   time.Duration // the most that a thread idles before a shared access
+	Hold    Hold
+	Warm    bool // workers read the states before they meet, so that loads hit the cache and stores miss
+}
+
+// Hold says when a thread stores to a cache line that another CPU has. Stores
+// leave the buffer in order, so those that follow are held there while loads go ahead.
+type Hold int
+
+// The times to hold.
+const (
+	HoldNever    Hold = iota
+	HoldAtStart       // of each column
+	HoldAtRandom      // before any shared access
+)

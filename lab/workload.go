@@ -1,0 +1,143 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// An Actor is what one thread does in one cycle. id counts all threads from 1.
+type Actor[S any] func(s *S, id int)
+
+// A Task is an actor that can fail, for throughput mode. A call that returns an
+// error is counted in Calls.Errors and in no other figure.
+type Task[S any] func(s *S, id int) error
+
+// A Workload is some shared state, and actors that use it at the same time.
+// Only its actors are required.
+type Workload[S any] struct {
+	Name string
+	Mode Mode // Lockstep by default
+	// Cycles and Duration are the length of each set; with both, whichever ends
+	// first. The default is one cycle in lockstep, else one second.
+	Cycles   int64
+	Duration time.Duration
+	// Threads gives one set for each value: that many copies of each actor. The
+	// default is 1, or 2 for a lone actor in stress mode.
+	Threads []int
+	// Fresh gives each cycle a new state. It is implied by stress mode and by
+	// Outcome; otherwise one state lives through all cycles and sets.
+	Fresh bool
+	Every time.Duration // in lockstep, start a cycle no more often than this
+
+	// New makes a state; the default is new(S). Close releases one after its last
+	// use, unless an actor is stuck. New, Close and Outcome run on several
+	// goroutines at once, each on a state of its own.
+	New   func() *S
+	Close func(s *S)
+
+	Actors []Actor[S]
+	Tasks  []Task[S] // more actors, numbered after Actors
+	// Copies[i], if it is there and not 0, is the number of threads of actor i in every set.
+	Copies []int
+
+	Outcome       func(s *S) Key // what a cycle left in its state
+	OutcomeFields []string       // names for the values of a key
+	// A forbidden outcome fails the run. Where Allow is given, a key in no list is
+	// forbidden. Stress mode seeks out all but the allowed.
+	Allow, Interesting, Forbid []Key
+	// Expect lists outcomes that must show, or the run is inconclusive: proof that it can find its bug.
+	Expect []Key
+
+	// An error from a hook fails the run. Before prepares a state for its first
+	// cycle: Go states cannot be copied, so a fresh run calls it after each New.
+	Before     func(s *S) error
+	EndOfCycle func(s *S, cycle int64) error // while no actor runs; cycle counts from 1 in each set
+	EndOfSet   func(s *S, set Set) error     // s is nil in a fresh run
+	After      func(s *S, run Result) error  // likewise
+
+	// Stall is how long a hook may take, or the threads may go without finishing
+	// a cycle, before the run is hung. The default is DefaultStall.
+	Stall    time.Duration
+	FailFast bool   // stop at the first forbidden outcome
+	Seed     uint64 // of the schedules that stress mode tries; 0 picks one
+	Search   Search // in throughput mode, chooses the sets in place of Threads
+	// Progress receives the result so far about every 100 ms. It must not block.
+	Progress func(Result)
+}
+
+// Run runs a workload, and returns when it has ended, hung or been cancelled.
+//
+// The error says that the workload could not be run; a verdict is no error. A
+// panic is a failed run, with its stack in the message. A hung run's message has
+// the stacks of the stuck actors, whose goroutines are left behind. A cancelled
+// run keeps its results so far.
+func Run[S any](ctx context.Context, w Workload[S]) (Result, error) {
+	if err := w.check(); err != nil {
+		return Result{Name: w.Name, Mode: w.Mode, Status: Errored, Message: err.Error()}, err
+	}
+	w.Fresh = w.Fresh || w.Mode == Stress || w.Outcome != nil
+	if w.New == nil {
+		w.New = func() *S { return new(S) }
+	}
+	subject := &functions[S]{Workload: w}
+	res, err := Execute(ctx, w.plan(), subject)
+	if res.Status != Hung {
+		subject.closeKept()
+	}
+	return res, err
+}
+
+func (w *Workload[S]) check() error {
+	for i, actor := range w.Actors {
+		if actor == nil {
+			return fmt.Errorf("the workload's Actors[%d] is nil", i)
+		}
+	}
+	for i, task := range w.Tasks {
+		if task == nil {
+			return fmt.Errorf("the workload's Tasks[%d] is nil", i)
+		}
+	}
+	switch {
+	case w.Mode == Throughput && (w.Outcome != nil || w.EndOfCycle != nil):
+		return errors.New("throughput mode has no end of a cycle, so it cannot honour Outcome or EndOfCycle")
+	case w.Mode != Throughput && len(w.Tasks) > 0:
+		return errors.New("only throughput mode counts the errors of Tasks; use Actors")
+	case len(w.Copies) > len(w.Actors)+len(w.Tasks):
+		return errors.New("the workload has more Copies than actors")
+	}
+	return nil
+}
+
+func (w *Workload[S]) plan() Plan {
+	p := Plan{
+		Name: w.Name, Mode: w.Mode, Cycles: w.Cycles, Duration: w.Duration, Threads: w.Threads, Fresh: w.Fresh, Every: w.Every,
+		Roles: make([]Role, len(w.Actors)+len(w.Tasks)), OutcomeFields: w.OutcomeFields,
+		Allow: texts(w.Allow), Interesting: texts(w.Interesting), Forbid: texts(w.Forbid), Expect: texts(w.Expect),
+		Stall: w.Stall, FailFast: w.FailFast, Seed: w.Seed, Search: w.Search, Progress: w.Progress,
+	}
+	for i := range p.Roles {
+		p.Roles[i].Name = fmt.Sprint("actor ", i+1)
+	}
+	for i, copies := range w.Copies {
+		p.Roles[i].Copies = copies
+	}
+	if p.Seed == 0 {
+		p.Seed = rand.Uint64()
+	}
+	return p
+}
+
+func texts(keys []Key) []string {
+	if keys == nil {
+		return nil
+	}
+	list := make([]string, len(keys))
+	for i, key := range keys {
+		list[i] = key.String()
+	}
+	return list
+}
