@@ -1,0 +1,76 @@
+package linear
+
+import (
+	"context"
+	"time"
+)
+
+// A checker is one call of Check.
+type checker[T any] struct {
+	Spec[T]
+	began  time.Time
+	traits []traits
+
+	scenarios, tries, interleaved int64
+	oneCPU                        bool
+}
+
+// slice is the time that a scenario gets at first. Most bugs are in many
+// scenarios, so trying many briefly finds them sooner than trying few for long.
+const slice = time.Millisecond
+
+func (c *checker[T]) left() time.Duration { return c.Duration - time.Since(c.began) }
+
+// search returns the first finding that stands, or else one that could not be confirmed, or nil.
+func (c *checker[T]) search(ctx context.Context, first uint64) *finding {
+	var f, doubt *finding
+	if c.traits, f = c.survey(ctx); f != nil {
+		f.seed = first
+		return c.pursue(ctx, f)
+	}
+	var onFirst time.Duration
+	for next := first; c.left() > 0 || next == first; {
+		seed, began := next, time.Now()
+		if c.Seed != 0 && next != first && 4*onFirst < began.Sub(c.began) {
+			seed = first
+		} else {
+			next++
+		}
+		f = c.explore(ctx, generate(seed, c.traits, c.Keys))
+		if seed == first {
+			onFirst += time.Since(began)
+		}
+		if f == nil {
+			continue
+		}
+		f.seed = seed
+		switch f = c.pursue(ctx, f); {
+		case f.kind == unconfirmed:
+			doubt = f
+		case f.kind == stopped && doubt != nil:
+			return doubt
+		default:
+			return f
+		}
+	}
+	return doubt
+}
+
+// explore races one scenario, and goes on while it shows new interleavings.
+func (c *checker[T]) explore(ctx context.Context, calls scenario) *finding {
+	s, f := c.study(ctx, calls, effort{time: c.Duration / 4, stall: c.Stall})
+	if s == nil {
+		return f
+	}
+	c.scenarios++
+	for range 4 {
+		got, f := c.race(ctx, s, effort{time: min(s.slice(), c.Duration/16), stall: c.Stall})
+		if f != nil || !got.fresh || c.left() <= 0 {
+			return f
+		}
+	}
+	return nil
+}
+
+// slice is longer for a scenario whose tries are dear.
+func (s *study) slice() time.Duration { return max(slice, 100*s.cost) }
