@@ -44,6 +44,7 @@ type Column struct {
 	Title   string
 	Group   string // a title above it, shared with its neighbours
 	Numeric bool   // aligned to the right
+	Bars    bool   // its cells have bars, on a log scale
 }
 
 // A Cell is one value of a Table.
@@ -59,6 +60,9 @@ func (t *Table) Titled() bool { return t.Columns[0].Title != "" }
 
 // Grouped reports whether any column has a Group.
 func (t *Table) Grouped() bool { return t.Columns[len(t.Columns)-1].Group != "" }
+
+// StartsGroup reports whether a column is the first of its group.
+func (t *Table) StartsGroup(i int) bool { return i == 0 || t.Columns[i-1].Group != t.Columns[i].Group }
 
 // addColumn adds a column with a cell for each row, unless every cell is empty.
 func (t *Table) addColumn(column Column, cell func(row int) Cell) {

@@ -46,12 +46,12 @@ func outcomes(r lab.Result) Document {
 			return threads(*rows[i].set)
 		})
 	}
-	t.addColumn(Column{Title: "Outcome"}, func(i int) Cell { return Cell{Text: cmp.Or(rows[i].Key, `""`), Tone: rows[i].tone()} })
+	t.addColumn(Column{Title: "Outcome"}, func(i int) Cell { return rows[i].key() })
 	t.addFigures("Percent", func(i int) string { return percent(rows[i].Count, rows[i].tallied) })
-	t.addColumn(Column{Title: "Count", Numeric: true}, func(i int) Cell {
+	t.addColumn(Column{Title: "Count", Numeric: true, Bars: true}, func(i int) Cell {
 		return Cell{Text: Count(rows[i].Count), Tone: rows[i].tone(), Bar: math.Log1p(float64(rows[i].Count)) / math.Log1p(float64(max(top, 1)))}
 	})
-	t.addColumn(Column{Title: "Grade"}, func(i int) Cell { return Cell{Text: cmp.Or(string(rows[i].Grade), "-"), Tone: rows[i].tone()} })
+	t.addColumn(Column{Title: "Grade"}, func(i int) Cell { return rows[i].grade() })
 	t.addColumn(Column{Title: "Model"}, func(i int) Cell { return Cell{Text: rows[i].mark, Tone: Quiet} })
 	d := Document{{Table: t}}
 	if len(r.OutcomeFields) > 0 {
@@ -61,6 +61,12 @@ func outcomes(r lab.Result) Document {
 		d = append(d, unseen(set, len(r.Sets) > 1)...)
 	}
 	return d
+}
+
+func (row outcomeRow) key() Cell { return Cell{Text: cmp.Or(row.Key, `""`), Tone: row.tone()} }
+
+func (row outcomeRow) grade() Cell {
+	return Cell{Text: cmp.Or(string(row.Grade), "-"), Tone: row.tone()}
 }
 
 func (row outcomeRow) tone() Tone {

@@ -86,22 +86,18 @@ func (t terminal) table(source *Table) string {
 	if source.Titled() {
 		header := make(table.Row, len(source.Columns))
 		for i, column := range source.Columns {
-			header[i] = Escape(column.Title)
-			if source.Grouped() {
-				header[i] = groupAbove(source.Columns, i) + "\n" + Escape(column.Title)
+			switch title := Escape(column.Title); {
+			case !source.Grouped():
+				header[i] = title
+			case source.StartsGroup(i):
+				header[i] = Escape(column.Group) + "\n" + title
+			default:
+				header[i] = "\n" + title
 			}
 		}
 		out.AppendHeader(header)
 	}
 	return out.Render()
-}
-
-// groupAbove names a group once, over its first column.
-func groupAbove(columns []Column, i int) string {
-	if i > 0 && columns[i-1].Group == columns[i].Group && columns[i-1].Title != columns[i].Title {
-		return ""
-	}
-	return Escape(columns[i].Group)
 }
 
 // layOut hands a table's rows and alignments to the table library.

@@ -5,6 +5,7 @@ package formats
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report"
+	"github.com/contentionlab/contentionlab/lab/report/page"
 	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
 // A Format is a way to write a report.
@@ -35,13 +38,9 @@ var all = []Format{Table, JSON, CSV, Markdown, JUnit, Benchfmt, HTML}
 func Parse(name string) (Format, error) {
 	f := Format(strings.ToLower(strings.TrimSpace(name)))
 	if !slices.Contains(all, f) {
-		return "", unknown(Format(name))
+		return "", fmt.Errorf("format %q is not table, json, csv, markdown, junit, benchfmt or html", name)
 	}
 	return f, nil
-}
-
-func unknown(f Format) error {
-	return fmt.Errorf("format %q is not table, json, csv, markdown, junit, benchfmt or html", f)
 }
 
 // Runs writes the results of a run or a suite.
@@ -54,21 +53,54 @@ func Show(w io.Writer, f Format, r runs.Run) error {
 	return write(w, f, []runs.Run{r}, func() report.Document { return report.Show(r) })
 }
 
-// History writes a list of runs.
+// History writes a list of runs. As CSV it has a row for each run, not for each outcome.
 func History(w io.Writer, f Format, rs []runs.Run) error {
+	if f == CSV {
+		return historyCSV(w, rs)
+	}
 	return write(w, f, rs, func() report.Document { return report.History(rs) })
+}
+
+// Comparison writes how one run differs from another, in any format but Benchfmt.
+func Comparison(w io.Writer, f Format, c scaling.Comparison) error {
+	switch f {
+	case JSON:
+		return json.NewEncoder(w).Encode(c)
+	case CSV:
+		return comparisonCSV(w, c)
+	case JUnit:
+		return comparisonJUnit(w, c)
+	case Benchfmt:
+		return errors.New("benchfmt holds runs, not comparisons: give benchstat the output of `lab show ID --format benchfmt` for each")
+	}
+	return Document(w, f, report.Comparison(c))
+}
+
+// Document writes a document in one of the formats for people: Table, Markdown or HTML.
+func Document(w io.Writer, f Format, d report.Document) error {
+	switch f {
+	case Table:
+		return d.WriteText(w)
+	case Markdown:
+		return d.WriteMarkdown(w)
+	case HTML:
+		return page.Write(w, d)
+	}
+	return fmt.Errorf("format %q is not table, markdown or html", f)
 }
 
 func write(w io.Writer, f Format, rs []runs.Run, document func() report.Document) error {
 	switch f {
 	case JSON:
 		return runsJSON(w, rs)
-	case Table:
-		return document().WriteText(w)
-	case Markdown:
-		return document().WriteMarkdown(w)
+	case CSV:
+		return runsCSV(w, rs)
+	case JUnit:
+		return runsJUnit(w, rs)
+	case Benchfmt:
+		return runsBenchfmt(w, rs)
 	}
-	return unknown(f)
+	return Document(w, f, document())
 }
 
 func runsJSON(w io.Writer, rs []runs.Run) error {
