@@ -1,0 +1,90 @@
+package model
+
+import "slices"
+
+// A graph holds the moves between states, to find waits that cannot end.
+type graph struct {
+	edges  []node
+	ends   []int32 // where each node's edges end
+	cyclic bool    // it may have a cycle
+}
+
+func (g *graph) addEdge(to node, looped bool) {
+	g.edges = append(g.edges, to)
+	g.cyclic = g.cyclic || looped
+}
+
+// endNode closes the next node's list. A node that keeps no edges counts as an
+// end: the cycle stops there, or the search has not looked beyond it.
+func (g *graph) endNode(keep bool) {
+	if !keep {
+		g.edges = g.edges[:g.firstEdge(node(len(g.ends)))]
+	}
+	g.ends = append(g.ends, int32(len(g.edges)))
+}
+
+func (g *graph) firstEdge(n node) int32 {
+	if n == 0 {
+		return 0
+	}
+	return g.ends[n-1]
+}
+
+// size returns the bytes that the graph takes, with those that traps will need.
+func (g *graph) size() int { return 4*cap(g.edges) + 12*cap(g.ends) }
+
+// traps returns the first node of each set of states that all lead to each
+// other and to nothing else. From any state that can reach no end, a cycle comes
+// to one of these; a spin loop that another thread will release is in none.
+//
+// This is Tarjan's algorithm for strongly connected components, without recursion.
+func (g *graph) traps() (traps []node) {
+	if !g.cyclic || len(g.ends) == 0 {
+		return nil
+	}
+	type frame struct {
+		node        node
+		edge        int32
+		low, height int32 // heights on the stack, from 1
+		leaks       bool
+	}
+	const finished = -1
+	heights := make([]int32, len(g.ends))
+	var stack []node
+	var path []frame
+	enter := func(n node) {
+		stack = append(stack, n)
+		heights[n] = int32(len(stack))
+		path = append(path, frame{n, g.firstEdge(n), heights[n], heights[n], g.firstEdge(n) == g.ends[n]})
+	}
+	for enter(0); len(path) > 0; {
+		f := &path[len(path)-1]
+		if f.edge < g.ends[f.node] {
+			switch next := g.edges[f.edge]; {
+			case int(next) >= len(heights) || heights[next] == finished:
+				f.leaks = true
+			case heights[next] == 0:
+				enter(next)
+				continue // and meet this edge again on the way back
+			default:
+				f.low = min(f.low, heights[next])
+			}
+			f.edge++
+			continue
+		}
+		if path = path[:len(path)-1]; f.low < f.height {
+			parent := &path[len(path)-1]
+			parent.low, parent.leaks = min(parent.low, f.low), parent.leaks || f.leaks
+			continue
+		}
+		first := f.node
+		for _, n := range stack[f.height-1:] {
+			heights[n], first = finished, min(first, n)
+		}
+		if stack = stack[:f.height-1]; !f.leaks {
+			traps = append(traps, first)
+		}
+	}
+	slices.Sort(traps)
+	return traps
+}

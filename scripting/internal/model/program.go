@@ -1,0 +1,229 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// A cell is a position among all cells of the state, field after field.
+type cell int32
+
+// What stands for a cell in a site that has no one cell.
+const (
+	anyCell   cell = -1 // its index is not a constant, or it has none
+	unreached cell = -2
+)
+
+// A program is a cycle, prepared for searching.
+type program struct {
+	*ir.Program
+	first         []cell // of each field
+	initial       []int64
+	initialQueued []entry
+	classes       []*class // in the order of their threads
+	outcome       *class   // nil if there is no outcome
+}
+
+// A routine is a function with what is worked out from its code alone.
+type routine struct {
+	ir.Func
+	actor    int // -1 for the outcome
+	liveness ir.Liveness
+	live     [][]ir.Reg // filled in as positions are reached
+	next     [][]int
+	loop     []int // where the outermost loop around each position starts; else the position
+}
+
+// A class is a run of interchangeable threads: a state stands for every state
+// that differs from it only by which of them is which.
+type class struct {
+	*routine
+	sites        []site // for each position
+	first, count int
+}
+
+// A site is what holds of one instruction for every thread of a class.
+type site struct {
+	cell cell
+	// private is whether the instruction's cell is one that no other thread
+	// touches, or that none changes.
+	private bool
+	// delays is whether it is a store that can usefully wait in a buffer.
+	delays bool
+	// The shared cells that the thread may use from here on.
+	reads, writes cellSet
+}
+
+func newProgram(p *ir.Program, start ir.Start, cast []int, b *budget) *program {
+	prog := &program{Program: p}
+	for _, cells := range start.Cells {
+		prog.first = append(prog.first, cell(len(prog.initial)))
+		prog.initial = append(prog.initial, cells...)
+	}
+	for at, values := range start.Queued {
+		for _, v := range values {
+			prog.initialQueued = append(prog.initialQueued, entry{cell: prog.cellAt(at.Field, at.Index), value: v})
+		}
+	}
+	slices.SortStableFunc(prog.initialQueued, func(a, b entry) int { return int(a.cell - b.cell) })
+
+	for first, end := 0, 0; first < len(cast); first = end {
+		for end < len(cast) && cast[end] == cast[first] {
+			end++
+		}
+		prog.addClasses(newRoutine(p.Actors[cast[first]], cast[first]), first, end-first, b)
+	}
+	if p.Outcome != nil {
+		prog.outcome = &class{routine: newRoutine(*p.Outcome, -1)}
+		prog.outcome.sites = slices.Repeat([]site{{private: true}}, len(p.Outcome.Code))
+	}
+	return prog
+}
+
+func newRoutine(f ir.Func, actor int) *routine {
+	// How long a thread idles changes nothing, and forgetting it merges states.
+	f.Code = slices.Clone(f.Code)
+	r := &routine{Func: f, actor: actor, live: make([][]ir.Reg, len(f.Code))}
+	for pc := range r.Code {
+		if r.Code[pc].Op == ir.Spin {
+			r.Code[pc].A = ir.K(0)
+		}
+		r.next = append(r.next, r.Next(pc))
+	}
+	r.liveness = r.Live()
+	r.loop = make([]int, len(r.Code))
+	for pc, start := len(r.Code)-1, len(r.Code); pc >= 0; pc-- {
+		start = slices.Min(append([]int{start, pc}, r.next[pc]...))
+		r.loop[pc] = start
+	}
+	for pc, start := range r.loop {
+		r.loop[pc] = r.loop[start]
+	}
+	return r
+}
+
+// liveAt returns the registers that belong to a thread's state at pc.
+func (r *routine) liveAt(pc int) []ir.Reg {
+	if r.live[pc] == nil {
+		r.live[pc] = []ir.Reg{}
+		for reg := range ir.Reg(r.Regs) {
+			if r.liveness.At(pc, reg) {
+				r.live[pc] = append(r.live[pc], reg)
+			}
+		}
+	}
+	return r.live[pc]
+}
+
+// maxSites bounds the sites that one actor's classes may take.
+const maxSites = 1 << 18
+
+// addClasses gives an actor's threads one class or, where the id picks cells or
+// branches, one each. Sharing is always sound, for the id is a register like any other.
+func (p *program) addClasses(r *routine, first, count int, b *budget) {
+	sites := p.resolve(r, constant{}, b)
+	own := func(thread int) []site { return p.resolve(r, constant{int64(thread + 1), true}, b) }
+	if !r.liveness.At(0, ir.ID) || count*len(sites) > maxSites || slices.Equal(sites, own(first)) {
+		p.classes = append(p.classes, &class{r, sites, first, count})
+		return
+	}
+	for thread := first; thread < first+count; thread++ {
+		p.classes = append(p.classes, &class{r, own(thread), thread, 1})
+	}
+}
+
+func (p *program) cellAt(field int, index int64) cell { return p.first[field] + cell(index-1) }
+
+func (p *program) inRange(field int, index int64) bool {
+	return index >= 1 && index <= int64(p.Fields[field].Len)
+}
+
+// locate is the inverse of cellAt.
+func (p *program) locate(c cell) (*ir.Field, int64) {
+	after, _ := slices.BinarySearch(p.first, c+1)
+	return &p.Fields[after-1], int64(c-p.first[after-1]) + 1
+}
+
+// A constant is a register's value, if that is the same whenever a position is reached.
+type constant struct {
+	value int64
+	known bool
+}
+
+type constants []constant
+
+func (regs constants) of(o ir.Operand) constant {
+	if o.IsReg {
+		return regs[o.Reg]
+	}
+	return constant{o.Const, true}
+}
+
+func (regs constants) update(in *ir.Instr) {
+	a, b := regs.of(in.A), regs.of(in.B)
+	if in.Op.HasDst() {
+		regs[in.Dst] = constant{}
+	}
+	if in.Op.HasOK() {
+		regs[in.OK] = constant{}
+	}
+	if in.Op <= ir.Compare && a.known && b.known {
+		v, err := ir.Eval(in.Op, in.Cond, a.value, b.value)
+		regs[in.Dst] = constant{v, err == nil}
+	}
+}
+
+// meet forgets what other does not confirm, and reports whether there was any.
+func (regs constants) meet(other constants) (changed bool) {
+	for i, c := range regs {
+		if c.known && c != other[i] {
+			regs[i], changed = constant{}, true
+		}
+	}
+	return changed
+}
+
+// resolve propagates constants through a routine to find the cell of each site.
+// Its answer is of no use if the budget ends, but then no search starts.
+func (p *program) resolve(r *routine, id constant, b *budget) []site {
+	sites := slices.Repeat([]site{{cell: unreached}}, len(r.Code))
+	entries := map[int]constants{0: make(constants, r.Regs)}
+	entries[0][ir.ID] = id
+	for pending := []int{0}; len(pending) > 0 && !b.spent(); pending = pending[1:] {
+		regs, pc := slices.Clone(entries[pending[0]]), pending[0]
+		for ; ; pc++ {
+			in, at := &r.Code[pc], anyCell
+			if index := regs.of(in.Index); in.Op.HasCell() && index.known && p.inRange(in.Field, index.value) {
+				at = p.cellAt(in.Field, index.value)
+			}
+			if sites[pc].cell != unreached && sites[pc].cell != at {
+				at = anyCell
+			}
+			sites[pc].cell = at
+			if regs.update(in); in.Op >= ir.Jump {
+				break
+			}
+		}
+		b.work += int64(r.Regs + pc - pending[0])
+		for _, next := range regs.feasible(&r.Code[pc], r.next[pc]) {
+			if entries[next] == nil {
+				entries[next] = slices.Clone(regs)
+			} else if !entries[next].meet(regs) {
+				continue
+			}
+			pending = append(pending, next)
+		}
+	}
+	return sites
+}
+
+// feasible narrows the successors of a Branch on constants.
+func (regs constants) feasible(in *ir.Instr, next []int) []int {
+	a, b := regs.of(in.A), regs.of(in.B)
+	if in.Op != ir.Branch || !a.known || !b.known {
+		return next
+	}
+	taken := ir.Bit(in.Cond.Holds(a.value, b.value))
+	return next[taken : taken+1]
+}

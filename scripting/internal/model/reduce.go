@@ -1,0 +1,91 @@
+package model
+
+import (
+	"math/bits"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// An agentSet has a bit for each agent of a cycle of up to 32 threads.
+type agentSet uint64
+
+const maxReducedThreads = 32
+
+func (a agent) set() agentSet { return 1 << a }
+
+// stubborn returns the fewest of the enabled agents that it can find, such that
+// nothing the others do before one of these moves can bear on these. Trying only
+// them, the search still reaches every state in which a cycle ends.
+func (m *machine) stubborn(enabled agentSet) agentSet {
+	var reads, writes [maxReducedThreads]cellSet
+	threads := m.threads
+	for i := range threads {
+		t := &threads[i]
+		if t.active() {
+			reads[i], writes[i] = t.sites[t.pc].reads, t.sites[t.pc].writes
+		}
+		for _, e := range t.buffer {
+			writes[i] |= e.cell.set()
+		}
+	}
+	var needs [2 * maxReducedThreads]agentSet
+	var known agentSet
+	best := enabled
+	for seeds := enabled; seeds != 0 && best.size() > 1; seeds &= seeds - 1 {
+		set := seeds & -seeds
+		for pending := set; pending != 0 && (set&enabled).size() < best.size(); {
+			a := agent(bits.TrailingZeros64(uint64(pending)))
+			if known&a.set() == 0 {
+				known, needs[a] = known|a.set(), m.rivals(a, reads[:len(threads)], writes[:len(threads)])
+			}
+			pending = pending&^a.set() | needs[a]&^set
+			set |= needs[a]
+		}
+		if (set & enabled).size() < best.size() {
+			best = set & enabled
+		}
+	}
+	return best
+}
+
+func (s agentSet) size() int { return bits.OnesCount64(uint64(s)) }
+
+// rivals returns agents of which one must move before anything can conflict
+// with a's next step, or enable it. It is given what each thread may yet do.
+func (m *machine) rivals(a agent, reads, writes []cellSet) (set agentSet) {
+	t := m.threadOf(a)
+	var read, written cellSet
+	switch in := t.instr(); {
+	case a.flushes():
+		written = t.buffer[0].cell.set()
+	case !t.active() || in.Op == ir.Random || in.Op == ir.Store && m.buffers(t) && !m.full(t):
+		return 0
+	case in.Op == ir.Load:
+		read = m.cellOf(t).set()
+	case len(t.buffer) > 0 && !tries(in.Op):
+		return t.flusher().set()
+	default:
+		if written = m.cellOf(t).set(); len(t.buffer) > 0 {
+			set = t.flusher().set()
+		}
+	}
+	for i := range m.threads {
+		other := &m.threads[i]
+		if other == t {
+			continue
+		}
+		if written&reads[i] != 0 {
+			set |= other.agent().set()
+		}
+		if (read|written)&writes[i] == 0 {
+			continue
+		}
+		// A thread changes nothing in memory before its oldest buffered store does.
+		if len(other.buffer) > 0 {
+			set |= other.flusher().set()
+		} else {
+			set |= other.agent().set()
+		}
+	}
+	return set
+}

@@ -1,0 +1,188 @@
+package model
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// A cellSet has a bit for each cell, modulo 64. Cells that share a bit seem to
+// conflict, which costs states and loses nothing.
+type cellSet uint64
+
+func (c cell) set() cellSet { return 1 << (c & 63) }
+
+func (p *program) cellsOf(in *ir.Instr, s *site) cellSet {
+	if s.cell != anyCell {
+		return s.cell.set()
+	}
+	all := uint64(1)<<min(p.Fields[in.Field].Len, 64) - 1
+	return cellSet(bits.RotateLeft64(all, int(p.first[in.Field])))
+}
+
+// tries reports whether the operation can give up. In Go it then only reads,
+// so it leaves the store buffer as it is.
+func tries(op ir.Op) bool { return op == ir.TryLock || op == ir.TrySend || op == ir.TryRecv }
+
+// drains reports whether the instruction always waits for its thread's store
+// buffer to empty. A sleep enters the scheduler, which takes locks.
+func drains(in *ir.Instr) bool {
+	switch in.Op {
+	case ir.Load:
+		return false
+	case ir.Store:
+		return in.Ordered
+	case ir.Sleep:
+		return !in.A.IsReg && in.A.Const > 0
+	default:
+		return in.Op == ir.Fence || in.Op.HasCell() && !tries(in.Op)
+	}
+}
+
+// accesses yields each reachable instruction of the class that has a cell.
+func (c *class) accesses() iter.Seq2[*ir.Instr, *site] {
+	return func(yield func(*ir.Instr, *site) bool) {
+		for pc := range c.Code {
+			if c.Code[pc].Op.HasCell() && c.sites[pc].cell != unreached && !yield(&c.Code[pc], &c.sites[pc]) {
+				return
+			}
+		}
+	}
+}
+
+// findPrivate marks the sites at which threads cannot affect each other. A field
+// with any unknown index is judged whole, so that all accesses to a cell agree.
+func (p *program) findPrivate() {
+	type usage struct {
+		by            *class
+		many, written bool
+	}
+	whole := make([]bool, len(p.Fields))
+	for _, c := range p.classes {
+		for in, s := range c.accesses() {
+			whole[in.Field] = whole[in.Field] || s.cell == anyCell
+		}
+	}
+	unit := func(in *ir.Instr, s *site) cell {
+		if whole[in.Field] {
+			return p.first[in.Field]
+		}
+		return s.cell
+	}
+	used := map[cell]usage{}
+	for _, c := range p.classes {
+		for in, s := range c.accesses() {
+			u := used[unit(in, s)]
+			used[unit(in, s)] = usage{c, u.many || c.count > 1 || u.by != nil && u.by != c, u.written || in.Op != ir.Load}
+		}
+	}
+	for _, c := range p.classes {
+		for in, s := range c.accesses() {
+			u := used[unit(in, s)]
+			s.private = p.Fields[in.Field].Kind.Holds() && (!u.many || !u.written)
+		}
+	}
+}
+
+// backwards updates each reachable position, last first, until no update changes anything.
+func (c *class) backwards(update func(pc int, in *ir.Instr, s *site) (changed bool)) {
+	for again := true; again; {
+		again = false
+		for pc := len(c.Code) - 1; pc >= 0; pc-- {
+			if c.sites[pc].cell != unreached && update(pc, &c.Code[pc], &c.sites[pc]) {
+				again = true
+			}
+		}
+	}
+}
+
+func (p *program) findFootprints(c *class) {
+	c.backwards(func(pc int, in *ir.Instr, s *site) bool {
+		before := *s
+		for _, next := range c.next[pc] {
+			s.reads |= c.sites[next].reads
+			s.writes |= c.sites[next].writes
+		}
+		if in.Op.HasCell() && !s.private {
+			if in.Op != ir.Load {
+				s.writes |= p.cellsOf(in, s)
+			}
+			if in.Op == ir.Load || tries(in.Op) {
+				s.reads |= p.cellsOf(in, s)
+			}
+		}
+		return *s != before
+	})
+}
+
+// findDelays marks the plain stores that a load of another shared cell can
+// overtake. Any other store need never be buffered: no thread could tell if its
+// thread instead stood still until the store reached memory.
+func (c *class) findDelays() {
+	// The one shared cell that may be loaded, from each position, before the next drain.
+	const none = unreached
+	loaded := make([]cell, len(c.Code))
+	for pc := range loaded {
+		loaded[pc] = none
+	}
+	join := func(a, b cell) cell {
+		if a == none || b == none || a == b {
+			return max(a, b)
+		}
+		return anyCell
+	}
+	c.backwards(func(pc int, in *ir.Instr, s *site) bool {
+		if drains(in) {
+			return false
+		}
+		before := loaded[pc]
+		for _, next := range c.next[pc] {
+			loaded[pc] = join(loaded[pc], loaded[next])
+		}
+		switch {
+		case s.private:
+		case in.Op == ir.Store:
+			s.delays = loaded[pc] == anyCell || loaded[pc] != none && loaded[pc] != s.cell
+		case in.Op.HasCell():
+			loaded[pc] = join(loaded[pc], s.cell)
+		}
+		return loaded[pc] != before
+	})
+}
+
+// prepareReductions works out what the reductions need, and reports whether any store delays.
+func (p *program) prepareReductions() (delays bool) {
+	p.findPrivate()
+	for _, c := range p.classes {
+		p.findFootprints(c)
+		c.findDelays()
+		for _, s := range c.accesses() {
+			delays = delays || s.delays
+		}
+	}
+	return delays
+}
+
+// Sensitive reports whether the schedule, or chance, can decide whether a cycle
+// fails or ends. If not, any one cycle meets every fault that there is.
+func Sensitive(p *ir.Program) bool {
+	for _, f := range p.Actors {
+		varies := make([]bool, f.Regs)
+		varying := func(o ir.Operand) bool { return o.IsReg && varies[o.Reg] }
+		for again := true; again; {
+			again = false
+			for _, in := range f.Code {
+				input := varying(in.A) || varying(in.B)
+				if in.Op >= ir.Lock && in.Op <= ir.Close || varying(in.Index) ||
+					(in.Op == ir.Branch || in.Op == ir.Random) && input || (in.Op == ir.Div || in.Op == ir.Mod) && varying(in.B) {
+					return true
+				}
+				if in.Op.HasDst() && !varies[in.Dst] && (input || in.Op > ir.Compare) {
+					varies[in.Dst], again = true, true
+				}
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,83 @@
+package model
+
+import (
+	"bytes"
+	"hash/maphash"
+)
+
+// A node is a state's number, in the order in which the search found it.
+type node int32
+
+// A table holds every state found, whole: no two are ever confused. Its keys lie
+// in a few large chunks, which the garbage collector need not look into.
+type table struct {
+	nodes  []nodeInfo
+	slots  []slot // open addressing; its length is a power of two
+	chunks [][]byte
+	bytes  int // in chunks
+}
+
+type nodeInfo struct {
+	chunk, start, length uint32
+	parent               node
+}
+
+type slot struct {
+	hash uint32
+	next node // one more than the node, so that zero is empty
+}
+
+// Chunks double between these sizes, so that a small search stays small.
+const (
+	minChunk = 1 << 10
+	maxChunk = 4 << 20
+)
+
+var hashSeed = maphash.MakeSeed()
+
+func (t *table) key(n node) []byte {
+	info := t.nodes[n]
+	return t.chunks[info.chunk][info.start : info.start+info.length]
+}
+
+// add returns the key's node, which it makes if there is none.
+func (t *table) add(key []byte, parent node) node {
+	if 3*len(t.nodes) >= 2*len(t.slots) {
+		t.grow()
+	}
+	hash, mask := uint32(maphash.Bytes(hashSeed, key)), uint32(len(t.slots)-1)
+	i := hash & mask
+	for ; t.slots[i].next != 0; i = (i + 1) & mask {
+		if s := t.slots[i]; s.hash == hash && bytes.Equal(t.key(s.next-1), key) {
+			return s.next - 1
+		}
+	}
+	last := len(t.chunks) - 1
+	if last < 0 || len(t.chunks[last])+len(key) > cap(t.chunks[last]) {
+		size := max(min(t.bytes, maxChunk), minChunk, len(key))
+		t.chunks, t.bytes, last = append(t.chunks, make([]byte, 0, size)), t.bytes+size, last+1
+	}
+	t.nodes = append(t.nodes, nodeInfo{uint32(last), uint32(len(t.chunks[last])), uint32(len(key)), parent})
+	t.chunks[last] = append(t.chunks[last], key...)
+	t.slots[i] = slot{hash, node(len(t.nodes))}
+	return node(len(t.nodes) - 1)
+}
+
+func (t *table) grow() {
+	old := t.slots
+	t.slots = make([]slot, max(2*len(old), 64))
+	mask := uint32(len(t.slots) - 1)
+	for _, s := range old {
+		if s.next == 0 {
+			continue
+		}
+		i := s.hash & mask
+		for t.slots[i].next != 0 {
+			i = (i + 1) & mask
+		}
+		t.slots[i] = s
+	}
+}
+
+// size returns the bytes that the table takes.
+func (t *table) size() int { return t.bytes + 16*cap(t.nodes) + 8*len(t.slots) }

@@ -1,0 +1,192 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// maxSteps bounds a witness. A longer one keeps its start and its end.
+const maxSteps = 1000
+
+// A narrator puts a schedule into words.
+type narrator struct {
+	*schedule
+	cycle   *Cycle
+	steps   []explain.Step
+	lines   []int   // each thread's last
+	waiting []event // the stores in buffers, oldest first
+}
+
+func (c *Cycle) narrate(s *schedule) []explain.Step {
+	n := &narrator{schedule: s, cycle: c, steps: []explain.Step{}, lines: make([]int, len(s.threads))}
+	left := len(s.events) - maxSteps
+	for i, e := range s.events {
+		if left <= 0 || i < maxSteps/2 || i >= maxSteps/2+left {
+			n.tell(e)
+		} else if i == maxSteps/2 {
+			n.steps = append(n.steps, explain.Step{Action: fmt.Sprintf("(%d steps left out)", left)})
+		}
+		switch e.kind {
+		case buffered:
+			n.waiting = append(n.waiting, e)
+		case flushed:
+			oldest := slices.IndexFunc(n.waiting, func(store event) bool { return store.thread == e.thread })
+			n.waiting = slices.Delete(n.waiting, oldest, oldest+1)
+		default:
+		}
+	}
+	for _, t := range s.stuck() {
+		n.add(t.index, t.instr().Line, explain.Step{Action: s.wait(t)})
+	}
+	return n.steps
+}
+
+func (n *narrator) tell(e event) {
+	in := n.instrOf(e)
+	step := explain.Step{Action: n.action(e, in), Buffered: e.kind == buffered || e.kind == flushed}
+	if e.kind == flushed {
+		step.Thread = e.thread + 1
+		n.steps = append(n.steps, step)
+		return
+	}
+	if in.Op == ir.Load && e.kind == ran {
+		remark := n.bufferRemark(e)
+		step.Action, step.Buffered = step.Action+remark, remark != ""
+	}
+	n.add(e.thread, in.Line, step)
+}
+
+func (n *narrator) add(thread, luaLine int, step explain.Step) {
+	line, source := n.cycle.Source(luaLine)
+	if line == 0 {
+		return
+	}
+	if step.Thread, step.Line = thread+1, line; n.lines[thread] != luaLine {
+		n.lines[thread], step.Source = luaLine, source
+	}
+	n.steps = append(n.steps, step)
+}
+
+// bufferRemark says which buffered store a load sees, or misses.
+func (n *narrator) bufferRemark(load event) (remark string) {
+	for _, store := range n.waiting {
+		switch {
+		case store.cell != load.cell:
+		case store.thread == load.thread:
+			return ", from its own buffer"
+		case store.a != load.result:
+			field, _ := n.locate(store.cell)
+			remark = fmt.Sprintf(", as thread %d's %s is still buffered", store.thread+1, spell(field, store.a))
+		}
+	}
+	return remark
+}
+
+func spell(field *ir.Field, v int64) string {
+	if field.Bool {
+		return strconv.FormatBool(v != 0)
+	}
+	return strconv.FormatInt(v, 10)
+}
+
+// actions has the words for each operation, and for those that can do nothing.
+// They are given the cell, the two operands and the result.
+var actions = map[ir.Op][2]string{
+	ir.Random:   {"draws {result}"},
+	ir.Load:     {"reads {cell} = {result}"},
+	ir.Store:    {"writes {cell} = {a}"},
+	ir.FetchAdd: {"adds {a} to {cell}, making {result}"},
+	ir.Swap:     {"swaps {cell} from {result} to {a}"},
+	ir.CAS:      {"changes {cell} from {a} to {b}", "finds that {cell} is not {a}"},
+	ir.Lock:     {"locks {cell}", "waits for the readers of {cell}, and keeps new ones out"},
+	ir.Unlock:   {"unlocks {cell}"},
+	ir.TryLock:  {"locks {cell}", "finds {cell} locked"},
+	ir.RLock:    {"read-locks {cell}"},
+	ir.RUnlock:  {"read-unlocks {cell}"},
+	ir.Send:     {"sends {a} on {cell}"},
+	ir.TrySend:  {"sends {a} on {cell}", "cannot send on {cell} now"},
+	ir.Recv:     {"receives {result} from {cell}", "finds {cell} closed"},
+	ir.TryRecv:  {"receives {result} from {cell}", "finds nothing in {cell}"},
+	ir.Close:    {"closes {cell}"},
+	ir.Fence:    {"passes a fence"},
+	ir.Sleep:    {"sleeps"},
+}
+
+func (n *narrator) action(e event, in *ir.Instr) string {
+	words := actions[in.Op][ir.Bit(e.kind != ran && e.kind != handsOver || in.Op == ir.CAS && e.result == 0)]
+	switch e.kind {
+	case fails:
+		return "fails: " + e.err.Error()
+	case buffered:
+		words = "writes {cell} = {a}, into its buffer"
+	case flushed:
+		words = "{cell} = {a} reaches memory"
+	default:
+	}
+	field, index := &ir.Field{}, int64(0)
+	if e.cell != anyCell {
+		field, index = n.locate(e.cell)
+	}
+	// The cell goes last, for a field's name may hold anything.
+	words = strings.Replace(words, "{a}", spell(field, e.a), 1)
+	words = strings.Replace(words, "{b}", spell(field, e.b), 1)
+	words = strings.Replace(words, "{result}", spell(field, e.result), 1)
+	return strings.Replace(words, "{cell}", field.CellName(index), 1)
+}
+
+// stuck returns the threads of a deadlock or an endless wait.
+func (s *schedule) stuck() (threads []*thread) {
+	for i := range s.threads {
+		if t := &s.threads[i]; t.status != done && s.kind != explain.Failure {
+			threads = append(threads, t)
+		}
+	}
+	return threads
+}
+
+// wait says what a stuck thread does from here on.
+func (s *schedule) wait(t *thread) string {
+	in := t.instr()
+	if t.status == looping || !in.Op.HasCell() {
+		return "loops for ever"
+	}
+	field, index := s.locate(s.cellOf(t))
+	blocks := in.Op == ir.Lock || in.Op == ir.RLock || in.Op == ir.Send || in.Op == ir.Recv
+	if blocks && (s.choices(t.agent()) == 0 || s.kind == explain.Deadlock) {
+		return field.Awaits(in.Op, index)
+	}
+	return "loops for ever on " + field.CellName(index)
+}
+
+// maxNamed bounds the threads that a fault's message names.
+const maxNamed = 8
+
+// message says what the schedule's fault is, and where.
+func (c *Cycle) message(s *schedule) string {
+	at := func(in *ir.Instr) string {
+		line, _ := c.Source(in.Line)
+		return fmt.Sprintf("%s:%d: ", s.File, line)
+	}
+	switch {
+	case s.verdict != nil && s.kind == explain.Failure:
+		return at(s.verdict.instr()) + s.failure(s.verdict).Error()
+	case s.verdict != nil:
+		return at(s.verdict.instr()) + "the outcome function loops for ever"
+	case s.kind == explain.Failure:
+		last := s.events[len(s.events)-1]
+		return at(s.instrOf(last)) + last.err.Error()
+	}
+	var parts []string
+	for _, t := range s.stuck() {
+		parts = append(parts, fmt.Sprintf("%sthread %d %s", at(t.instr()), t.index+1, s.wait(t)))
+	}
+	if len(parts) > maxNamed {
+		parts = append(parts[:maxNamed], fmt.Sprintf("and %d more", len(parts)-maxNamed))
+	}
+	return strings.Join(parts, "; ")
+}
