@@ -87,9 +87,12 @@ func TestKeptStateLivesThroughSets(t *testing.T) {
 	var log []string
 	res := run(t, lab.Workload[counter]{
 		Cycles: 500, Threads: []int{1, 4}, Actors: actors(add, add), Copies: []int{0, 1},
-		EndOfSet: func(s *counter, set lab.Set) error { log = append(log, fmt.Sprint(set.Threads, s.n.Load())); return nil },
-		After:    func(_ *counter, run lab.Result) error { log = append(log, fmt.Sprint(run.Cycles())); return nil },
-		Close:    func(*counter) { log = append(log, "closed") },
+		EndOfSet: func(s *counter, set lab.Set) error {
+			log = append(log, fmt.Sprint(set.Threads, s.n.Load()))
+			return nil
+		},
+		After: func(_ *counter, run lab.Result) error { log = append(log, fmt.Sprint(run.Cycles())); return nil },
+		Close: func(*counter) { log = append(log, "closed") },
 	}, lab.Passed)
 	if want := []string{"2 1000", "5 3500", "1000", "closed"}; !slices.Equal(log, want) {
 		t.Errorf("got %q, want %q", log, want)

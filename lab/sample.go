@@ -12,6 +12,7 @@ import (
 // A sample lets the threads of a throughput set call freely for a while.
 type sample struct {
 	*gauge
+	warmUp bool
 	length time.Duration
 	before time.Duration // the set's elapsed time
 	start  time.Time
@@ -39,15 +40,20 @@ type caller struct {
 const burstLength = 100 * time.Microsecond
 
 func newSample(g *gauge, length time.Duration, quota int64) *sample {
-	s := &sample{gauge: g, length: length, before: g.ledger.set.Elapsed, callers: make([]caller, len(g.cast))}
+	s := &sample{gauge: g, warmUp: !g.warm, length: length, before: g.ledger.set.Elapsed, callers: make([]caller, len(g.cast))}
 	s.quota.Store(quota)
 	return s
 }
 
 // take runs the sample until each thread has returned or been dropped.
 func (s *sample) take() {
-	s.stage.Signal(Proceed)
 	s.scene.Store(&scene{stage: s.stage, cast: s.cast})
+	defer func() {
+		if s.ctx.Err() == nil {
+			s.scene.Store(nil)
+			s.stage.Signal(Proceed)
+		}
+	}()
 	s.start = time.Now()
 	threads := s.spawn(len(s.cast), s.threadNamer(s.cast), s.call)
 
@@ -61,7 +67,6 @@ func (s *sample) take() {
 	for progress := uint64(0); ; {
 		select {
 		case <-threads:
-			s.scene.Store(nil)
 			return
 		case <-s.abandoned:
 			return
@@ -91,12 +96,13 @@ func (s *sample) inVain() bool {
 		!slices.ContainsFunc(threads, func(a Activity) bool { return !a.Expectant && !a.Blocked })
 }
 
+// drop ends the calls that wait. Go functions cannot be made to return, and are left behind.
 func (s *sample) drop(threads <-chan struct{}) {
 	s.mu.Lock()
 	s.dropping = true
 	s.mu.Unlock()
-	defer s.scene.Store(nil)
-	for s.stage.Signal(Drop); !s.traits.Opaque; s.stage.Signal(Drop) {
+	for !s.traits.Opaque {
+		s.stage.Signal(Drop)
 		select {
 		case <-threads:
 			return
@@ -110,7 +116,7 @@ func (s *sample) drop(threads <-chan struct{}) {
 // call is the life of one thread.
 func (s *sample) call(thread int) error {
 	// Even in a set too short for it, each thread makes a call.
-	owed := !s.warm
+	owed := s.warmUp
 	size, breathed := 1, time.Duration(0)
 	for now := time.Since(s.start); (now < s.length || owed) && s.ctx.Err() == nil; owed = false {
 		n := s.claim(size)

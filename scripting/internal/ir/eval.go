@@ -115,3 +115,16 @@ func (in *Instr) Failure(args []int64) error {
 	}
 	return errors.New(text.String())
 }
+
+// Invoke calls the function. Its error, or its panic, comes back under its name.
+func (n *Native) Invoke(args ...int64) (v int64, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("%s panicked: %v", n.Name, value)
+		}
+	}()
+	if v, err = n.Call(args...); err != nil {
+		err = fmt.Errorf("%s: %w", n.Name, err)
+	}
+	return v, err
+}

@@ -1,0 +1,146 @@
+package vm
+
+import (
+	"unsafe"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// The VM's own operations, beyond the IR's.
+const (
+	ifEq ir.Op = ir.Return + 1 + iota // Branch, by its comparison
+	ifNe
+	ifLt
+	ifLe
+	loopLe      // Add to a counter, then ifLe on it; scalar only
+	repeat      // a whole counted loop of increments; scalar only
+	loadOrdered // of a fixed cell
+)
+
+// An operand is a column of words: a constant, a register or a cell.
+type operand struct {
+	at   unsafe.Pointer
+	mask uintptr // of a state's offset. Cells have one word for each state, the others only for a span
+}
+
+func (o *operand) word() *int64 { return (*int64)(o.at) }
+
+func (o *operand) of(state int) *int64 { return (*int64)(unsafe.Add(o.at, uintptr(state)*word&o.mask)) }
+
+func (o *operand) column(from, n int) []int64 { return column(unsafe.Pointer(o.of(from)), n) }
+
+// An instr is a draft bound to the addresses of one thread. Those of a function lie in order in one slice.
+type instr struct {
+	op      ir.Op
+	shared  bool  // it touches the state
+	waits   bool  // it is in a wait loop
+	fuel    int32 // what taking its jump burns
+	to      *instr
+	d, a, b operand
+
+	index, ok operand
+	place     *place
+	field     *ir.Field
+	args      []operand
+	increment *increment
+	source    *ir.Instr
+}
+
+func (in *instr) next() *instr { return (*instr)(unsafe.Add(unsafe.Pointer(in), unsafe.Sizeof(*in))) }
+
+// A linker binds the functions of one set.
+type linker struct {
+	program   *ir.Program
+	memory    *memory
+	width     int  // the most states in a span; a power of two
+	crowded   bool // more threads than CPUs
+	constants map[int64]unsafe.Pointer
+}
+
+// A binding is a function and its registers, on the way to being code.
+type binding struct {
+	*linker
+	fuser
+	registers unsafe.Pointer
+}
+
+func (l *linker) bind(f *ir.Func, oneStep func(field int) bool) *binding {
+	return &binding{l, fuser{program: l.program, f: f, oneStep: oneStep}, allocate(uintptr(f.Regs * l.width * word))}
+}
+
+func (b *binding) operand(o ir.Operand) operand {
+	mask := uintptr(b.width-1) * word
+	if o.IsReg {
+		return operand{unsafe.Add(b.registers, int(o.Reg)*b.width*word), mask}
+	}
+	at := b.constants[o.Const]
+	if at == nil {
+		at = allocate(uintptr(b.width * word))
+		fill(column(at, b.width), o.Const)
+		b.constants[o.Const] = at
+	}
+	return operand{at, mask}
+}
+
+func (l *linker) cellOperand(c ir.Cell) operand {
+	return operand{l.memory.places[c.Field].cell(c.Index, 0), ^uintptr(0)}
+}
+
+func (b *binding) value(v value) operand {
+	if v.isCell {
+		return b.cellOperand(v.cell)
+	}
+	return b.operand(v.Operand)
+}
+
+// code links the function for a thread, and returns it with the drafts that it came from.
+func (b *binding) code(id int64) ([]instr, []draft) {
+	fill(column(b.operand(ir.R(ir.ID)).at, b.width), id)
+	drafts, starts := b.drafts()
+	waits := waitLoops(b.f)
+	code := make([]instr, len(drafts)+1) // so that next never points past the slice
+	for i, d := range drafts {
+		in := &code[i]
+		*in = b.instr(d)
+		in.waits = waits[d.pc]
+		if !jumps(d.op) {
+			continue
+		}
+		target := starts[d.source.Target]
+		in.to = &code[target]
+		if in.waits = in.waits && !counts(b.f, d.pc); target <= i {
+			in.fuel = 1
+			if in.waits && b.crowded { // whoever it waits for may need this CPU
+				in.fuel = tank / 64
+			}
+		}
+	}
+	return code, drafts
+}
+
+func (b *binding) instr(d draft) instr {
+	source := d.source
+	in := instr{
+		op: d.op, d: b.value(d.d), a: b.value(d.a), b: b.value(d.b), source: source,
+		shared: d.op.HasCell() || d.op == ir.Call || d.d.isCell || d.a.isCell || d.b.isCell,
+	}
+	for _, arg := range source.Args {
+		in.args = append(in.args, b.operand(arg))
+	}
+	if d.op.HasCell() {
+		in.index, in.place, in.field = b.operand(source.Index), &b.memory.places[source.Field], &b.memory.fields[source.Field]
+	}
+	if d.op.HasOK() {
+		in.ok = b.operand(ir.R(source.OK))
+	}
+	if c, ok := fixedCell(b.linker.program, source); ok && d.op == ir.Load {
+		in.op, in.a = loadOrdered, b.cellOperand(c)
+	}
+	if d.op == ir.Branch {
+		in.op = [...]ir.Op{ir.Eq: ifEq, ir.Ne: ifNe, ir.Lt: ifLt, ir.Gt: ifLt, ir.Le: ifLe, ir.Ge: ifLe}[source.Cond]
+		if source.Cond == ir.Gt || source.Cond == ir.Ge {
+			in.a, in.b = in.b, in.a
+		}
+	}
+	return in
+}

@@ -1,0 +1,231 @@
+package vm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// A thread runs one copy of an actor, or the outcome function.
+type thread struct {
+	_ cpu.Pad
+
+	*stage
+	code   []instr
+	whole  *increment // if the actor is nothing else
+	random *rand.Rand // for lab.random alone, so that a seed repeats its values
+	source rand.PCG
+	wake   chan struct{} // a signal has come
+	timer  *time.Timer
+	args   []int64
+	fence  atomic.Int64
+	waited int // times that it has found itself waiting
+	spans  spanQueue
+
+	// What the watchdog sees. These are plain words: an atomic store would be a fence.
+	calls uint64
+	state int            // the oldest that it has not finished, or idle
+	at    *instr         // where it last waited or looped, or nil
+	cell  unsafe.Pointer // the lock or channel that it waits for there
+
+	_ cpu.Pad
+}
+
+const idle = math.MaxInt
+
+// A thread stops to look for a signal when its loops have burnt this much fuel.
+const tank = 8192
+
+var (
+	errSignalled = errors.New("the thread was told to return")
+	errBusy      = errors.New("the mutex is locked")
+)
+
+//go:norace
+func (t *thread) show(at *instr, cell unsafe.Pointer) { t.at, t.cell = at, cell }
+
+// mustReturn reports whether a signal ends a call that is waiting, or one that is not.
+func (t *thread) mustReturn(waiting bool) bool {
+	signal := lab.Signal(t.signal.Load())
+	return signal == lab.Halt || signal == lab.Drop && waiting
+}
+
+// breathe is called now and then from a loop.
+func (t *thread) breathe(in *instr) error {
+	t.show(in, nil)
+	if t.mustReturn(in.waits) {
+		return errSignalled
+	}
+	if in.waits {
+		t.giveWay()
+	}
+	return nil
+}
+
+func (t *thread) giveWay() {
+	runtime.Gosched()
+	if t.waited++; t.waited%16 == 0 {
+		cpu.Yield() // the system may have put a partner on this CPU
+	}
+}
+
+func (t *thread) failure(in *instr, err error) error {
+	if lab.Signal(t.signal.Load()) >= lab.Drop { // its locks may have been taken from it
+		return errSignalled
+	}
+	return fmt.Errorf("%s: %w", t.placeOf(in), err)
+}
+
+// perform runs, on one state, any instruction that is not arithmetic or a jump.
+//
+//go:norace
+func (t *thread) perform(in *instr, state int) error {
+	a := *in.a.of(state)
+	if in.place != nil {
+		return t.access(in, state, a)
+	}
+	switch in.op {
+	case ir.Random:
+		b := *in.b.of(state)
+		if a > b {
+			return t.failure(in, ir.EmptyRange(a, b))
+		}
+		if count := uint64(b-a) + 1; count != 0 {
+			*in.d.of(state) = a + int64(t.random.Uint64N(count))
+		} else {
+			*in.d.of(state) = int64(t.random.Uint64())
+		}
+	case ir.Fence:
+		t.fence.Add(1)
+	case ir.Yield:
+		runtime.Gosched()
+	case ir.Spin:
+		return t.spin(in, a)
+	case ir.Sleep:
+		return t.sleep(in, time.Duration(a))
+	case ir.Call:
+		return t.callNative(in, state)
+	default:
+		return t.failure(in, in.source.Failure(t.arguments(in, state)))
+	}
+	return nil
+}
+
+//go:norace
+func (t *thread) access(in *instr, state int, a int64) error {
+	index := *in.index.of(state)
+	if uint64(index-1) >= uint64(in.field.Len) {
+		return t.failure(in, in.field.BadIndex(index))
+	}
+	cell := in.place.cell(index, state)
+	switch {
+	case in.op == ir.Load:
+		if in.source.Ordered {
+			*in.d.of(state) = atomic.LoadInt64((*int64)(cell))
+		} else {
+			*in.d.of(state) = *(*int64)(cell)
+		}
+		return nil
+	case in.op == ir.Store && in.source.Ordered:
+		atomic.StoreInt64((*int64)(cell), a)
+		return nil
+	case in.op == ir.Store:
+		*(*int64)(cell) = a
+		return nil
+	}
+	v, ok, how := attempt(in.op, in.field.Kind, cell, a, *in.b.of(state))
+	if how == mustWait {
+		if t.divided {
+			return errBusy
+		}
+		if v, ok, how = t.block(in, cell, a); how == mustWait {
+			return errSignalled
+		}
+	}
+	if how == misused {
+		return t.failure(in, in.field.Misuse(in.op, index))
+	}
+	if in.ok.at != nil {
+		*in.ok.of(state) = ir.Bit(ok)
+	}
+	if in.op.HasDst() {
+		*in.d.of(state) = v
+	}
+	return nil
+}
+
+// block waits for a lock or a channel. It returns mustWait if a signal ends the call.
+func (t *thread) block(in *instr, cell unsafe.Pointer, a int64) (v int64, ok bool, how verdict) {
+	t.show(in, cell)
+	defer t.show(nil, nil)
+	switch in.op {
+	case ir.Send:
+		return 0, false, (*channel)(cell).send(a, t.wake)
+	case ir.Recv:
+		return (*channel)(cell).receive(t.wake)
+	default:
+		awaitLock(in.op, in.field.Kind, cell)
+		if t.mustReturn(true) { // the lock was pried open, and the next waiter needs that too
+			pry(in.field.Kind, cell)
+			return 0, false, mustWait
+		}
+		return 0, false, succeeded
+	}
+}
+
+func (t *thread) spin(in *instr, turns int64) error {
+	const atOnce = 1 << 20
+	for ; turns > atOnce; turns -= atOnce {
+		cpu.Idle(atOnce)
+		if err := t.breathe(in); err != nil {
+			return err
+		}
+	}
+	cpu.Idle(int(turns))
+	return nil
+}
+
+func (t *thread) sleep(in *instr, d time.Duration) error {
+	t.show(in, nil)
+	if t.timer == nil {
+		t.timer = time.NewTimer(d)
+	}
+	for t.timer.Reset(d); !t.mustReturn(in.waits); {
+		select {
+		case <-t.timer.C:
+			return nil
+		case <-t.wake:
+		}
+	}
+	return errSignalled
+}
+
+//go:norace
+func (t *thread) arguments(in *instr, state int) []int64 {
+	t.args = t.args[:0]
+	for i := range in.args {
+		t.args = append(t.args, *in.args[i].of(state))
+	}
+	return t.args
+}
+
+//go:norace
+func (t *thread) callNative(in *instr, state int) error {
+	t.show(in, nil)
+	native := &t.program.Natives[in.source.Target]
+	v, err := native.Invoke(t.arguments(in, state)...)
+	if err != nil {
+		return t.failure(in, err)
+	}
+	*in.d.of(state) = v
+	return nil
+}

@@ -1,0 +1,147 @@
+package vm
+
+import (
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/lab"
+)
+
+// A worker is one goroutine's means of running threads over columns under a schedule.
+type worker struct {
+	_ cpu.Pad
+
+	hot           *hotLines
+	turn          int // among the hot lines
+	random        rand.PCG
+	fence         atomic.Int64
+	group, active []*thread // scratch: its threads, and those not through the column
+	warmth        int64     // the sum of what Warm has read, so that it must
+
+	fussy   bool // permit has something to do
+	quantum int  // shared accesses left before a switch
+	pause   int
+	hold    lab.Hold
+
+	_ cpu.Pad
+}
+
+// Workers go round these out of step, so each was last written by another CPU.
+type hotLines [64]struct {
+	word int64
+	_    [cpu.Line - word]byte
+}
+
+func (w *worker) below(n int) int { return int(w.random.Uint64() >> 32 * uint64(n) >> 32) }
+
+// holdStores makes a store that will miss the cache, and so keep later ones in the store buffer.
+//
+//go:norace
+func (w *worker) holdStores() {
+	w.turn++
+	w.hot[w.turn*37&(len(w.hot)-1)].word = 1 // in an order that no prefetcher follows
+}
+
+// permit comes before a shared access, and reports whether the thread may make it now.
+func (w *worker) permit() bool {
+	if w.quantum == 0 {
+		return false
+	}
+	w.quantum--
+	if w.pause > 0 && w.below(2) == 0 {
+		cpu.Idle(w.below(w.pause))
+	}
+	if w.hold == lab.HoldAtRandom && w.below(2) == 0 {
+		w.holdStores()
+	}
+	return true
+}
+
+// race runs threads once on each of a range of states, a column at a time.
+func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule) error {
+	quantum := s.Quantum
+	if len(threads) == 1 && (threads[0].divided || !threads[0].crowded) {
+		quantum = 0 // nobody needs its CPU
+	}
+	w.pause, w.hold, w.quantum = 0, s.Hold, math.MaxInt
+	if s.Pause > 0 {
+		w.pause = cpu.Turns(float64(s.Pause))
+	}
+	w.fussy = quantum > 0 || w.pause > 0 || w.hold == lab.HoldAtRandom
+	for ; from < to; from += width {
+		for _, t := range threads {
+			t.begin(from, min(from+width, to))
+		}
+		if err := w.finish(threads, quantum); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish runs threads that have begun a column until all are through it.
+func (w *worker) finish(threads []*thread, quantum int) error {
+	active, at := threads, 0
+	if len(threads) > 1 {
+		w.active = append(w.active[:0], threads...)
+		active, at = w.active, w.below(len(threads))
+	}
+	for waits, fresh := 0, true; ; {
+		t := active[at]
+		if quantum > 0 {
+			w.quantum = 1 + w.below(2*quantum-1)
+		}
+		if fresh && w.hold == lab.HoldAtStart {
+			w.holdStores()
+		}
+		why, err := t.advance(w)
+		switch {
+		case err != nil || why == finished && len(active) == 1:
+			return err
+		case why == finished:
+			active = slices.Delete(active, at, at+1)
+			if at %= len(active); waits == 0 {
+				at = w.below(len(active))
+			}
+		case why == switched:
+			if at = w.below(len(active)); !t.divided {
+				runtime.Gosched()
+			}
+		default:
+			at = (at + 1) % len(active)
+			if waits++; waits%(max(len(active), 4)*t.patience()) == 0 {
+				if err := rest(active); err != nil {
+					return err
+				}
+			}
+		}
+		// Threads on one CPU share its store buffer. Without a fence, one would see
+		// another's store before the rest of the machine does, which x86 never allows.
+		if fresh = active[at] != t; fresh {
+			w.fence.Add(1)
+		}
+	}
+}
+
+// patience is how often each thread may wait before its goroutine gives way.
+func (t *thread) patience() int {
+	if t.crowded && !t.divided {
+		return 1
+	}
+	return 64
+}
+
+func rest(waiting []*thread) error {
+	for _, t := range waiting {
+		t.showOldest()
+	}
+	if waiting[0].mustReturn(false) {
+		return errSignalled
+	}
+	waiting[0].giveWay()
+	return nil
+}
