@@ -140,8 +140,8 @@ func (s *State) basePrint(l *lua.LState) int {
 			fail(l, "'tostring' must return a string to 'print'")
 		}
 	}
-	if s.print != nil {
-		s.print(string(join(len(texts), "\t", func(i int) string { return texts[i] })))
+	if s.opts.Print != nil {
+		s.opts.Print(string(join(len(texts), "\t", func(i int) string { return texts[i] })))
 	}
 	return 0
 }

@@ -123,7 +123,10 @@ func reword(l *lua.LState) {
 		throw(l.Get(-1))
 	}
 	f := frameAt(l, 0)
-	if message, ok := strings.CutPrefix(string(text), f.position()); ok && f.isLua() {
+	if !f.isLua() { // the space follows a position, even if there is none
+		throw(lua.LString(rewordComparison(strings.TrimPrefix(string(text), " "))))
+	}
+	if message, ok := strings.CutPrefix(string(text), f.position()); ok {
 		text = lua.LString(f.position() + f.reword(message))
 	}
 	throw(text)
@@ -143,9 +146,6 @@ func (f frame) reword(message string) string {
 		}
 		return misuse(arithmetic, m[1], operands, 0)
 	}
-	if m := compareFault.FindStringSubmatch(message); m != nil && m[1] == m[2] {
-		return "attempt to compare two " + m[1] + " values"
-	}
 	switch message {
 	case "attempt to call a non-function object":
 		return misuse("call", f.register(in.a()).Type().String(), operands, 0)
@@ -154,5 +154,12 @@ func (f frame) reword(message string) string {
 	case "registry overflow":
 		return "stack overflow"
 	}
-	return strings.Replace(message, "too many recursions in", "loop in", 1)
+	return strings.Replace(rewordComparison(message), "too many recursions in", "loop in", 1)
+}
+
+func rewordComparison(message string) string {
+	if m := compareFault.FindStringSubmatch(message); m != nil && m[1] == m[2] {
+		return "attempt to compare two " + m[1] + " values"
+	}
+	return message
 }

@@ -31,7 +31,7 @@ func (s *State) compile(file, text string) (fn *lua.LFunction, err error) {
 		return nil, err
 	}
 	defer refused(file, &err)
-	m := newMender(&s.ops)
+	m := newMender(s)
 	proto, err := lua.Compile(m.block(chunk), file)
 	if fault := (*lua.CompileError)(nil); errors.As(err, &fault) {
 		refuse(max(m.sites.at(fault.Line).line, 1), "%s", compileFault(fault.Message))

@@ -16,7 +16,7 @@ func (s *State) openMath() {
 		"sin": unary(math.Sin), "cos": unary(math.Cos), "tan": unary(math.Tan),
 		"asin": unary(math.Asin), "acos": unary(math.Acos), "atan": unary(math.Atan),
 		"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
-		"exp": unary(math.Exp), "log": unary(math.Log), "log10": unary(log10),
+		"exp": unary(exp), "log": unary(log), "log10": unary(log10),
 		"atan2": binary(math.Atan2), "pow": binary(power), "fmod": binary(math.Mod), "mod": binary(math.Mod),
 		"frexp": mathFrexp, "modf": mathModf, "random": s.mathRandom, "randomseed": s.mathRandomSeed,
 
@@ -48,45 +48,6 @@ func extreme(beats func(a, b float64) bool) lua.LGFunction {
 		}
 		return push(l, Number(best))
 	}
-}
-
-// log10 is exact at powers of ten, so that floor(log10(n)) counts digits. Go's gives 2.9999999999999996 for 1000.
-func log10(x float64) float64 {
-	y := math.Log10(x)
-	if whole := math.Round(y); math.Abs(whole) <= 308 && power(10, whole) == x {
-		return whole + 0
-	}
-	return y
-}
-
-// power is math.Pow, but rounds only once for a whole exponent, as C does:
-// Go rounds at each multiplication, and 10^30 would not equal 1e30.
-func power(x, y float64) float64 {
-	rough := math.Pow(x, y)
-	if size := math.Abs(rough); y != math.Trunc(y) || math.Abs(y) > 1<<30 || !(1e-290 < size && size < 1e290) {
-		return rough
-	}
-	result, square := wide{1, 0}, wide{x, 0}
-	for n := int(math.Abs(y)); n > 0; n, square = n>>1, square.times(square) {
-		if n&1 != 0 {
-			result = result.times(square)
-		}
-	}
-	if y >= 0 {
-		return result.high
-	}
-	inverse := 1 / result.high
-	return math.FMA(inverse, math.FMA(-inverse, result.high, 1)-inverse*result.low, inverse)
-}
-
-// wide is a number of twice the usual precision: the sum of its parts.
-type wide struct{ high, low float64 }
-
-func (a wide) times(b wide) wide {
-	product := float64(a.high * b.high)
-	lost := math.FMA(a.high, b.high, -product) + a.high*b.low + a.low*b.high
-	sum := product + lost
-	return wide{sum, lost - (sum - product)}
 }
 
 func mathFrexp(l *lua.LState) int {

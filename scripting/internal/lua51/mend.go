@@ -25,6 +25,7 @@ const loopMark = "(loop)"
 // that the library compiles correctly.
 type mender struct {
 	ops       *operators
+	rewrite   func(*ast.FuncCallExpr) *ast.FuncCallExpr
 	sites     sites
 	fn        *function
 	scopes    map[string][]*function // for each name, the owners of the locals in scope, innermost last
@@ -41,8 +42,8 @@ type function struct {
 	loops     int // around the current statement
 }
 
-func newMender(ops *operators) *mender {
-	return &mender{ops: ops, fn: newFunction(), scopes: map[string][]*function{}}
+func newMender(s *State) *mender {
+	return &mender{ops: &s.ops, rewrite: s.opts.Rewrite, fn: newFunction(), scopes: map[string][]*function{}}
 }
 
 func newFunction() *function { return &function{constants: map[lua.LValue]bool{}} }

@@ -16,6 +16,15 @@ const (
 	maxMethodNames    = 1000
 )
 
+type constantExpr struct {
+	ast.ExprBase
+	value lua.LValue
+}
+
+// Constant returns an expression whose value is v, for [Options.Rewrite]. With
+// it a script can be made to call a Go function that it cannot name or replace.
+func Constant(line int, v lua.LValue) ast.Expr { return at(line, &constantExpr{value: v}) }
+
 func (m *mender) exprs(list []ast.Expr) []ast.Expr {
 	mended := make([]ast.Expr, len(list))
 	for i, e := range list {
@@ -35,6 +44,8 @@ func (m *mender) expr(expr ast.Expr) ast.Expr {
 		return m.literal(line, lua.LNumber(n))
 	case *ast.StringExpr:
 		return m.literal(line, lua.LString(e.Value))
+	case *constantExpr:
+		return m.constant(line, e.value)
 	case *ast.Comma3Expr:
 		return at(line, &ast.Comma3Expr{AdjustRet: e.AdjustRet})
 	case *ast.IdentExpr:
@@ -162,6 +173,9 @@ func (m *mender) concat(e *ast.StringConcatOpExpr) ast.Expr {
 }
 
 func (m *mender) call(e *ast.FuncCallExpr) ast.Expr {
+	if m.rewrite != nil {
+		e = m.rewrite(e)
+	}
 	call := &ast.FuncCallExpr{Method: e.Method, AdjustRet: e.AdjustRet}
 	if e.Func != nil {
 		call.SetLine(m.blame(e.Line(), m.describe(e.Func)))

@@ -57,127 +57,38 @@ func Parse(file, text string) (chunk []ast.Stmt, err error) {
 	if strings.HasPrefix(text, "#") {
 		text = "--" + text
 	}
-	checkTokens(text)
+	text = screen(text)
 	chunk, err = parse.Parse(strings.NewReader(text), file)
 	if fault := (*parse.Error)(nil); errors.As(err, &fault) {
 		refuseSyntax(text, fault)
 	}
-	checker{}.block(chunk)
+	for _, stmt := range chunk {
+		check(stmt, 0, 0)
+	}
 	return chunk, err
 }
 
-// checker enforces the limits on a tree's shape, and tidies its numbers.
-type checker struct{ nesting, depth int }
-
-func (c checker) link(n ast.PositionHolder) {
-	if c.depth++; c.depth > maxDepth {
-		refuse(n.Line(), "a chain of more than %d operators, calls or elseifs is past the limit on nesting; split it, or use a loop", maxDepth)
+// check enforces the limits on the shape of a tree, and tidies its numbers.
+func check(node ast.PositionHolder, nesting, depth int) {
+	if nesting > maxNesting+1 { // the innermost operand is not a level
+		refuseNesting(node.Line())
 	}
-	c.visit(n)
-}
-
-func (c checker) nest(n ast.PositionHolder) {
-	if c.nesting++; c.nesting > maxNesting+2 { // a statement and its innermost operand are not levels
-		refuseNesting(n.Line())
+	if depth > maxDepth {
+		refuse(node.Line(), "a chain of more than %d operators, calls or elseifs is past the limit on nesting; split it, or use a loop", maxDepth)
 	}
-	c.link(n)
-}
-
-func (c checker) block(stmts []ast.Stmt) {
-	for _, stmt := range stmts {
-		c.nest(stmt)
-	}
-}
-
-func (c checker) list(exprs ...ast.Expr) {
-	for _, e := range exprs {
-		if e != nil {
-			c.nest(e)
-		}
-	}
-}
-
-func (c checker) chain(left ast.Expr, rest ...ast.Expr) {
-	c.link(left)
-	c.list(rest...)
-}
-
-func (c checker) visit(n ast.PositionHolder) {
-	switch n := n.(type) {
-	case ast.Expr:
-		c.expr(n)
-	case *ast.AssignStmt:
-		c.list(n.Lhs...)
-		c.list(n.Rhs...)
-	case *ast.LocalAssignStmt:
-		c.list(n.Exprs...)
-	case *ast.FuncCallStmt:
-		c.link(n.Expr)
-	case *ast.DoBlockStmt:
-		c.block(n.Stmts)
-	case *ast.WhileStmt:
-		c.list(n.Condition)
-		c.block(n.Stmts)
-	case *ast.RepeatStmt:
-		c.list(n.Condition)
-		c.block(n.Stmts)
-	case *ast.IfStmt:
-		c.list(n.Condition)
-		c.block(n.Then)
-		if len(n.Else) == 1 && n.Else[0].LastLine() == 0 { // an elseif has no end of its own
-			c.link(n.Else[0])
-		} else {
-			c.block(n.Else)
-		}
-	case *ast.NumberForStmt:
-		c.list(n.Init, n.Limit, n.Step)
-		c.block(n.Stmts)
-	case *ast.GenericForStmt:
-		c.list(n.Exprs...)
-		c.block(n.Stmts)
-	case *ast.FuncDefStmt:
-		c.list(n.Name.Func, n.Name.Receiver)
-		c.link(n.Func)
-	case *ast.ReturnStmt:
-		c.list(n.Exprs...)
+	switch n := node.(type) {
+	case *ast.NumberExpr:
+		n.Value = decimal(n.Value)
 	case *ast.GotoStmt, *ast.LabelStmt:
 		refuse(n.Line(), "Lua 5.1 has no goto and no labels; use if or break")
 	}
-}
-
-func (c checker) expr(e ast.Expr) {
-	switch e := e.(type) {
-	case *ast.NumberExpr:
-		e.Value = decimal(e.Value)
-	case *ast.AttrGetExpr:
-		c.chain(e.Object, e.Key)
-	case *ast.TableExpr:
-		for _, f := range e.Fields {
-			c.list(f.Key, f.Value)
-		}
-	case *ast.FuncCallExpr:
-		if e.Func != nil {
-			c.chain(e.Func, e.Args...)
+	children(func(child ast.PositionHolder, nested bool) {
+		if nested {
+			check(child, nesting+1, depth+1)
 		} else {
-			c.chain(e.Receiver, e.Args...)
+			check(child, nesting, depth+1)
 		}
-	case *ast.LogicalOpExpr:
-		c.chain(e.Lhs, e.Rhs)
-	case *ast.RelationalOpExpr:
-		c.chain(e.Lhs, e.Rhs)
-	case *ast.StringConcatOpExpr:
-		c.chain(e.Lhs, e.Rhs)
-	case *ast.ArithmeticOpExpr:
-		c.chain(e.Lhs, e.Rhs)
-	case *ast.UnaryMinusOpExpr:
-		c.list(e.Expr)
-	case *ast.UnaryNotOpExpr:
-		c.list(e.Expr)
-	case *ast.UnaryLenOpExpr:
-		c.list(e.Expr)
-	case *ast.FunctionExpr:
-		c.block(e.Stmts)
-	}
+	}).of(node)
 }
 
 // decimal respells a numeral so that no reader of it can take another base.

@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 
 	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
 )
 
 // MaxMemory is the limit on a script's memory, in bytes.
@@ -37,6 +38,11 @@ func init() { lua.MaxArrayIndex = 1 << 24 }
 type Options struct {
 	Seed  uint64            // of math.random
 	Print func(line string) // receives each line of print; nil drops them
+
+	// Rewrite, if not nil, sees each call in the text that is compiled, and
+	// returns it or the call to compile in its place. It must not change the
+	// call that it is given, which belongs to the tree of [State.Source].
+	Rewrite func(call *ast.FuncCallExpr) *ast.FuncCallExpr
 }
 
 // State is a sandbox. It is for one goroutine at a time.
@@ -47,7 +53,7 @@ type Options struct {
 type State struct {
 	*lua.LState
 
-	print     func(line string)
+	opts      Options
 	random    *rand.Rand
 	file      string          // of the last Load
 	ctx       context.Context // of the Run in progress
@@ -61,7 +67,7 @@ type State struct {
 // New returns a sandbox with Lua's base, string, table, math and coroutine
 // libraries, and the clock functions of os.
 func New(opts Options) *State {
-	s := &State{print: opts.Print, random: newRandom(opts.Seed), ctx: context.Background()}
+	s := &State{opts: opts, random: newRandom(opts.Seed), ctx: context.Background()}
 	s.LState = lua.NewState(lua.Options{
 		SkipOpenLibs:        true,
 		CallStackSize:       maxCalls,

@@ -8,16 +8,25 @@ import (
 )
 
 func (s *State) stringLibrary() builtins {
-	lua.OpenString(s.LState)
-	funcs := builtins{}
-	s.ToTable(-1).ForEach(func(k, v lua.LValue) {
-		if fn, ok := v.(*lua.LFunction); ok && len(fn.Upvalues) == 0 {
-			funcs[k.String()] = fn.GFunction
+	return builtins{
+		"sub": stringSub, "byte": stringByte, "char": stringChar, "rep": stringRep, "reverse": stringReverse,
+		"upper": shiftCase('a', 'A'), "lower": shiftCase('A', 'a'), "format": stringFormat,
+		"find": s.stringFind, "match": s.stringMatch, "gmatch": s.stringGMatch, "gfind": s.stringGMatch, "gsub": s.stringGSub,
+		"len": func(l *lua.LState) int { return push(l, integer(len(stringArg(l, 1)))) },
+	}
+}
+
+// shiftCase changes ASCII letters only, since a Lua string is bytes.
+func shiftCase(from, to byte) lua.LGFunction {
+	return func(l *lua.LState) int {
+		text := []byte(stringArg(l, 1))
+		for i, c := range text {
+			if c-from < 26 {
+				text[i] = c - from + to
+			}
 		}
-	})
-	s.SetTop(0)
-	funcs["rep"], funcs["sub"], funcs["byte"], funcs["char"], funcs["reverse"] = stringRep, stringSub, stringByte, stringChar, stringReverse
-	return funcs
+		return push(l, lua.LString(text))
+	}
 }
 
 // join joins n parts. It asks for each twice: first to learn the size.

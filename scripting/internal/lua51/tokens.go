@@ -1,7 +1,9 @@
 package lua51
 
 import (
+	"bufio"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/yuin/gopher-lua/ast"
@@ -17,14 +19,22 @@ var closers = map[int]string{
 // tokens reads a text with the library's scanner, and follows its nesting.
 type tokens struct {
 	scanner *parse.Scanner
+	unread  *strings.Reader
+	buffer  *bufio.Reader
 	lexer   parse.Lexer
 	open    []ast.Token
 	last    ast.Token
 }
 
 func newTokens(text string) *tokens {
-	return &tokens{scanner: parse.NewScanner(strings.NewReader(text), "")}
+	t := &tokens{unread: strings.NewReader(text)}
+	t.buffer = bufio.NewReader(t.unread)
+	t.scanner = parse.NewScanner(t.buffer, "") // it uses a reader that is buffered as it is
+	return t
 }
+
+// offset returns how much of the text has been scanned.
+func (t *tokens) offset() int { return int(t.unread.Size()) - t.unread.Len() - t.buffer.Buffered() }
 
 // next returns false at the end of the text, or at something that is no token.
 func (t *tokens) next() (ast.Token, bool) {
@@ -41,21 +51,74 @@ func (t *tokens) accept(token ast.Token) {
 	}
 }
 
-// checkTokens refuses what the tree does not show: parentheses nested too
-// deep, and numerals that the scanner lets through.
-func checkTokens(text string) {
-	t := newTokens(text)
-	for token, ok := t.next(); ok; token, ok = t.next() {
+var (
+	longBracket = regexp.MustCompile(`^\[=*\[`)
+	escape      = regexp.MustCompile(`(?s)\\(\d\d\d|.)`)
+)
+
+// screen refuses what the tree would not show, such as parentheses nested too
+// deep. It returns text with the spaces and comments that the scanner knows.
+func screen(text string) string {
+	t, screened := newTokens(text), []byte(text)
+	for {
+		start := t.skipBlanks(text, screened)
+		token, ok := t.next()
+		if !ok {
+			return string(screened)
+		}
 		if t.accept(token); len(t.open) > maxNesting {
 			refuseNesting(token.Pos.Line)
 		}
-		if token.Type != parse.TNumber {
-			continue
+		switch {
+		case token.Type == parse.TNumber:
+			checkNumeral(token, text[t.offset():])
+		case token.Type == parse.TString && text[start] != '[':
+			checkEscapes(token, text[start:t.offset()])
 		}
-		const longest = 1000 // converting a numeral to another base takes more than linear time
-		next := byte(t.scanner.Peek())
-		if _, ok := parseNumber(token.Str); !ok || len(token.Str) > longest || isAlnum(next) || next == '_' || next == '.' {
-			refuse(token.Pos.Line, "malformed number near '%s'", excerpt(token.Str))
+	}
+}
+
+// skipBlanks moves to the next token and returns its offset. The scanner would
+// stop at a form feed, and take a comment that starts with --[= for a long one.
+func (t *tokens) skipBlanks(text string, screened []byte) int {
+	for {
+		i := t.offset()
+		length := 1
+		switch comment, isComment := strings.CutPrefix(text[i:], "--"); {
+		case isComment && longBracket.MatchString(comment):
+			opener := longBracket.FindString(comment)
+			if length = strings.Index(comment, strings.ReplaceAll(opener, "[", "]")); length < 0 {
+				refuse(t.scanner.Pos.Line, "unfinished long comment")
+			}
+			length += len("--") + len(opener)
+		case isComment:
+			if length = strings.IndexAny(text[i:], "\r\n"); length < 0 {
+				length = len(text) - i
+			}
+			copy(screened[i+len("--"):i+length], " ")
+		case i == len(text) || strings.IndexByte(spaces, text[i]) < 0:
+			return i
+		case text[i] == '\f' || text[i] == '\v':
+			screened[i] = ' '
+		}
+		for t.offset() < i+length {
+			t.scanner.Next()
+		}
+	}
+}
+
+func checkNumeral(token ast.Token, after string) {
+	const longest = 1000 // changing a numeral's base takes more than linear time
+	runsOn := after != "" && (isAlnum(after[0]) || after[0] == '_' || after[0] == '.')
+	if _, ok := parseNumber(token.Str); !ok || runsOn || len(token.Str) > longest {
+		refuse(token.Pos.Line, "malformed number near '%s'", excerpt(token.Str))
+	}
+}
+
+func checkEscapes(token ast.Token, quoted string) {
+	for _, e := range escape.FindAllString(quoted, -1) {
+		if len(e) == len(`\255`) && isDigit(e[1]) && e > `\255` {
+			refuse(token.Pos.Line, "escape sequence too large near '%s'", e)
 		}
 	}
 }
@@ -84,8 +147,6 @@ func lexicalFault(fault *parse.Error) string {
 		return fmt.Sprintf("unfinished string near '%s'", excerpt(fault.Token))
 	case "unterminated multiline string":
 		return "unfinished long string"
-	case "invalid multiline comment":
-		return "unfinished long comment"
 	case "invalid multiline string":
 		return "invalid long string delimiter"
 	case "illegal hexadecimal number":
