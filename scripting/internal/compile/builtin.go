@@ -54,7 +54,7 @@ func (c *compiler) builtin(name string) builtin {
 	case "lab.sleep":
 		return c.sleep
 	}
-	if i := slices.IndexFunc(c.Natives, func(n ir.Native) bool { return "lab."+n.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(c.Natives, func(n ir.Native) bool { return n.Name == name }); i >= 0 {
 		return func(args arguments) []*value { return c.native(i, args) }
 	}
 	wayOut, ok := waysOut[name]
@@ -211,7 +211,7 @@ func (c *compiler) sleep(args arguments) []*value {
 func (c *compiler) native(i int, args arguments) []*value {
 	in := ir.Instr{Op: ir.Call, Target: i}
 	for _, arg := range args.values {
-		in.Args = append(in.Args, c.integer(arg, "an argument of lab."+c.Natives[i].Name))
+		in.Args = append(in.Args, c.integer(arg, "an argument of "+c.Natives[i].Name))
 	}
 	return []*value{integer(c.emit(in))}
 }

@@ -1,0 +1,116 @@
+package scripting
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+const tooManyCells = "past the limit of 1,048,576 cells of state"
+
+// fieldOf returns the field that a value of the state table declares.
+func fieldOf(v lua.LValue) (ir.Field, bool) {
+	switch v := v.(type) {
+	case lua.LBool:
+		return ir.Field{Len: 1, Bool: true, Init: ir.Bit(bool(v))}, true
+	case *lua.LUserData:
+		f, ok := v.Value.(ir.Field)
+		return f, ok
+	}
+	n, ok := whole(v)
+	return ir.Field{Len: 1, Init: n}, ok
+}
+
+// cells counts each place in a channel's buffer as one.
+func cells(f ir.Field) int64 { return int64(f.Len) * int64(max(f.Capacity, 1)) }
+
+// state reads the fields, in the order in which they were written.
+func (p *spec) state() *compile.Fields {
+	var fields []ir.Field
+	t, ok := optional[*lua.LTable](p, "state", "a table of fields, such as { count = 0 }")
+	if !ok {
+		return compile.NewFields(nil)
+	}
+	var total int64
+	for key, v := t.Next(lua.LNil); key != lua.LNil && p.err == nil; key, v = t.Next(key) {
+		name, named := key.(lua.LString)
+		f, ok := fieldOf(v)
+		f.Name, total = string(name), total+cells(f)
+		switch {
+		case !named:
+			p.fail("state", "each field of state needs a name, as in { count = 0 }, but one has the key %s", describe(key))
+		case v.Type() == lua.LTTable:
+			p.failIn(t, f.Name, "state.%s cannot be a table; declare a lab.array(n, 0), and fill it in before", name)
+		case !ok:
+			p.failIn(t, f.Name, "state.%s must be a 64-bit integer, a boolean, or made by lab.volatile, lab.atomic, "+
+				"lab.mutex, lab.rwmutex, lab.chan or lab.array, not %s", name, describe(v))
+		case total > MaxCells:
+			p.failIn(t, f.Name, "state.%s takes the state %s", name, tooManyCells)
+		}
+		fields = append(fields, f)
+	}
+	return compile.NewFields(fields)
+}
+
+func declare(l *lua.LState, f ir.Field) int {
+	l.Push(&lua.LUserData{Value: f, Metatable: lua.LNil})
+	return 1
+}
+
+// declareValue is lab.volatile or lab.atomic.
+func declareValue(kind ir.Kind) lua.LGFunction {
+	return func(l *lua.LState) int {
+		f, ok := fieldOf(l.Get(1))
+		if !ok || l.Get(1).Type() == lua.LTUserData || l.GetTop() > 1 {
+			l.RaiseError("lab.%s takes one integer or boolean to start with, as in lab.%[1]s(0), not %s",
+				compile.Constructors[kind], describe(l.Get(l.GetTop())))
+		}
+		f.Kind = kind
+		return declare(l, f)
+	}
+}
+
+// declareLock is lab.mutex or lab.rwmutex.
+func declareLock(kind ir.Kind) lua.LGFunction {
+	return func(l *lua.LState) int {
+		takes(l, 0, 0, "lab."+compile.Constructors[kind]+"()")
+		return declare(l, ir.Field{Kind: kind, Len: 1})
+	}
+}
+
+func declareChan(l *lua.LState) int {
+	takes(l, 0, 1, "lab.chan(capacity)")
+	var capacity int64
+	if l.GetTop() > 0 {
+		capacity = atLeast(l, 1, 0, "the capacity of lab.chan")
+	}
+	if capacity > MaxCells {
+		l.RaiseError("a channel of capacity %d is %s", capacity, tooManyCells)
+	}
+	return declare(l, ir.Field{Kind: ir.Chan, Len: 1, Capacity: int(capacity)})
+}
+
+func declareArray(l *lua.LState) int {
+	takes(l, 2, 3, "lab.array(n, field) or lab.array(n, field, { padded = true })")
+	n := atLeast(l, 1, 1, "the length of lab.array")
+	f, ok := fieldOf(l.Get(2))
+	switch {
+	case !ok:
+		l.RaiseError("the elements of lab.array must be a field, such as 0, false or lab.atomic(0), not %s", describe(l.Get(2)))
+	case f.Array:
+		l.RaiseError("an array cannot hold arrays; use one of rows * columns elements")
+	case n > MaxCells/cells(f):
+		l.RaiseError("an array of %d elements is %s", n, tooManyCells)
+	}
+	f.Array, f.Len = true, int(n)
+	if options := l.OptTable(3, nil); options != nil {
+		options.ForEach(func(key, v lua.LValue) {
+			if key != lua.LString("padded") || v.Type() != lua.LTBool {
+				l.RaiseError("the only option of lab.array is { padded = true }, not %s = %s", describe(key), describe(v))
+			}
+			f.Padded = v == lua.LTrue
+		})
+	}
+	return declare(l, f)
+}

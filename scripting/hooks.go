@@ -1,0 +1,199 @@
+package scripting
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+	"github.com/contentionlab/contentionlab/scripting/internal/vm"
+)
+
+type hook int
+
+const (
+	before hook = iota
+	endOfCycle
+	endOfSet
+	after
+)
+
+var hookNames = [...]string{before: "before", endOfCycle: "end_of_cycle", endOfSet: "end_of_set", after: "after"}
+
+// hooks calls the Lua functions of one workload.
+type hooks struct {
+	*script
+	fns       [len(hookNames)]*lua.LFunction
+	proxy     *proxy
+	constants *compile.Constants
+	verifyIn  int          // calls of end_of_cycle until the constants are next compared
+	began     *ir.Start    // what before left in the latest fresh run
+	stoppedAt atomic.Int64 // the line at which the end of a run interrupted a hook
+}
+
+// checkHooks refuses the mistakes in hooks that show in their text.
+func (p *spec) checkHooks(unit *compile.Unit) {
+	for _, name := range hookNames {
+		fn, ok := optional[*lua.LFunction](p, name, "a function")
+		if !ok {
+			continue
+		}
+		p.keep(name, unit.CheckHook(name, fn))
+		p.fieldsUsed(fn, func(field string, line int) {
+			if _, err := unit.Fields.Find(field); err != nil {
+				p.keep(name, &mistake{Line: line, Message: err.Error()})
+			}
+		})
+	}
+}
+
+// fieldsUsed visits each s.field in a hook's own body, where s is its first parameter.
+func (p *spec) fieldsUsed(fn *lua.LFunction, visit func(field string, line int)) {
+	tree, ok := p.lua.Source(fn)
+	if !ok || len(tree.ParList.Names) == 0 {
+		return
+	}
+	var get *ast.AttrGetExpr // the last one visited, whose object comes next
+	replaced := false
+	compile.Resolve(tree.Stmts, func(use compile.Use) {
+		switch e := use.Node.(type) {
+		case *ast.AttrGetExpr:
+			get = e
+		case *ast.IdentExpr:
+			if !use.Free || e.Value != tree.ParList.Names[0] {
+				return
+			}
+			// A nested function may never be called, or be called under pcall.
+			if replaced = replaced || use.Assigned; get != nil && get.Object == e && use.Within == nil && !replaced {
+				if _, field, ok := member(get); ok {
+					visit(field, e.Line())
+				}
+			}
+		}
+	})
+}
+
+func noOneState(hook string) string {
+	return "each cycle of this run has a fresh state, so " + hook + " has no one s to use; " +
+		"read it in outcome or end_of_cycle, or keep one state with fresh = false in lockstep mode"
+}
+
+func (p *spec) hooks(unit *compile.Unit, plan lab.Plan) *hooks {
+	h := &hooks{script: p.script, proxy: newProxy(p.lua.LState, unit.Fields), constants: &unit.Constants}
+	for i, name := range hookNames {
+		h.fns[i], _ = p.get(name).(*lua.LFunction)
+		if h.fns[i] != nil && plan.Fresh && hook(i) >= endOfSet {
+			p.fieldsUsed(h.fns[i], func(_ string, line int) { p.keep(name, &mistake{Line: line, Message: noOneState(name)}) })
+		}
+	}
+	return h
+}
+
+// forRun returns the hooks as the VM calls them. They end the run with stop if the script outgrows its memory.
+func (h *hooks) forRun(fresh bool, stop func(error)) vm.Hooks {
+	once := func(ctx context.Context, which hook, s *vm.State, t *lab.Tally, args ...lua.LValue) error {
+		defer h.memory.watch(stop)()
+		h.tally, h.cycle = t, 0
+		return h.call(ctx, which, s, args...)
+	}
+	run := vm.Hooks{Where: h.where}
+	run.Before = func(ctx context.Context, s *vm.State, t *lab.Tally) error {
+		for _, key := range h.earlyCounts {
+			t.AddKey(key)
+		}
+		for _, r := range h.earlyRecords {
+			h.store(r)
+		}
+		err := once(ctx, before, s, t)
+		if err == nil && fresh {
+			h.began = new(s.Start())
+		}
+		return err
+	}
+	if h.fns[endOfCycle] != nil {
+		run.EndOfCycle = h.endOfCycle
+	}
+	if h.fns[endOfSet] != nil || h.fns[endOfCycle] != nil {
+		run.EndOfSet = func(ctx context.Context, s *vm.State, set lab.Set, t *lab.Tally) error {
+			if err := h.verify(endOfCycle); err != nil || h.fns[endOfSet] == nil {
+				return err
+			}
+			return once(ctx, endOfSet, s, t, setTable(h.lua.LState, set))
+		}
+	}
+	if h.fns[after] != nil {
+		run.After = func(ctx context.Context, s *vm.State, res lab.Result, t *lab.Tally) error {
+			return once(ctx, after, s, t, runTable(h.lua.LState, res))
+		}
+	}
+	return run
+}
+
+// call calls a hook, if the workload has it.
+func (h *hooks) call(ctx context.Context, which hook, s *vm.State, args ...lua.LValue) error {
+	if h.fns[which] == nil {
+		return nil
+	}
+	h.proxy.show(s, which)
+	if err := h.lua.Run(ctx, h.fns[which], 0, append([]lua.LValue{h.proxy.value}, args...)...); err != nil {
+		return h.failure(ctx, err)
+	}
+	return h.verify(which)
+}
+
+// endOfCycle is call, for the hook that runs a million times a second.
+func (h *hooks) endOfCycle(ctx context.Context, s *vm.State, cycle int64, t *lab.Tally) error {
+	h.tally, h.cycle = t, cycle
+	h.proxy.show(s, endOfCycle)
+	if err := h.lua.Run(ctx, h.fns[endOfCycle], 0, h.proxy.value, lua51.Number(float64(cycle))); err != nil {
+		return h.failure(ctx, err)
+	}
+	if h.verifyIn--; h.verifyIn > 0 {
+		return nil
+	}
+	// After the first cycles, a call pays for about one comparison. The end of the set has another look.
+	const eager = 64
+	if cycle > eager {
+		h.verifyIn = h.constants.Size()
+	}
+	return h.verify(endOfCycle)
+}
+
+func (h *hooks) verify(which hook) error {
+	if m := h.constants.Verify(hookNames[which]); m != nil {
+		return fmt.Errorf("%s:%d: %s", h.req.File, m.Line, m.Message)
+	}
+	return nil
+}
+
+func (h *hooks) failure(ctx context.Context, err error) error {
+	placed, ok := errors.AsType[*lua51.Error](err)
+	switch {
+	case ctx.Err() != nil:
+		if ok {
+			h.stoppedAt.Store(int64(placed.Line))
+		}
+		return context.Cause(ctx)
+	case errors.Is(err, lua51.ErrMemory):
+		return h.memory.exceeded()
+	case ok:
+		placed.Message += h.hint(placed)
+	}
+	return err
+}
+
+func (h *hooks) where(name string) string {
+	fn := h.fns[slices.Index(hookNames[:], name)]
+	if fn == nil || fn.IsG {
+		return h.req.File
+	}
+	return fmt.Sprintf("%s:%d", h.req.File, fn.Proto.LineDefined)
+}

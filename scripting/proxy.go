@@ -1,0 +1,260 @@
+package scripting
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+	"github.com/contentionlab/contentionlab/scripting/internal/vm"
+)
+
+// A proxy is s in a hook.
+//
+// Calling Go for every read would be most of the cost of a small hook. So the
+// fields that hooks have read are copied, before each call, to a table in
+// which the interpreter finds them by itself.
+type proxy struct {
+	value  *lua.LUserData
+	fields *compile.Fields
+	state  *vm.State // nil where a fresh run has none
+	hook   hook
+
+	copies     *lua.LTable
+	copied     []fieldCopy
+	arrayMeta  *lua.LTable
+	methodMeta *lua.LTable
+}
+
+type fieldCopy struct {
+	field int
+	value int64
+}
+
+// maxCopies bounds what a call pays for fields that only an earlier one read.
+const maxCopies = 16
+
+// An array is s.a in a hook, and a cell is s.x or s.a[i] where its value is not what is wanted.
+type (
+	array struct {
+		*proxy
+		field int
+	}
+	cell struct {
+		array
+		index int64
+	}
+)
+
+func newProxy(l *lua.LState, fields *compile.Fields) *proxy {
+	table := func(entries map[string]lua.LGFunction) *lua.LTable {
+		t := l.SetFuncs(l.CreateTable(0, len(entries)+2), entries)
+		t.RawSetString("__metatable", lua.LFalse)
+		return t
+	}
+	p := &proxy{fields: fields, copies: l.CreateTable(0, 0)}
+	p.copies.Metatable = table(map[string]lua.LGFunction{"__index": p.readField})
+	meta := table(map[string]lua.LGFunction{"__newindex": write})
+	meta.RawSetString("__index", p.copies)
+	p.value = &lua.LUserData{Value: p, Metatable: meta}
+	p.arrayMeta = table(map[string]lua.LGFunction{"__index": readElement, "__newindex": write, "__len": length})
+	p.methodMeta = table(map[string]lua.LGFunction{"__index": method})
+	return p
+}
+
+// show makes s stand for a state.
+func (p *proxy) show(state *vm.State, which hook) {
+	p.state, p.hook = state, which
+	if state != nil {
+		p.refresh()
+		return
+	}
+	for _, c := range p.copied {
+		p.copies.RawSetString(p.fields.List[c.field].Name, lua.LNil)
+	}
+	p.copied = nil
+}
+
+func (p *proxy) refresh() {
+	for i := range p.copied {
+		c := &p.copied[i]
+		if v := p.state.Load(c.field, 1); v != c.value {
+			f := &p.fields.List[c.field]
+			c.value = v
+			p.copies.RawSetString(f.Name, luaValue(v, f.Bool))
+		}
+	}
+}
+
+func luaValue(v int64, isBool bool) lua.LValue {
+	if isBool {
+		return lua.LBool(v != 0)
+	}
+	return lua51.Number(float64(v))
+}
+
+// field returns the field that s[key] names, as an array even if it has one cell.
+func (p *proxy) field(l *lua.LState, key lua.LValue) array {
+	i, err := p.fields.Find(lua51.ToString(key))
+	check(l, err)
+	a := array{p, i}
+	a.needState(l)
+	return a
+}
+
+func (a array) declared() *ir.Field { return &a.fields.List[a.field] }
+
+func (a array) needState(l *lua.LState) {
+	if a.state == nil {
+		l.RaiseError("%s", noOneState(hookNames[a.hook]))
+	}
+}
+
+func (a array) element(l *lua.LState, key lua.LValue) cell {
+	a.needState(l)
+	f := a.declared()
+	i, ok := whole(key)
+	if !ok {
+		l.RaiseError("an index of s.%s must be an integer, not %s", f.Name, describe(key))
+	}
+	if i < 1 || i > int64(f.Len) {
+		check(l, f.BadIndex(i))
+	}
+	return cell{a, i}
+}
+
+func (p *proxy) readField(l *lua.LState) int {
+	a := p.field(l, l.Get(2))
+	f := a.declared()
+	if f.Array {
+		l.Push(&lua.LUserData{Value: a, Metatable: p.arrayMeta})
+		return 1
+	}
+	v := cell{a, 1}.read()
+	if f.Kind.Holds() && len(p.copied) < maxCopies && l.Get(2).Type() == lua.LTString {
+		p.copied = append(p.copied, fieldCopy{a.field, p.state.Load(a.field, 1)})
+		p.copies.RawSetString(f.Name, v)
+	}
+	l.Push(v)
+	return 1
+}
+
+func readElement(l *lua.LState) int {
+	l.Push(l.CheckUserData(1).Value.(array).element(l, l.Get(2)).read())
+	return 1
+}
+
+func length(l *lua.LState) int {
+	l.Push(lua.LNumber(l.CheckUserData(1).Value.(array).declared().Len))
+	return 1
+}
+
+func (c cell) read() lua.LValue {
+	if f := c.declared(); f.Kind.Holds() {
+		return luaValue(c.state.Load(c.field, c.index), f.Bool)
+	}
+	return c.reference()
+}
+
+func (c cell) reference() lua.LValue { return &lua.LUserData{Value: c, Metatable: c.methodMeta} }
+
+// cellAt returns the cell that object[key] names, if object is s or one of its arrays.
+func cellAt(l *lua.LState, object, key lua.LValue) (cell, bool) {
+	if data, ok := object.(*lua.LUserData); ok {
+		switch v := data.Value.(type) {
+		case *proxy:
+			a := v.field(l, key)
+			return cell{a, 1}, !a.declared().Array
+		case array:
+			return v.element(l, key), true
+		}
+	}
+	return cell{}, false
+}
+
+func write(l *lua.LState) int {
+	c, ok := cellAt(l, l.Get(1), l.Get(2))
+	f := c.declared()
+	check(l, compile.CheckAssignable(f, !ok))
+	c.state.Store(c.field, c.index, c.argument(l, 3))
+	c.refresh()
+	return 0
+}
+
+// argument returns a value for the cell to hold.
+func (c cell) argument(l *lua.LState, arg int) int64 {
+	f, v := c.declared(), l.Get(arg)
+	if n, ok := whole(v); ok && !f.Bool {
+		return n
+	}
+	if b, ok := v.(lua.LBool); ok && f.Bool {
+		return ir.Bit(bool(b))
+	}
+	want := "an integer"
+	if f.Bool {
+		want = "a boolean"
+	}
+	l.RaiseError("a value for %s must be %s, not %s", f.CellName(c.index), want, describe(v))
+	return 0
+}
+
+func cellOf(v lua.LValue) (c cell, ok bool) {
+	if data, isData := v.(*lua.LUserData); isData {
+		c, ok = data.Value.(cell)
+	}
+	return c, ok
+}
+
+func method(l *lua.LState) int {
+	c, _ := cellOf(l.Get(1))
+	f := c.declared()
+	m, err := compile.FindMethod(f, lua51.ToString(l.Get(2)))
+	check(l, err)
+	l.Push(l.NewFunction(func(l *lua.LState) int {
+		if self, _ := cellOf(l.Get(1)); self != c || l.GetTop() < 1+m.Args {
+			l.RaiseError("wrong arguments; write %s", m.Usage(f))
+		}
+		var args [2]int64
+		for i := range m.Args {
+			args[i] = c.argument(l, 2+i)
+		}
+		v, ok := c.do(l, m.Op, args[0], args[1])
+		results := []lua.LValue{luaValue(v, m.GivesBool(f)), lua.LBool(ok)}[:m.Results()]
+		for _, result := range results {
+			l.Push(result)
+		}
+		return len(results)
+	}))
+	return 1
+}
+
+func (c cell) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
+	c.needState(l)
+	defer c.refresh()
+	switch op {
+	case ir.Load:
+		return c.state.Load(c.field, c.index), true
+	case ir.Store:
+		c.state.Store(c.field, c.index, a)
+		return 0, true
+	}
+	v, ok, err := c.state.Do(op, c.field, c.index, a, b)
+	check(l, err)
+	return v, ok
+}
+
+// increment is lab.increment in a hook, where no other thread runs to lose an update.
+func increment(l *lua.LState) int {
+	takes(l, 1, 2, "lab.increment(s.count) or lab.increment(s.count, times)")
+	c, ok := cellOf(l.Get(1))
+	if !ok || !compile.CanIncrement(c.declared()) {
+		l.RaiseError("lab.increment needs an integer field of s, named in the call itself, as in lab.increment(s.count)")
+	}
+	times := int64(1)
+	if l.GetTop() > 1 {
+		times = atLeast(l, 2, 0, "how many times lab.increment adds one")
+	}
+	old, _ := c.do(l, ir.Load, 0, 0)
+	c.do(l, ir.Store, old+times, 0)
+	return 0
+}
