@@ -66,7 +66,7 @@ func resultDetails(r runs.Run) Document {
 	}
 	d = append(d, doubts(r.Result)...)
 	for _, text := range r.Notes {
-		d = append(d, note(text))
+		d = append(d, note("Note: "+text))
 	}
 	return d
 }

@@ -32,10 +32,8 @@ func throughput(r lab.Result) Document {
 	})
 	t.addColumn(Column{Title: "Shares"}, func(i int) Cell { return Cell{Text: shares(calls(i).Actors)} })
 	d := Document{{Table: t}, {Plot: []lab.Result{r}}}
-	for i := range sets {
-		if first := calls(i).FirstError; first != "" {
-			return append(d, warning("Calls that returned an error are in no other figure. The first said: "+first))
-		}
+	if first := scaling.FirstError(sets); first != "" {
+		d = append(d, warning("Calls that returned an error are in no other figure. The first said: "+first))
 	}
 	return d
 }

@@ -104,7 +104,9 @@ func suiteFigures(r lab.Result) []figure {
 		return []figure{{"Total", total}, {"Per cycle", perCycle}}
 	}
 	return []figure{
-		{"Calls/s", func(set lab.Set) string { return strings.TrimSpace(callRate(set) + " " + interval(scaling.RateOf(set))) }},
+		{"Calls/s", func(set lab.Set) string {
+			return strings.TrimSpace(callRate(set) + " " + interval(scaling.RateOf(set)))
+		}},
 		{"Per cycle", perCycle},
 	}
 }

@@ -2,7 +2,11 @@ package scaling
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
 )
@@ -33,6 +37,48 @@ type Pool struct {
 func (p Pool) Close() bool { return p.Rate.near(p.BestRate) }
 
 func (r Rate) near(best Rate) bool { return r.Median >= (1-tolerance)*best.Median }
+
+// PoolSize finds how many goroutines should make a call at once. The budget and
+// the most goroutines to try are as for Search.
+//
+// Only calls that return nil count as throughput, so a service that refuses
+// quickly under load does not look fast. The result has the errors of each set,
+// in Calls. The context of the calls ends when PoolSize returns.
+//
+// It is an error if no call succeeds, or if the run panics, hangs or is
+// cancelled. The pool and the result then hold what was found so far.
+func PoolSize(ctx context.Context, call func(context.Context) error, budget time.Duration, most int) (Pool, lab.Result, error) {
+	if call == nil || budget < 0 || most < 0 {
+		return Pool{}, lab.Result{}, errors.New("pool size: give a function to call, and a budget and a bound that are not negative")
+	}
+	ctx, release := context.WithCancel(ctx)
+	defer release()
+	res, err := lab.Run(ctx, lab.Workload[struct{}]{
+		Name: "pool size", Mode: lab.Throughput, Search: Search(budget, most),
+		Tasks: []lab.Task[struct{}]{func(*struct{}, int) error { return call(ctx) }},
+	})
+	pool := Recommend(res.Sets)
+	switch {
+	case err != nil:
+	case res.Status == lab.Cancelled:
+		err = context.Cause(ctx)
+	case res.Status != lab.Passed:
+		err = fmt.Errorf("pool size: %s: %s", res.Status, res.Message)
+	case pool.Threads == 0:
+		err = fmt.Errorf("pool size: too few calls succeeded to measure: %s", cmp.Or(FirstError(res.Sets), "give it a larger budget"))
+	}
+	return pool, res, err
+}
+
+// FirstError returns the text of the first error that a call returned in any of the sets.
+func FirstError(sets []lab.Set) string {
+	for _, set := range sets {
+		if set.Calls != nil && set.Calls.FirstError != "" {
+			return set.Calls.FirstError
+		}
+	}
+	return ""
+}
 
 // Recommend chooses a pool size from the sets of a throughput run.
 func Recommend(sets []lab.Set) Pool {

@@ -26,7 +26,7 @@ func Search(budget time.Duration, most int) lab.Search {
 	return func(sofar []lab.Set) ([]int, time.Duration) {
 		if len(sofar) == 0 {
 			start = time.Now()
-			return []int{1}, s.budget / surveyShare
+			return []int{1}, s.budget / survey.share
 		}
 		var measured time.Duration
 		for _, set := range sofar {
@@ -36,13 +36,17 @@ func Search(budget time.Duration, most int) lab.Search {
 	}
 }
 
-const (
-	surveyShare  = 50 // a count first gets this fraction of the budget: 11 doublings take a fifth
-	confirmShare = 25
-	longestShare = 14 // however slow the calls are
-	// callsPerRound is how many calls one after another a count's time should hold.
-	callsPerRound = 30
+// An effort is the time that a round gives each count: a share of the budget,
+// or more if that would not hold enough calls one after another.
+type effort struct{ share, calls time.Duration }
+
+var (
+	survey = effort{share: 50, calls: 12} // eleven doublings take a fifth of the budget
+	refine = effort{share: 25, calls: 22}
 )
+
+// longestShare bounds an effort, however slow the calls are.
+const longestShare = 14
 
 type search struct {
 	budget time.Duration
@@ -50,11 +54,9 @@ type search struct {
 }
 
 func (s search) next(c curve, spent time.Duration) ([]int, time.Duration) {
-	// The rest is for starting up, and for the calls that are in flight when a sample ends.
-	left := s.budget*9/10 - spent
-	counts, share := s.doublings(c), surveyShare
+	counts, e := s.doublings(c), survey
 	if len(counts) == 0 {
-		counts, share = gaps(c), confirmShare
+		counts, e = gaps(c), refine
 	}
 	if len(counts) == 0 {
 		counts = contenders(c)
@@ -62,13 +64,13 @@ func (s search) next(c curve, spent time.Duration) ([]int, time.Duration) {
 	if len(counts) == 0 {
 		return nil, 0
 	}
-	each := max(s.budget/time.Duration(share), min(callsPerRound*callTime(c[0]), s.budget/longestShare))
-	if room := left / time.Duration(len(counts)); room < each/2 {
+	each := max(s.budget/e.share, min(e.calls*callTime(c[0]), s.budget/longestShare))
+	// A tenth is kept for starting up, and for the calls in flight when a round ends.
+	room := (s.budget*9/10 - spent) / time.Duration(len(counts))
+	if room < max(each/2, 2*callTime(c.last())) {
 		return nil, 0
-	} else if room < each {
-		each = room
 	}
-	return counts, each
+	return counts, min(each, room)
 }
 
 // callTime is how long one thread takes over a call. If none finished, it is longer than the set.
