@@ -1,0 +1,193 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
+)
+
+// mostTimelines is how many faults and forbidden outcomes of a set come with a timeline.
+const mostTimelines = 3
+
+var needs = map[explain.Model]string{explain.SC: "plain interleaving (SC)", explain.TSO: "store buffers (TSO)"}
+
+// Explanation lists all that one cycle can do, with timelines for what should not happen.
+func Explanation(e explain.Explanation) Document {
+	d := explanationHeading(e, "no outcomes to list")
+	if len(e.Outcomes) > 0 {
+		d = append(explanationHeading(e, plural(len(e.Outcomes), "possible outcome")), possibleOutcomes(e)...)
+	}
+	if e.Complete && len(e.Faults) == 0 {
+		d = append(d, Block{Text: "No deadlock, endless wait or failed assertion is possible."})
+	}
+	return slices.Concat(d, faults(&e, func(explain.Outcome) bool { return true }), unchecked(e))
+}
+
+// Cause shows how one outcome comes about, or says that it cannot.
+func Cause(e explain.Explanation, key string) Document {
+	o, possible := e.Outcome(key)
+	verdict := "is possible"
+	switch {
+	case possible && o.Grade != "":
+		verdict += ", and " + o.Grade
+	case possible:
+	case e.Complete:
+		verdict = "is impossible, by plain interleaving (SC) and with store buffers (TSO)"
+	default:
+		verdict = "was not found, but may be possible"
+	}
+	d := explanationHeading(e, spellOut(key, e.OutcomeFields)+" "+verdict)
+	if e.Faulty() && !o.Forbidden() {
+		d = append(d, warning("A cycle can also reach a fault or a forbidden outcome; leave out --outcome to see it."))
+	}
+	if d = append(d, unchecked(e)...); possible {
+		d = append(d, timeline(o.Witness)...)
+	}
+	return d
+}
+
+func explanationHeading(e explain.Explanation, verdict string) Document {
+	d := Document{{Heading: fmt.Sprintf("%s, %s: %s", e.Name, plural(e.Threads, "thread"), verdict)}}
+	if e.Faulty() {
+		d[0].Tone = Bad
+	}
+	if !e.Complete {
+		d = append(d, warning(fmt.Sprintf("The search is incomplete after %s: %s. What it lists is possible, and more may be.",
+			plural(e.States, "state"), e.Incomplete)))
+	}
+	return d
+}
+
+// spellOut adds the fields' names to a key: "1_0 (a = 1, b = 0)".
+func spellOut(key string, fields []string) string {
+	values := strings.Split(key, "_")
+	if len(values) != len(fields) {
+		return key
+	}
+	for i, field := range fields {
+		values[i] = field + " = " + values[i]
+	}
+	return key + " (" + strings.Join(values, ", ") + ")"
+}
+
+func possibleOutcomes(e explain.Explanation) Document {
+	t := newTable(len(e.Outcomes))
+	tone := func(i int) Tone { return gradeTones[lab.Grade(e.Outcomes[i].Grade)] }
+	t.addColumn(Column{Title: "Outcome"}, func(i int) Cell { return Cell{Text: cmp.Or(e.Outcomes[i].Key, `""`), Tone: tone(i)} })
+	t.addColumn(Column{Title: "Needs"}, func(i int) Cell { return Cell{Text: needs[e.Outcomes[i].Model]} })
+	t.addColumn(Column{Title: "Grade"}, func(i int) Cell { return Cell{Text: e.Outcomes[i].Grade, Tone: tone(i)} })
+	legend := "--outcome KEY shows how one comes about."
+	if len(e.OutcomeFields) > 0 {
+		legend = "An outcome lists " + strings.Join(e.OutcomeFields, ", ") + "; " + legend
+	}
+	return Document{{Table: t}, note(legend)}
+}
+
+func unchecked(e explain.Explanation) Document {
+	if len(e.Unchecked) == 0 {
+		return nil
+	}
+	return Document{note("Not checked: " + strings.Join(e.Unchecked, "; ") + ".")}
+}
+
+// timelines shows how the forbidden outcomes of a run come about and, where it
+// saw none, whatever its model says can go wrong.
+func timelines(r lab.Result) Document {
+	counts := r.Counts()
+	saw := func(o explain.Outcome) bool { return counts[o.Key] > 0 }
+	for _, set := range r.Sets {
+		if set.Model == nil || !set.Model.Faulty() {
+			continue
+		}
+		if slices.ContainsFunc(set.Model.Outcomes, func(o explain.Outcome) bool { return o.Forbidden() && saw(o) }) {
+			return faults(set.Model, saw)
+		}
+		if r.Status != lab.Failed || len(set.Model.Faults) > 0 {
+			return faults(set.Model, func(explain.Outcome) bool { return r.Status != lab.Failed })
+		}
+	}
+	return nil
+}
+
+// faults shows the chosen forbidden outcomes, and every fault. The first few have timelines.
+func faults(e *explain.Explanation, chosen func(explain.Outcome) bool) (d Document) {
+	room := mostTimelines
+	for _, o := range e.Outcomes {
+		if o.Forbidden() && o.Witness != nil && chosen(o) && room > 0 {
+			room--
+			d = append(d, Block{Heading: "How the model reaches the forbidden outcome " + spellOut(o.Key, e.OutcomeFields), Tone: Bad})
+			d = append(d, timeline(o.Witness)...)
+		}
+	}
+	for _, f := range e.Faults {
+		d = append(d, Block{Heading: fmt.Sprintf("Possible %s, with %s", f.Kind, needs[f.Model]), Tone: Bad}, Block{Text: f.Message})
+		if room--; room >= 0 {
+			d = append(d, timeline(f.Witness)...)
+		}
+	}
+	return d
+}
+
+// mostColumns is how many threads a timeline shows side by side.
+const mostColumns = 6
+
+// timeline draws a witness with a column for each thread that takes a step.
+func timeline(w *explain.Witness) Document {
+	if w == nil {
+		return Document{note("The way to it is too long to show.")}
+	}
+	var ids []int
+	for _, step := range w.Steps {
+		if step.Thread != 0 && !slices.Contains(ids, step.Thread) {
+			ids = append(ids, step.Thread)
+		}
+	}
+	slices.Sort(ids)
+	rows := timelineRows(w.Steps)
+	t := newTable(len(rows))
+	t.addFigures("Step", func(i int) string { return rows[i].number })
+	if len(ids) > mostColumns {
+		t.addFigures("Thread", func(i int) string { return strings.TrimPrefix(fmt.Sprint(rows[i].thread), "0") })
+		t.addColumn(Column{Title: "Action"}, func(i int) Cell { return rows[i].Cell })
+		ids = nil
+	}
+	for _, id := range ids {
+		t.addColumn(Column{Title: w.Threads[id-1]}, func(i int) Cell {
+			if cmp.Or(rows[i].thread, ids[0]) != id {
+				return Cell{}
+			}
+			return rows[i].Cell
+		})
+	}
+	if len(rows) == 0 {
+		return Document{{Text: w.Cause}}
+	}
+	return Document{{Table: t}, {Text: w.Cause}}
+}
+
+// A timelineRow is a step, or the script's line before one.
+type timelineRow struct {
+	Cell
+	number string
+	thread int
+}
+
+func timelineRows(steps []explain.Step) (rows []timelineRow) {
+	const sourceWidth = 52
+	for i, step := range steps {
+		if step.Source != "" {
+			text := shorten(fmt.Sprintf("line %d: %s", step.Line, step.Source), sourceWidth)
+			rows = append(rows, timelineRow{Cell: Cell{Text: text, Tone: Quiet}, thread: step.Thread})
+		}
+		row := timelineRow{Cell{Text: "  " + step.Action}, fmt.Sprint(i + 1), step.Thread}
+		if step.Buffered {
+			row.Tone = Notable
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
