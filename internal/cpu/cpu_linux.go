@@ -16,7 +16,7 @@ import (
 // Set returns the numbers of the CPUs that the process may run on, or nil where the system does not say.
 func Set() []int {
 	var mask unix.CPUSet
-	if unix.SchedGetaffinity(0, &mask) != nil {
+	if unix.SchedGetaffinity(os.Getpid(), &mask) != nil {
 		return nil
 	}
 	var set []int
@@ -61,9 +61,6 @@ func Model() string {
 	}
 	return ""
 }
-
-// Yield offers the CPU to another thread of the system.
-func Yield() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
 func quota() int { return quotaIn(os.DirFS("/")) }
 

@@ -42,6 +42,7 @@ var turnNs = sync.OnceValue(func() float64 {
 func RoundTrip() float64 {
 	const (
 		bursts, exchanges = 15, 50
+		patience          = 1 << 14
 		over              = -1
 	)
 	var court struct {
@@ -51,23 +52,26 @@ func RoundTrip() float64 {
 	}
 	var partner sync.WaitGroup
 	partner.Go(func() {
-		for seen := int64(0); seen != over; seen = court.ball.Load() {
+		for seen, spins := int64(0), 1; seen != over; seen, spins = court.ball.Load(), spins+1 {
 			if seen&1 == 1 {
 				court.ball.CompareAndSwap(seen, seen+1)
+				spins = 0
+			} else if spins%patience == 0 {
+				Yield()
 			}
 		}
 	})
 	defer partner.Wait()
 	defer court.ball.Store(over)
 
-	deadline := time.Now().Add(8 * time.Millisecond)
+	deadline := time.Now().Add(10 * time.Millisecond)
 	var times []time.Duration
 	for range bursts {
 		start := time.Now()
 		for range exchanges {
 			served := court.ball.Add(1)
 			for spins := 1; court.ball.Load() == served; spins++ {
-				if spins%(1<<14) != 0 {
+				if spins%patience != 0 {
 					continue
 				}
 				if time.Now().After(deadline) {
