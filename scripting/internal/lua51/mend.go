@@ -247,6 +247,7 @@ func (m *mender) loop(stmt ast.Stmt) ast.Stmt {
 		// In place, the compiler neither pads the three values with nil nor keeps calls among them apart.
 		names := []string{"(next)", "(state)", "(control)"}
 		values := local(line, names, m.exprs(s.Exprs)...)
+		start = m.fn.nodes
 		loop := &ast.GenericForStmt{Names: s.Names, Exprs: []ast.Expr{name(line, names[0]), name(line, names[1]), name(line, names[2])}}
 		loop.Stmts = append(head, m.block(s.Stmts, s.Names...)...)
 		mended = do(line, values, at(line, loop))

@@ -58,7 +58,7 @@ func Parse(file, text string) (chunk []ast.Stmt, err error) {
 		text = "--" + text
 	}
 	text = screen(text)
-	chunk, err = parse.Parse(strings.NewReader(text), file)
+	chunk, err = parse.Parse(strings.NewReader(text), "")
 	if fault := (*parse.Error)(nil); errors.As(err, &fault) {
 		refuseSyntax(text, fault)
 	}

@@ -46,8 +46,8 @@ func compare(t *testing.T, program string) {
 	for i := range min(len(wantLines), len(gotLines)) {
 		if gotLines[i] != wantLines[i] {
 			t.Errorf("output line %d:\n got %s\nwant %s", i+1, gotLines[i], wantLines[i])
-			if wrong++; wrong == 20 {
-				t.FailNow()
+			if wrong++; wrong == 10 {
+				break
 			}
 		}
 	}

@@ -25,7 +25,7 @@ var ErrMemory = errors.New("the script needs more than its memory limit of 1 GiB
 
 const (
 	maxCalls     = 20000   // calls in progress on one thread
-	maxValues    = 1 << 20 // values on one thread's stack
+	maxValues    = 1 << 19 // values on one thread's stack
 	maxProtected = 200     // protected calls and coroutines inside one another
 )
 

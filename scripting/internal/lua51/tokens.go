@@ -53,6 +53,7 @@ func (t *tokens) accept(token ast.Token) {
 
 var (
 	longBracket = regexp.MustCompile(`^\[=*\[`)
+	runOn       = regexp.MustCompile(`^[\w.]+`)
 	escape      = regexp.MustCompile(`(?s)\\(\d\d\d|.)`)
 )
 
@@ -109,9 +110,9 @@ func (t *tokens) skipBlanks(text string, screened []byte) int {
 
 func checkNumeral(token ast.Token, after string) {
 	const longest = 1000 // changing a numeral's base takes more than linear time
-	runsOn := after != "" && (isAlnum(after[0]) || after[0] == '_' || after[0] == '.')
-	if _, ok := parseNumber(token.Str); !ok || runsOn || len(token.Str) > longest {
-		refuse(token.Pos.Line, "malformed number near '%s'", excerpt(token.Str))
+	numeral := token.Str + runOn.FindString(after)
+	if _, ok := parseNumber(token.Str); !ok || numeral != token.Str || len(numeral) > longest {
+		refuse(token.Pos.Line, "malformed number near '%s'", excerpt(numeral))
 	}
 }
 
