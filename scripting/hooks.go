@@ -35,7 +35,7 @@ type hooks struct {
 	proxy     *proxy
 	constants *compile.Constants
 	verifyIn  int          // calls of end_of_cycle until the constants are next compared
-	began     *ir.Start    // what before left in the latest fresh run
+	began     *ir.Start    // what before left in the latest run, for the model
 	stoppedAt atomic.Int64 // the line at which the end of a run interrupted a hook
 }
 
@@ -98,7 +98,7 @@ func (p *spec) hooks(unit *compile.Unit, plan lab.Plan) *hooks {
 }
 
 // forRun returns the hooks as the VM calls them. They end the run with stop if the script outgrows its memory.
-func (h *hooks) forRun(fresh bool, stop func(error)) vm.Hooks {
+func (h *hooks) forRun(mode lab.Mode, stop func(error)) vm.Hooks {
 	once := func(ctx context.Context, which hook, s *vm.State, t *lab.Tally, args ...lua.LValue) error {
 		defer h.memory.watch(stop)()
 		h.tally, h.cycle = t, 0
@@ -113,7 +113,7 @@ func (h *hooks) forRun(fresh bool, stop func(error)) vm.Hooks {
 			h.store(r)
 		}
 		err := once(ctx, before, s, t)
-		if err == nil && fresh {
+		if err == nil && mode != lab.Throughput {
 			h.began = new(s.Start())
 		}
 		return err

@@ -1,6 +1,7 @@
 package scripting
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -111,19 +112,26 @@ func keyText(v lua.LValue) (string, bool) {
 
 // checkKey refuses a key that outcome can never give, since its grade would go unused.
 func (p *spec) checkKey(listName, key string, bools []bool) {
+	if fault := keyFault(key, bools); fault != "" {
+		p.fail(listName, "%s has the key %s", listName, fault)
+	}
+}
+
+// keyFault returns the key and why outcome can never give it, or "".
+func keyFault(key string, bools []bool) string {
 	example := strings.Repeat("_0", min(len(bools), 20))[min(len(bools), 1):]
 	parts := strings.Split(key, "_")
 	if len(parts) != len(bools) {
-		p.fail(listName, "%s has the key %.80q, but outcome gives %d value(s), joined by _ as in %q", listName, key, len(bools), example)
-		return
+		return fmt.Sprintf("%.80q, but outcome gives %d value(s), joined by _ as in %q", key, len(bools), example)
 	}
 	for i, part := range parts {
 		n, err := strconv.ParseInt(part, 10, 64)
 		if err != nil || strconv.FormatInt(n, 10) != part {
-			p.fail(listName, "%s has the key %.80q, which outcome cannot give: write plain integers, as in %q, with 1 for true and 0 for false",
-				listName, key, example)
-		} else if bools[i] && n != 0 && n != 1 {
-			p.fail(listName, "%s has the key %.80q, which outcome cannot give: value %d is a boolean, so 1 or 0", listName, key, i+1)
+			return fmt.Sprintf("%.80q, which outcome cannot give: write plain integers, as in %q, with 1 for true and 0 for false", key, example)
+		}
+		if bools[i] && n != 0 && n != 1 {
+			return fmt.Sprintf("%.80q, which outcome cannot give: value %d is a boolean, so 1 or 0", key, i+1)
 		}
 	}
+	return ""
 }

@@ -60,7 +60,7 @@ func Translate(file, text string) (lua string, err error) {
 	if !isLitmus(file, text) {
 		return text, nil
 	}
-	return litmus.Translate(file, text, nil)
+	return litmus.Translate(file, text, possibleOutcomes)
 }
 
 // isLitmus goes by a file's extension or, as for standard input, by whether

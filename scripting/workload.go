@@ -21,6 +21,7 @@ type Workload struct {
 
 	script  *script
 	program *ir.Program
+	outcome outcome
 	hooks   *hooks
 }
 
@@ -35,7 +36,7 @@ func (s *script) workload(t *lua.LTable, name string) (*Workload, error) {
 	}
 	w.program = &ir.Program{File: s.req.File, Fields: unit.Fields.List, Natives: s.natives, Actors: p.compileActors(unit, actors)}
 	o := p.outcome(unit)
-	w.Plan.Roles, w.Plan.OutcomeFields = roles, o.names
+	w.outcome, w.Plan.Roles, w.Plan.OutcomeFields = o, roles, o.names
 	for i, keys := range gradeLists(&w.Plan) {
 		*keys = p.grades(gradeKeys[i], o)
 	}
@@ -81,12 +82,13 @@ func (w *Workload) Run(ctx context.Context) (lab.Result, error) {
 	if w.hooks.fns[endOfCycle] != nil { // the other hooks are watched only while they run
 		defer w.script.memory.watch(stop)()
 	}
-	res, err := lab.Execute(ctx, plan, vm.New(w.program, plan, w.hooks.forRun(plan.Fresh, stop)))
+	res, err := lab.Execute(ctx, plan, vm.New(w.program, plan, w.hooks.forRun(plan.Mode, stop)))
 	if line := w.hooks.stoppedAt.Swap(0); line > 0 && res.Status == lab.Hung {
 		if place := fmt.Sprintf("%s:%d:", w.program.File, line); !strings.Contains(res.Message, place) {
 			res.Message += "\n" + place + " the hook was stopped here"
 		}
 	}
+	w.mark(ctx, &res)
 	return res, err
 }
 

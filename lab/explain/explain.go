@@ -72,7 +72,7 @@ type Witness struct {
 type Step struct {
 	Thread int `json:"thread"` // its id; 0 for a remark that belongs to no thread
 	Line   int `json:"line,omitempty"`
-	// Source is the text of the line, where the thread comes to it from another.
+	// Source is the text of the line, in the first step that has it.
 	Source string `json:"source,omitempty"`
 	Action string `json:"action"` // "reads s.x = 0"
 	// Buffered marks a store that waits in a buffer, its arrival in memory, and a load that misses it.

@@ -113,6 +113,22 @@ func timelines(r lab.Result) Document {
 	return nil
 }
 
+// Witnesses shows how the other outcomes come about whose witnesses a run has stored.
+// It is for pages with room: [Runs] shows only what should not happen.
+func Witnesses(r lab.Result) (d Document) {
+	shown := map[string]bool{}
+	for _, set := range r.Sets {
+		for _, o := range possible(set) {
+			if o.Witness != nil && !o.Forbidden() && !shown[o.Key] && len(shown) < 2*mostTimelines {
+				shown[o.Key] = true
+				d = append(d, Block{Heading: "How the model reaches " + spellOut(o.Key, r.OutcomeFields)})
+				d = append(d, timeline(o.Witness)...)
+			}
+		}
+	}
+	return d
+}
+
 // faults shows the chosen forbidden outcomes, and every fault. The first few have timelines.
 func faults(e *explain.Explanation, chosen func(explain.Outcome) bool) (d Document) {
 	room := mostTimelines
@@ -130,64 +146,4 @@ func faults(e *explain.Explanation, chosen func(explain.Outcome) bool) (d Docume
 		}
 	}
 	return d
-}
-
-// mostColumns is how many threads a timeline shows side by side.
-const mostColumns = 6
-
-// timeline draws a witness with a column for each thread that takes a step.
-func timeline(w *explain.Witness) Document {
-	if w == nil {
-		return Document{note("The way to it is too long to show.")}
-	}
-	var ids []int
-	for _, step := range w.Steps {
-		if step.Thread != 0 && !slices.Contains(ids, step.Thread) {
-			ids = append(ids, step.Thread)
-		}
-	}
-	slices.Sort(ids)
-	rows := timelineRows(w.Steps)
-	t := newTable(len(rows))
-	t.addFigures("Step", func(i int) string { return rows[i].number })
-	if len(ids) > mostColumns {
-		t.addFigures("Thread", func(i int) string { return strings.TrimPrefix(fmt.Sprint(rows[i].thread), "0") })
-		t.addColumn(Column{Title: "Action"}, func(i int) Cell { return rows[i].Cell })
-		ids = nil
-	}
-	for _, id := range ids {
-		t.addColumn(Column{Title: w.Threads[id-1]}, func(i int) Cell {
-			if cmp.Or(rows[i].thread, ids[0]) != id {
-				return Cell{}
-			}
-			return rows[i].Cell
-		})
-	}
-	if len(rows) == 0 {
-		return Document{{Text: w.Cause}}
-	}
-	return Document{{Table: t}, {Text: w.Cause}}
-}
-
-// A timelineRow is a step, or the script's line before one.
-type timelineRow struct {
-	Cell
-	number string
-	thread int
-}
-
-func timelineRows(steps []explain.Step) (rows []timelineRow) {
-	const sourceWidth = 52
-	for i, step := range steps {
-		if step.Source != "" {
-			text := shorten(fmt.Sprintf("line %d: %s", step.Line, step.Source), sourceWidth)
-			rows = append(rows, timelineRow{Cell: Cell{Text: text, Tone: Quiet}, thread: step.Thread})
-		}
-		row := timelineRow{Cell{Text: "  " + step.Action}, fmt.Sprint(i + 1), step.Thread}
-		if step.Buffered {
-			row.Tone = Notable
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }

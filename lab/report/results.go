@@ -64,7 +64,7 @@ func resultDetails(r runs.Run) Document {
 	if len(r.State) > 0 {
 		d = append(d, Block{Text: "State: " + stateLine(r.State)})
 	}
-	d = append(d, doubts(r.Result)...)
+	d = slices.Concat(d, timelines(r.Result), doubts(r.Result))
 	for _, text := range r.Notes {
 		d = append(d, note("Note: "+text))
 	}

@@ -85,7 +85,7 @@ func reordering(fences []explain.Fence, effect string) string {
 		if f.After == f.Before {
 			place = fmt.Sprintf("between the store and the load on line %d", f.After)
 		}
-		places = append(places, place+" of actor "+f.Actor)
+		places = append(places, place+" ("+f.Actor+")")
 	}
 	return "This needs a reordering, in which a load goes ahead of a store that is still in its buffer: a fence " +
 		strings.Join(places, " and one ") + " " + effect + "."

@@ -67,8 +67,8 @@ func (c *Cycle) Explain(ctx context.Context, limit int64) (explain.Explanation, 
 }
 
 func heading(id int, roles []lab.Role, actor int) string {
-	if name := roles[actor].Name; len(roles) > 1 && name != fmt.Sprint(id) {
-		return fmt.Sprintf("Thread %d (actor %s)", id, name)
+	if len(roles) > 1 {
+		return fmt.Sprintf("Thread %d (%s)", id, roles[actor].Name)
 	}
 	return fmt.Sprint("Thread ", id)
 }

@@ -18,12 +18,12 @@ type narrator struct {
 	*schedule
 	cycle   *Cycle
 	steps   []explain.Step
-	lines   []int   // each thread's last
-	waiting []event // the stores in buffers, oldest first
+	quoted  map[int]bool // the lines whose text a step has
+	waiting []event      // the stores in buffers, oldest first
 }
 
 func (c *Cycle) narrate(s *schedule) []explain.Step {
-	n := &narrator{schedule: s, cycle: c, steps: []explain.Step{}, lines: make([]int, len(s.threads))}
+	n := &narrator{schedule: s, cycle: c, steps: []explain.Step{}, quoted: map[int]bool{}}
 	left := len(s.events) - maxSteps
 	for i, e := range s.events {
 		if left <= 0 || i < maxSteps/2 || i >= maxSteps/2+left {
@@ -66,8 +66,8 @@ func (n *narrator) add(thread, luaLine int, step explain.Step) {
 	if line == 0 {
 		return
 	}
-	if step.Thread, step.Line = thread+1, line; n.lines[thread] != luaLine {
-		n.lines[thread], step.Source = luaLine, source
+	if step.Thread, step.Line = thread+1, line; !n.quoted[luaLine] {
+		n.quoted[luaLine], step.Source = true, source
 	}
 	n.steps = append(n.steps, step)
 }
@@ -81,7 +81,7 @@ func (n *narrator) bufferRemark(load event) (remark string) {
 			return ", from its own buffer"
 		case store.a != load.result:
 			field, _ := n.locate(store.cell)
-			remark = fmt.Sprintf(", as thread %d's %s is still buffered", store.thread+1, spell(field, store.a))
+			remark = fmt.Sprintf(", not thread %d's buffered %s", store.thread+1, spell(field, store.a))
 		}
 	}
 	return remark

@@ -1,0 +1,104 @@
+package scripting
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/scripting/internal/model"
+)
+
+// markWork is all that the model may do after a run. It counts states and not
+// time, so that no verdict depends on the clock.
+const markWork = 200 * model.WorkPerMillisecond
+
+// The most that a set stores of each kind of witness, and of faults.
+const (
+	keptWitnesses = 3
+	keptFaults    = 16
+)
+
+// mark puts what is possible beside what a finished run observed. A run that
+// passed only because it missed a fault becomes inconclusive.
+func (w *Workload) mark(ctx context.Context, res *lab.Result) {
+	stopped := res.Status == lab.Cancelled || res.Status == lab.Errored
+	if stopped || w.hooks.began == nil || len(res.Sets) == 0 || w.program.Outcome == nil && !model.Sensitive(w.program) {
+		return
+	}
+	sets := []*lab.Set{&res.Sets[0]} // only a kept state's first cycle starts from a state that is known
+	for i := 1; i < len(res.Sets) && w.Plan.Fresh; i++ {
+		sets = append(sets, &res.Sets[i])
+	}
+	slices.SortStableFunc(sets, func(a, b *lab.Set) int { return a.Threads - b.Threads })
+
+	cycle, left := w.cycle(*w.hooks.began), int64(markWork)
+	for _, set := range sets {
+		cycle.Copies, cycle.Wanted = set.Copies, worthKeeping(set.Outcomes)
+		e, work := cycle.Explain(ctx, left)
+		if ctx.Err() != nil {
+			return
+		}
+		set.Model = w.kept(e)
+		if e.Faulty() && res.Status == lab.Passed {
+			res.Status, res.Message = lab.Inconclusive, missed(&e)
+		}
+		if left -= work; left <= 0 {
+			return
+		}
+	}
+}
+
+// worthKeeping chooses the outcomes whose witnesses a set stores: those seen that
+// are the most alarming or the rarest, and a few more that are forbidden or reordered.
+func worthKeeping(seen []lab.Outcome) func(explain.Outcome) bool {
+	alarm := map[lab.Grade]int{lab.Forbidden: 2, lab.Interesting: 1}
+	seen = slices.SortedFunc(slices.Values(seen), func(a, b lab.Outcome) int {
+		return cmp.Or(alarm[b.Grade]-alarm[a.Grade], cmp.Compare(a.Count, b.Count))
+	})
+	seen = seen[:min(len(seen), keptWitnesses)]
+	more := map[bool]int{} // by whether they are forbidden
+	return func(o explain.Outcome) bool {
+		if slices.ContainsFunc(seen, func(s lab.Outcome) bool { return s.Key == o.Key }) {
+			return true
+		}
+		if !o.Forbidden() && o.Model != explain.TSO {
+			return false
+		}
+		more[o.Forbidden()]++
+		return more[o.Forbidden()] <= keptWitnesses
+	}
+}
+
+// kept returns what is worth storing of an explanation. Unless it has every
+// outcome of every cycle of the set, that is only what can go wrong.
+func (w *Workload) kept(e explain.Explanation) *explain.Explanation {
+	if e.Complete && !w.Plan.Fresh {
+		e.Complete, e.Incomplete = false, "it covers only the first cycle of a kept state"
+	}
+	if !e.Complete {
+		e.Outcomes = slices.DeleteFunc(slices.Clone(e.Outcomes), func(o explain.Outcome) bool { return !o.Forbidden() })
+	}
+	if len(e.Outcomes)+len(e.Faults) == 0 {
+		return nil
+	}
+	e.Faults = e.Faults[:min(len(e.Faults), keptFaults)]
+	for i := keptWitnesses; i < len(e.Faults); i++ {
+		e.Faults[i].Witness = nil
+	}
+	return &e
+}
+
+// missed describes the first thing wrong in a faulty explanation.
+func missed(e *explain.Explanation) string {
+	var what string
+	if i := slices.IndexFunc(e.Outcomes, explain.Outcome.Forbidden); i >= 0 {
+		what = "the forbidden outcome " + e.Outcomes[i].Key
+	} else {
+		what = fmt.Sprintf("a possible %s (%s)", e.Faults[0].Kind, e.Faults[0].Message)
+	}
+	return fmt.Sprintf("the run did not meet %s, which the model reaches with %d thread(s); "+
+		"fix the workload, or run it for longer in stress mode to see it happen", what, e.Threads)
+}
