@@ -29,12 +29,16 @@ func frameAt(l *lua.LState, level int) frame {
 // callerAt is frameAt for a level that a script names. It returns no frame
 // beyond a tail call, where the library would answer with the outermost one.
 func callerAt(l *lua.LState, level int) frame {
-	for inner := 1; inner < level; inner++ {
-		if f := frameAt(l, inner); f.fn == nil || f.What == "tail" || f.What == "main" {
+	f := frameAt(l, 0)
+	for inner := 1; inner <= level; inner++ {
+		if f.fn == nil || f.What == "tail" || f.What == "main" {
 			return frame{}
 		}
+		if f = frameAt(l, inner); f.fn != nil && f.fn.Env == nil { // see newOperator
+			level++
+		}
 	}
-	return frameAt(l, level)
+	return f
 }
 
 func (f frame) isLua() bool { return f.fn != nil && !f.fn.IsG && f.Source != "" }

@@ -32,6 +32,7 @@ type mender struct {
 	declared  []string               // the locals in scope, in order
 	functions int
 	depth     int // of expressions
+	operators int // replaced ones around the current expression
 }
 
 // function is the function that is being mended.

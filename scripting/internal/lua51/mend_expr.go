@@ -133,6 +133,8 @@ func (m *mender) apply(line int, fn *lua.LFunction, operands []operand, args ...
 
 // operator replaces an operator by a Go function.
 func (m *mender) operator(line int, fn *lua.LFunction, args ...ast.Expr) ast.Expr {
+	m.operators++
+	defer func() { m.operators-- }()
 	operands := make([]operand, len(args))
 	for i, arg := range args {
 		operands[i], args[i] = m.describe(arg), single(m.expr(arg))
@@ -154,22 +156,17 @@ func single(e ast.Expr) ast.Expr {
 // arithmetic leaves only + and - to the interpreter, whose products and
 // quotients lose the sign of zero, and whose % and ^ round differently.
 func (m *mender) arithmetic(e *ast.ArithmeticOpExpr) ast.Expr {
-	// At each link of a chain the compiler tries to fold all of the rest. A call now and then stops it.
-	const longestRun = 64
-	if (e.Operator != "+" && e.Operator != "-") || m.depth%longestRun == 0 {
+	const (
+		// At each link of a chain the compiler tries to fold all of the rest. A call now and then stops it.
+		longestRun = 64
+		// Each call holds up to two of a function's 200 registers while its operands are worked out.
+		mostCalls = 40
+	)
+	if (e.Operator != "+" && e.Operator != "-" && m.operators < mostCalls) || m.depth%longestRun == 0 {
 		return m.operator(e.Line(), m.ops.arithmetic[e.Operator], e.Lhs, e.Rhs)
 	}
 	line := m.blame(e.Line(), m.describe(e.Lhs), m.describe(e.Rhs))
 	return at(line, &ast.ArithmeticOpExpr{Operator: e.Operator, Lhs: m.expr(e.Lhs), Rhs: m.expr(e.Rhs)})
-}
-
-func (m *mender) concat(e *ast.StringConcatOpExpr) ast.Expr {
-	var parts []ast.Expr
-	var rest ast.Expr
-	for link, ok := e, true; ok; link, ok = rest.(*ast.StringConcatOpExpr) {
-		parts, rest = append(parts, link.Lhs), link.Rhs
-	}
-	return m.operator(e.Line(), m.ops.concat, append(parts, rest)...)
 }
 
 func (m *mender) call(e *ast.FuncCallExpr) ast.Expr {

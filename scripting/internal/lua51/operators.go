@@ -19,34 +19,39 @@ type operators struct {
 	environment *lua.LFunction
 }
 
+// newOperator makes a function without an environment, by which callerAt knows
+// that the script did not write the call.
+func newOperator(fn lua.LGFunction) *lua.LFunction { return &lua.LFunction{IsG: true, GFunction: fn} }
+
 func (s *State) openOperators(stringMeta *lua.LTable) {
 	s.ops = operators{
-		arithmetic: map[string]*lua.LFunction{
-			"+": s.binary("__add", func(a, b float64) float64 { return a + b }),
-			"-": s.binary("__sub", func(a, b float64) float64 { return a - b }),
-			"*": s.binary("__mul", func(a, b float64) float64 { return a * b }),
-			"/": s.binary("__div", func(a, b float64) float64 { return a / b }),
-			"%": s.binary("__mod", modulo),
-			"^": s.binary("__pow", power),
-		},
-		concat:      s.NewFunction(s.concat),
-		length:      s.NewFunction(lengthOperator),
-		bound:       s.NewFunction(forBound),
-		builder:     s.NewFunction(newBuilder),
-		environment: s.NewFunction(func(l *lua.LState) int { return push(l, frameAt(l, 1).fn.Env) }),
+		arithmetic:  map[string]*lua.LFunction{},
+		concat:      newOperator(concat),
+		length:      newOperator(lengthOperator),
+		bound:       newOperator(forBound),
+		builder:     newOperator(newBuilder),
+		environment: newOperator(func(l *lua.LState) int { return push(l, frameAt(l, 1).fn.Env) }),
 	}
-	// The interpreter tries these before its own reading of numerals, in which "010" is 8.
-	stringMeta.RawSetString("__add", s.ops.arithmetic["+"])
-	stringMeta.RawSetString("__sub", s.ops.arithmetic["-"])
-	stringMeta.RawSetString("__unm", s.NewFunction(negateString))
+	// The interpreter tries a string's metamethods before its own reading of numerals, in which "010" is 8.
+	stringMeta.RawSetString("__unm", newOperator(negateString))
+	add := func(symbol, event string, op func(a, b float64) float64) {
+		s.ops.arithmetic[symbol] = newArithmetic(event, op)
+		stringMeta.RawSetString(event, s.ops.arithmetic[symbol])
+	}
+	add("+", "__add", func(a, b float64) float64 { return a + b })
+	add("-", "__sub", func(a, b float64) float64 { return a - b })
+	add("*", "__mul", func(a, b float64) float64 { return a * b })
+	add("/", "__div", func(a, b float64) float64 { return a / b })
+	add("%", "__mod", modulo)
+	add("^", "__pow", power)
 }
 
 // modulo rounds the product before it subtracts, as C does; Go may otherwise fuse the two.
 func modulo(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }
 
-func (s *State) binary(event string, op func(a, b float64) float64) *lua.LFunction {
+func newArithmetic(event string, op func(a, b float64) float64) *lua.LFunction {
 	var self *lua.LFunction
-	self = s.NewFunction(func(l *lua.LState) int {
+	self = newOperator(func(l *lua.LState) int {
 		a, b := l.Get(1), l.Get(2)
 		x, okA := asNumber(a)
 		y, okB := asNumber(b)
@@ -82,63 +87,6 @@ func invoke(l *lua.LState, fn lua.LValue, args ...lua.LValue) lua.LValue {
 	result := l.Get(-1)
 	l.Pop(1)
 	return result
-}
-
-// concat is a whole chain of `..`, which groups to the right.
-func (s *State) concat(l *lua.LState) int {
-	if joined, ok := s.joinShort(l); ok {
-		return push(l, joined)
-	}
-	for top := l.GetTop(); top > 1; top = l.GetTop() {
-		first := top + 1
-		for first > 1 && lua.LVCanConvToString(l.Get(first-1)) {
-			first--
-		}
-		if first < top {
-			l.Replace(first, join(top-first+1, "", func(i int) string { return ToString(l.Get(first + i)) }))
-		} else {
-			first = top - 1
-			l.Replace(first, concatEvent(l, first))
-		}
-		l.SetTop(first)
-	}
-	return 1
-}
-
-// joinShort joins the arguments if they are all numbers and short strings.
-func (s *State) joinShort(l *lua.LState) (lua.LValue, bool) {
-	const short = 256
-	text := s.scratch[:0]
-	for i, top := 1, l.GetTop(); i <= top; i++ {
-		switch v := l.Get(i).(type) {
-		case lua.LNumber:
-			text = appendNumber(text, float64(v))
-		case lua.LString:
-			if len(v) > short {
-				return nil, false
-			}
-			text = append(text, v...)
-		default:
-			return nil, false
-		}
-	}
-	s.scratch = text
-	return lua.LString(text), true
-}
-
-// concatEvent joins arguments i and i+1 by a metamethod.
-func concatEvent(l *lua.LState, i int) lua.LValue {
-	a, b := l.Get(i), l.Get(i+1)
-	for _, v := range []lua.LValue{a, b} {
-		if handler := l.GetMetaField(v, "__concat"); handler != lua.LNil {
-			return invoke(l, handler, a, b)
-		}
-	}
-	if lua.LVCanConvToString(a) {
-		i++
-	}
-	failOperand(l, "concatenate", l.Get(i), i-1)
-	return nil
 }
 
 // lengthOperator is `#`, which in Lua 5.1 ignores the __len of a table.

@@ -32,6 +32,7 @@ func TestRandomPrograms(t *testing.T) {
 // support lets nearly any operation succeed on any value, so that programs get
 // far. A program's calls are bounded by fuel, and its loops by their own counts.
 const support = `
+local k = { p = 0.5, q = "q" }
 function id(...) return ... end
 function none() end
 function note(v) show("note", v) return v end
@@ -98,7 +99,7 @@ func (g *generator) expr(depth int) string {
 		return g.fill(0, "$v", "$v", "$v", "$v", "nil", "true", "false", "7", "'s'", "t.x", "t[1]")
 	}
 	return g.fill(depth, "$e and $e", "$e or $e", "($e and $e)", "($e or $e)", "$e and $e or $e", "not ($e)", "(($e) == ($e))", "($v ~= ($e))",
-		"$n < $n", "$n >= $n", "$n", "$n .. '-' .. $n", "($n .. $n) .. $n", "id($l)", "(id($l))", "none()", "note($e)", "id(id)($l)",
+		"$n < $n", "$n >= $n", "$n", "$n .. '-' .. $n", "($n .. $n) .. $n", "k.p .. '_' .. k.q", "id($l)", "(id($l))", "none()", "note($e)", "id(id)($l)",
 		"{$l}", "{x = $e, $l}", "{$l; y = $e}", "{[2] = $e}", "{"+strings.Repeat("0, ", 48)+"$l, x = $e, $l}", "tab($e).x", "('abc'):sub($n)", "$f")
 }
 

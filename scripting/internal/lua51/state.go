@@ -61,7 +61,6 @@ type State struct {
 	protected int
 	running   *coroutine // nil outside any
 	ops       operators
-	scratch   []byte
 }
 
 // New returns a sandbox with Lua's base, string, table, math and coroutine

@@ -180,13 +180,30 @@ func TestRewrite(t *testing.T) {
 	}
 }
 
+type record map[string]float64
+
+func (r record) Number(field string) (float64, bool) {
+	n, ok := r[field]
+	return n, ok
+}
+
+func TestRecord(t *testing.T) {
+	s := sandbox()
+	meta, _ := value(t, s, `return { __index = function(_, field) return field:upper() end }`).(*lua.LTable)
+	s.SetGlobal("state", &lua.LUserData{Value: record{"a": -1, "b": 1e15}, Metatable: meta})
+	got := value(t, s, `
+		local s, t = state, { a = 3 }
+		return table.concat({ s.a .. "_" .. s.b, s.a .. "_" .. s.other, t.a .. "_" .. t.a, "x" .. "y" }, " ")`)
+	// This record disagrees with its __index, to show which of them was asked.
+	if want := "-1_1e+15 A_OTHER 3_3 xy"; got.String() != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 // BenchmarkTallyHook is the end_of_cycle hook that a stress run calls a million times a second.
 func BenchmarkTallyHook(b *testing.B) {
 	s, counted := sandbox(), 0
-	state, _ := value(b, s, `
-		local state = newproxy(true)
-		getmetatable(state).__index = { a = 1, b = 20, c = 300 }
-		return state`).(*lua.LUserData)
+	state := &lua.LUserData{Value: record{"a": 1, "b": 20, "c": 300}, Metatable: lua.LNil}
 	s.SetGlobal("lab", s.SetFuncs(s.NewTable(), map[string]lua.LGFunction{
 		"count": func(l *lua.LState) int { counted += len(l.CheckString(1)); return 0 },
 	}))
@@ -212,6 +229,7 @@ func BenchmarkStatements(b *testing.B) {
 		{"power", "", "local x = 2 ^ (i % 50)"},
 		{"logarithm", "", "math.log(i)"},
 		{"stack", "local t = {} for i = 1, 1e5 do t[i] = i end", "if #t > 0 then t[#t] = nil else t[1] = i end"},
+		{"refill", "local t = {}", "t[#t + 1] = i if #t == 1e5 then for k in pairs(t) do t[k] = nil end end"},
 		{"format", "", "string.format('%d_%s', i, 'x')"},
 		{"match", "", "string.match('key = value', '(%w+)%s*=%s*(%w+)')"},
 		{"pcall", "", "pcall(type, i)"},

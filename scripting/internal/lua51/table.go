@@ -31,13 +31,23 @@ func item(t *lua.LTable, i int) lua.LValue {
 // length is #t.
 func length(t *lua.LTable) int {
 	n := t.Len()
-	// Len steps over every nil at the end of the array. Dropping one each time
-	// keeps a stack that is emptied by t[#t] = nil from taking quadratic time.
-	t.Remove(n + 1)
-	for n+1 >= lua.MaxArrayIndex && item(t, n+1) != lua.LNil {
+	if n+1 < lua.MaxArrayIndex {
+		trim(t, n)
+		return n
+	}
+	for item(t, n+1) != lua.LNil {
 		n++
 	}
 	return n
+}
+
+// trim cuts t's array down to its n items. Len steps over every nil after
+// them, so a list that is emptied and filled again would take quadratic time.
+func trim(t *lua.LTable, n int) {
+	t.RawSetInt(n+1, lua.LTrue) // the array's length is hidden, so this marks where to stop
+	for last := lua.LNil; last == lua.LNil; {
+		last = t.Remove(-1)
+	}
 }
 
 func inArray(key lua.LValue) bool {

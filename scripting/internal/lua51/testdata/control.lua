@@ -61,6 +61,12 @@ meta.__unm, meta.__tostring, meta.__newindex = function() return "unm" end, func
 local a, b = setmetatable({}, meta), setmetatable({}, meta)
 show(a + 1, "2" + a, "x" - a, 2 * a, a / b, a % "3", 2 ^ a, -a, 1 .. 2 .. a .. 3 .. 4, a.k, a < b, a >= b, a == b, a ~= b, a == 1, tostring(a), a(5))
 a.k = 1 print(a, nil, 1e15, true)
+local function blame() error("the caller's", 2) end
+local blaming = setmetatable({}, { __mul = blame, __add = blame, __concat = blame, __index = blame })
+try(function() return blaming * 2 end) try(function() return "1" + blaming end) try(function() return blaming .. "" end) try(function() return blaming.x end)
+for _, source in ipairs { "x" .. ("*x"):rep(1000), ("x/("):rep(90) .. "'010'" .. (")"):rep(90), ("x%7+("):rep(90) .. "1" .. (")"):rep(90) } do
+  show(assert(loadstring("local x = 1.001 return " .. source))())
+end
 local cycle = {} setmetatable(cycle, { __index = cycle, __newindex = cycle })
 try(function() return cycle.x end) try(function() cycle.x = 1 end)
 local locked = setmetatable({}, { __metatable = "locked" })
