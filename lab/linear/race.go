@@ -48,13 +48,13 @@ type allowed struct {
 // study runs every order of a scenario. With too little time it returns neither a study nor a finding.
 func (c *checker[T]) study(ctx context.Context, calls scenario, limit effort) (*study, *finding) {
 	s := &study{calls: calls, orders: calls.orders(), index: map[string]int{}}
-	began := time.Now()
 	var f *finding
 	if s.results, f = c.replay(ctx, s.orders, 2, limit); f != nil || len(s.results) < len(s.orders) {
 		return nil, f
 	}
-	s.cost = time.Since(began) / time.Duration(2*len(s.orders))
+	s.cost = s.results[0].took
 	for i, t := range s.results {
+		s.cost = max(min(s.cost, t.took), 1)
 		at, known := s.index[t.outcome]
 		if !known {
 			at = len(s.outcomes)

@@ -11,8 +11,9 @@ import (
 
 // A transcript is what one order returned.
 type transcript struct {
-	returned string // every result as it was when its call returned, in that order
-	outcome  string // as a race records it: the threads' results, then those after
+	returned string        // every result as it was when its call returned, in that order
+	outcome  string        // as a race records it: the threads' results, then those after
+	took     time.Duration // the quickest time
 }
 
 // A replayer runs orders on fresh objects, round and round. It makes one call
@@ -20,12 +21,14 @@ type transcript struct {
 type replayer[T any] struct {
 	spec   *Spec[T]
 	orders []scenario
+	left   int          // runs of an order still to make
 	first  []transcript // of each order's first run
 	found  *finding
 
 	position atomic.Int64 // order<<32 | call: atomic, since it is read after a hang
 	order    int
 	next     int
+	began    time.Time
 	trial    trial[T]
 	made     [maxThreads]int
 	returned []byte
@@ -35,16 +38,18 @@ type replayer[T any] struct {
 // replay runs each order that many times, or until the time is up. It returns
 // the transcripts of the orders that it reached.
 func (c *checker[T]) replay(ctx context.Context, orders []scenario, passes int, limit effort) ([]transcript, *finding) {
-	calls := 0
-	for _, order := range orders {
-		calls += len(order)
-	}
-	r := &replayer[T]{spec: &c.Spec, orders: orders}
+	r := &replayer[T]{spec: &c.Spec, orders: orders, left: passes * len(orders)}
 	res, err := lab.Run(ctx, lab.Workload[replayer[T]]{
-		Cycles: int64(calls) * int64(passes), Duration: max(limit.time, time.Microsecond), Stall: limit.stall,
+		Duration: max(limit.time, time.Microsecond), Stall: limit.stall,
 		New:    func() *replayer[T] { return r },
 		Actors: []lab.Actor[replayer[T]]{func(r *replayer[T], _ int) { r.step() }},
 		Close:  (*replayer[T]).abandon,
+		EndOfCycle: func(r *replayer[T], _ int64) error {
+			if r.left == 0 || r.found != nil {
+				return lab.Stop{Status: lab.Passed}
+			}
+			return nil
+		},
 	})
 	if f := failure(res, err); f != nil {
 		at := r.position.Load()
@@ -55,12 +60,10 @@ func (c *checker[T]) replay(ctx context.Context, orders []scenario, passes int, 
 }
 
 func (r *replayer[T]) step() {
-	if r.found != nil {
-		return
-	}
 	order := r.orders[r.order]
 	r.position.Store(int64(r.order)<<32 | int64(r.next))
 	if r.next == 0 {
+		r.began = time.Now()
 		r.trial, r.made = trial[T]{object: r.spec.New()}, [maxThreads]int{}
 		r.returned, r.outcome = r.returned[:0], r.outcome[:0]
 	}
@@ -85,13 +88,16 @@ func (r *replayer[T]) step() {
 }
 
 func (r *replayer[T]) finish(order scenario) {
+	r.abandon()
+	took := time.Since(r.began)
 	if r.order == len(r.first) {
-		r.first = append(r.first, transcript{string(r.returned), string(r.outcome)})
+		r.first = append(r.first, transcript{string(r.returned), string(r.outcome), took})
 		r.found = r.disagreement(order)
 	} else if first := r.first[r.order].returned; first != string(r.returned) {
 		r.found = difference(unsteady, order, string(r.returned), first)
 	}
-	r.abandon()
+	r.first[r.order].took = min(r.first[r.order].took, took)
+	r.left--
 	r.order = (r.order + 1) % len(r.orders)
 }
 

@@ -3,6 +3,8 @@ package linear
 import (
 	"context"
 	"time"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
 )
 
 // A checker is one call of Check.
@@ -14,10 +16,6 @@ type checker[T any] struct {
 	scenarios, tries, interleaved int64
 	oneCPU                        bool
 }
-
-// slice is the time that a scenario gets at first. Most bugs are in many
-// scenarios, so trying many briefly finds them sooner than trying few for long.
-const slice = time.Millisecond
 
 func (c *checker[T]) left() time.Duration { return c.Duration - time.Since(c.began) }
 
@@ -63,8 +61,12 @@ func (c *checker[T]) explore(ctx context.Context, calls scenario) *finding {
 		return f
 	}
 	c.scenarios++
-	for range 4 {
-		got, f := c.race(ctx, s, effort{time: min(s.slice(), c.Duration/16), stall: c.Stall})
+	limit := effort{tries: s.batch(), time: c.Duration / 16, stall: c.Stall}
+	if len(calls.threads()) > cpu.Usable() {
+		limit.tries /= 4 // threads that share a CPU seldom meet
+	}
+	for range 3 {
+		got, f := c.race(ctx, s, limit)
 		if f != nil || !got.fresh || c.left() <= 0 {
 			return f
 		}
@@ -72,5 +74,7 @@ func (c *checker[T]) explore(ctx context.Context, calls scenario) *finding {
 	return nil
 }
 
-// slice is longer for a scenario whose tries are dear.
-func (s *study) slice() time.Duration { return max(slice, 100*s.cost) }
+// batch is how many tries a scenario gets at first: about a millisecond's worth.
+// Most bugs are in many scenarios, so trying many briefly finds them sooner than
+// trying few for long. It is a count and not a time, which a busy machine would eat.
+func (s *study) batch() int64 { return min(max(int64(2*time.Millisecond/s.cost), 256), 4096) }

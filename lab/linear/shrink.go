@@ -3,6 +3,7 @@ package linear
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -11,80 +12,89 @@ import (
 const mostHangs = 4
 
 // A shrinker looks for a simpler scenario with the same kind of finding.
-type shrinker struct {
-	best  *finding
-	ops   int
-	probe func(scenario) *finding
-	over  func() bool
-	tried map[string]bool
+type shrinker[T any] struct {
+	*checker[T]
+	best     *finding
+	end      time.Time
+	patience int64 // tries for a candidate, if that is more than half a batch
+	tried    map[string]bool
+	hangs    int
 }
 
 // shrink is hasty at first, which is enough for most bugs and tends to make a
-// rare one commoner. Then it times the bug, and gives each candidate long enough to show it.
+// rare one commoner. Then it gives each candidate enough tries to show the bug
+// at the rate that the best so far does.
 func (c *checker[T]) shrink(ctx context.Context, f *finding, end time.Time) *finding {
-	patience, hangs := slice/2, 0
-	s := &shrinker{best: f, ops: len(c.Ops)}
-	s.over = func() bool {
-		return s.best.kind == unsteady || hangs >= mostHangs || ctx.Err() != nil || time.Now().After(end)
-	}
-	probe := func(calls scenario, patience time.Duration) *finding {
-		limit := effort{time: time.Until(end), stall: c.Stall / 8}
-		studied, f := c.study(ctx, calls, limit)
-		if studied != nil && len(calls.racing()) > 0 {
-			limit.time = min(max(patience, studied.slice()/2), time.Until(end))
-			_, f = c.race(ctx, studied, limit)
-		}
-		if f != nil && f.kind == hung {
-			hangs++
-		}
-		return f
-	}
-	s.probe = func(calls scenario) *finding { return probe(calls, patience) }
-	s.run()
-	for len(s.best.calls.racing()) > 0 && len(s.best.calls) > 2 && s.best.kind != hung && !s.over() {
-		const sightings = 4
-		began := time.Now()
-		for range sightings {
-			if probe(s.best.calls, time.Until(end)/16) == nil {
-				return s.best
-			}
-		}
-		needed := min(5*time.Since(began)/sightings, time.Until(end)/16)
-		if needed < 2*patience {
+	s := &shrinker[T]{checker: c, best: f, end: end}
+	s.run(ctx)
+	for len(s.best.calls.racing()) > 0 && len(s.best.calls) > 2 && s.best.kind != hung && !s.over(ctx) {
+		needed := 4 * s.rarity(ctx)
+		if needed < max(2*s.patience, 256) {
 			break
 		}
-		patience = needed
-		s.run()
+		s.patience = needed
+		s.run(ctx)
 	}
 	return s.best
 }
 
-func (s *shrinker) run() {
+// rarity returns the mean number of tries between sightings, or 0 if it is too many to measure.
+func (s *shrinker[T]) rarity(ctx context.Context) int64 {
+	const sightings = 4
+	var tries int64
+	for range sightings {
+		got, f := s.probe(ctx, s.best.calls, math.MaxInt64)
+		if f == nil {
+			return 0
+		}
+		tries += got.tries
+	}
+	return tries / sightings
+}
+
+func (s *shrinker[T]) over(ctx context.Context) bool {
+	return s.best.kind == unsteady || s.hangs >= mostHangs || ctx.Err() != nil || time.Now().After(s.end)
+}
+
+func (s *shrinker[T]) probe(ctx context.Context, calls scenario, tries int64) (got haul, f *finding) {
+	limit := effort{time: time.Until(s.end) / 8, stall: s.Stall / 8}
+	studied, f := s.study(ctx, calls, limit)
+	if studied != nil && len(calls.racing()) > 0 {
+		limit.tries = max(tries, studied.batch()/2)
+		got, f = s.race(ctx, studied, limit)
+	}
+	if f != nil && f.kind == hung {
+		s.hangs++
+	}
+	return got, f
+}
+
+func (s *shrinker[T]) run(ctx context.Context) {
 	s.tried = map[string]bool{}
 	for last := (*finding)(nil); last != s.best; {
 		last = s.best
-		s.isolate()
-		s.drop(After, After)
-		s.drop(1, maxThreads)
-		s.drop(Before, Before)
+		s.isolate(ctx)
+		s.drop(ctx, After, After)
+		s.drop(ctx, 1, maxThreads)
+		s.drop(ctx, Before, Before)
 		if last == s.best && len(last.calls) > 4 {
-			s.dropTwo()
-			s.condense(After)
-			s.condense(Before)
+			s.dropTwo(ctx)
+			s.condense(ctx, After)
+			s.condense(ctx, Before)
 		}
 	}
-	s.renumber()
+	s.renumber(ctx)
 }
 
 // try takes the candidate as the best so far, if it shows the finding.
-func (s *shrinker) try(calls scenario) bool {
+func (s *shrinker[T]) try(ctx context.Context, calls scenario) bool {
 	name := fmt.Sprint(calls.tidy())
 	alone := len(s.best.calls.racing()) == 0
-	if len(calls) == 0 || !alone && len(calls.threads()) < 2 || s.tried[name] || s.over() {
+	if len(calls) == 0 || !alone && len(calls.threads()) < 2 || s.tried[name] || s.over(ctx) {
 		return false
 	}
 	s.tried[name] = true
-	f := s.probe(calls)
+	_, f := s.probe(ctx, calls, s.patience)
 	if f == nil || f.kind != s.best.kind && f.kind != unsteady {
 		return false
 	}
@@ -96,7 +106,7 @@ func (s scenario) without(from, to int) scenario { return slices.Concat(s[:from]
 
 // isolate tries each pair of calls as the only two that race: first with the
 // threads' other calls dropped, then with those moved before and after.
-func (s *shrinker) isolate() {
+func (s *shrinker[T]) isolate(ctx context.Context) {
 	calls := s.best.calls
 	from, to := calls.span(1, maxThreads)
 	if to-from <= 2 {
@@ -105,7 +115,7 @@ func (s *shrinker) isolate() {
 	for _, keep := range []bool{false, true} {
 		for a := from; a < to; a++ {
 			for b := a + 1; b < to; b++ {
-				if calls[a].part != calls[b].part && s.try(calls.onlyRacing(a, b, keep)) {
+				if calls[a].part != calls[b].part && s.try(ctx, calls.onlyRacing(a, b, keep)) {
 					return
 				}
 			}
@@ -131,11 +141,11 @@ func (s scenario) onlyRacing(a, b int, keepOthers bool) scenario {
 }
 
 // drop removes runs of calls from some parts, long runs first.
-func (s *shrinker) drop(first, last int) {
+func (s *shrinker[T]) drop(ctx context.Context, first, last int) {
 	from, to := s.best.calls.span(first, last)
 	for size := to - from; size > 0; size = (size + min(size-1, 1)) / 2 {
 		for at := from; at < to; {
-			if !s.try(s.best.calls.without(at, min(at+size, to))) {
+			if !s.try(ctx, s.best.calls.without(at, min(at+size, to))) {
 				at += size
 			}
 			_, to = s.best.calls.span(first, last)
@@ -144,14 +154,14 @@ func (s *shrinker) drop(first, last int) {
 }
 
 // dropTwo removes calls that cancel out, such as a push and a pop.
-func (s *shrinker) dropTwo() {
+func (s *shrinker[T]) dropTwo(ctx context.Context) {
 	calls := s.best.calls
 	if len(calls) > 10 {
 		return
 	}
 	for b := range calls {
 		for a := range b {
-			if s.try(calls.without(b, b+1).without(a, a+1)) {
+			if s.try(ctx, calls.without(b, b+1).without(a, a+1)) {
 				return
 			}
 		}
@@ -159,16 +169,16 @@ func (s *shrinker) dropTwo() {
 }
 
 // condense replaces all the calls before, or after, with one that does their job.
-func (s *shrinker) condense(part int) {
+func (s *shrinker[T]) condense(ctx context.Context, part int) {
 	calls := s.best.calls
 	from, to := calls.span(part, part)
 	if to-from < 2 {
 		return
 	}
-	for op := range s.ops {
+	for op := range s.Ops {
 		for _, like := range calls.racing() {
 			one := call{part: part, op: op, key: like.key, val: calls[from].val}
-			if s.try(append(calls.without(from, to), one)) {
+			if s.try(ctx, append(calls.without(from, to), one)) {
 				return
 			}
 		}
@@ -176,7 +186,7 @@ func (s *shrinker) condense(part int) {
 }
 
 // renumber makes keys and values small, keeping their order.
-func (s *shrinker) renumber() {
+func (s *shrinker[T]) renumber(ctx context.Context) {
 	for _, field := range []func(*call) *int{
 		func(c *call) *int { return &c.val },
 		func(c *call) *int { return &c.key },
@@ -192,7 +202,7 @@ func (s *shrinker) renumber() {
 			*field(&calls[i]) = 1 + slices.Index(used, *field(&calls[i]))
 		}
 		if !slices.Equal(calls, s.best.calls) {
-			s.try(calls)
+			s.try(ctx, calls)
 		}
 	}
 }

@@ -57,7 +57,7 @@ func readSurvey(results []transcript, ops int) []traits {
 		base := lines(results[0].returned)
 		for op := range all {
 			t, pair := &all[op], results[1+2*op:][:2]
-			t.keyed = t.keyed || pair[0] != pair[1]
+			t.keyed = t.keyed || pair[0].returned != pair[1].returned
 			for _, with := range pair {
 				got := lines(with.returned)
 				t.writes = t.writes || !slices.Equal(got[at+1:], base[at:])
