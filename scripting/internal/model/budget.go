@@ -12,7 +12,7 @@ const (
 	workPerMove  = 16
 	bytesPerWork = 2
 	// WorkPerMillisecond is about what a current CPU gets through.
-	WorkPerMillisecond = 100_000
+	WorkPerMillisecond = 75_000
 )
 
 // maxMemory bounds the states of one search. It leaves room, under a script's

@@ -34,8 +34,9 @@ type machine struct {
 	held   bool // some store has had to wait because its buffer held too many repeats
 	native bool // some thread has needed the result of a Go function
 
-	tracing bool
-	trace   []event
+	tracing       bool
+	trace         []event
+	privateEvents int
 }
 
 // An agent is what moves: a thread, or that thread's store buffer.
@@ -221,13 +222,6 @@ func (m *machine) finish(t *thread, e *event) {
 	}
 	t.pc++
 	m.record(e)
-}
-
-func (m *machine) record(e *event) {
-	if m.tracing {
-		m.trace = append(m.trace, *e)
-		m.budget.work += workPerMove
-	}
 }
 
 func (m *machine) read(c cell) int64 {

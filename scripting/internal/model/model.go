@@ -129,10 +129,12 @@ func (e *explainer) searchTSO(fences []storeAt, each func(*search)) error {
 			return s.err
 		}
 		found, states := s.found, len(s.nodes)
-		if repeats == firstRepeats {
-			// Folding can add a great many states, where larger buffers might add few.
-			folded := explore(e.program, rules{repeats: repeats, fold: true, fences: fences}, e.budget, 64*states+1<<16)
-			atMost, bounded = folded.findings, folded.err == nil
+		if repeats <= 2*firstRepeats {
+			// Later folding is more exact, and has far more states: too many, where larger buffers would do.
+			folded := explore(e.program, rules{repeats: repeats / 2, fold: true, fences: fences}, e.budget, 256*states+1<<16)
+			if folded.err == nil {
+				atMost, bounded = folded.findings, true
+			}
 		}
 		if bounded && !slices.ContainsFunc(atMost, func(f finding) bool { _, ok := found[f]; return !ok }) {
 			return nil
@@ -180,7 +182,7 @@ func (e *explainer) witness(s *schedule, model explain.Model) *explain.Witness {
 		return nil
 	}
 	w := &explain.Witness{Threads: e.headings, Steps: e.narrate(s), Cause: interleaving}
-	e.replays.work += int64(len(w.Steps)*4*workPerMove + len(w.Threads))
+	e.replays.work += int64(len(w.Threads)) // they are written out with each witness
 	if c := (&cure{finding: s.finding, witness: w}); model == explain.TSO && e.extend(c, s) {
 		e.cures = append(e.cures, c)
 	}

@@ -161,6 +161,7 @@ func take(m *machine, agents []agent, first, second event) bool {
 }
 
 func arrived(m *machine, f finding) error {
+	m.tracing = false
 	var ok bool
 	switch moves := m.options(nil); f.kind {
 	case explain.Failure:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
 // An event is one step of a replayed schedule.
@@ -29,6 +30,23 @@ const (
 	fails
 )
 
+// maxPrivateEvents bounds the accesses to private cells that a trace has. No other
+// event depends on them, and a loop can make millions within one move.
+const maxPrivateEvents = maxSteps
+
+func (m *machine) record(e *event) {
+	if !m.tracing {
+		return
+	}
+	if e.kind == ran && m.threads[e.thread].sites[e.pc].private {
+		if m.privateEvents++; m.privateEvents > maxPrivateEvents {
+			return
+		}
+	}
+	m.trace = append(m.trace, *e)
+	m.budget.work += 4 * workPerMove
+}
+
 // A schedule is a way to a finding.
 type schedule struct {
 	finding
@@ -50,7 +68,7 @@ func (s *search) replay(f finding, b *budget) *schedule {
 	m := &machine{program: s.program, rules: s.rules, budget: b, tracing: true}
 	m.start()
 	for _, n := range slices.Backward(path) {
-		if !s.stepTo(m, s.key(n)) {
+		if !s.stepTo(m, n) {
 			return nil
 		}
 	}
@@ -76,12 +94,16 @@ func (s *search) replay(f finding, b *budget) *schedule {
 	return sched
 }
 
-// stepTo makes a move of m that leads to the state with the key.
-func (s *search) stepTo(m *machine, key []byte) bool {
-	events := len(m.trace)
+// stepTo makes a move of m that leads to the node.
+func (s *search) stepTo(m *machine, n node) bool {
+	key, events, private := s.key(n), len(m.trace), m.privateEvents
 	s.enabled = m.options(s.enabled[:0])
 	for _, o := range s.enabled {
-		for choice := int64(0); choice < o.choices && !m.budget.spent(); choice++ {
+		first, end := int64(0), o.choices
+		if !o.flushes() && m.threadOf(o.agent).instr().Op == ir.Random { // it may have billions
+			first, end = s.choice(n), min(end, s.choice(n)+1)
+		}
+		for choice := first; choice < end && !m.budget.spent(); choice++ {
 			m.move(o.agent, choice)
 			m.budget.work += int64(workPerMove + len(key)/bytesPerWork)
 			if s.buf = m.encode(s.buf[:0], !m.plain); bytes.Equal(s.buf, key) {
@@ -89,7 +111,7 @@ func (s *search) stepTo(m *machine, key []byte) bool {
 				return true
 			}
 			m.undo()
-			m.trace = m.trace[:events]
+			m.trace, m.privateEvents = m.trace[:events], private
 		}
 	}
 	return false

@@ -45,7 +45,7 @@ var errOutcomes = errors.New("there are more than the limit of 65,536 distinct o
 func explore(p *program, r rules, b *budget, maxStates int) *search {
 	s := &search{machine: machine{program: p, rules: r, budget: b}, found: map[finding]node{}}
 	s.start()
-	s.add(s.encode(nil, !s.plain), -1)
+	s.add(s.encode(nil, !s.plain), -1, 0)
 	for n := node(0); int(n) < len(s.nodes) && s.within(maxStates); n++ {
 		if s.visit(n) {
 			s.expand(n, maxStates)
@@ -202,7 +202,7 @@ func (s *search) follow(n node, a agent, choice int64) node {
 	s.buf = s.encode(s.buf[:0], !s.plain)
 	s.undo()
 	s.budget.work += int64(workPerMove + len(s.buf)/bytesPerWork)
-	return s.add(s.buf, n)
+	return s.add(s.buf, n, choice)
 }
 
 // sample walks at random from the first state until the budget ends. A

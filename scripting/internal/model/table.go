@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
 )
 
@@ -40,8 +41,15 @@ func (t *table) key(n node) []byte {
 	return t.chunks[info.chunk][info.start : info.start+info.length]
 }
 
+// choice returns the choice of the move that first led to a node. It follows the key.
+func (t *table) choice(n node) int64 {
+	info := t.nodes[n]
+	r := reader(t.chunks[info.chunk][info.start+info.length:])
+	return r.signed()
+}
+
 // add returns the key's node, which it makes if there is none.
-func (t *table) add(key []byte, parent node) node {
+func (t *table) add(key []byte, parent node, choice int64) node {
 	if 3*len(t.nodes) >= 2*len(t.slots) {
 		t.grow()
 	}
@@ -52,13 +60,13 @@ func (t *table) add(key []byte, parent node) node {
 			return s.next - 1
 		}
 	}
-	last := len(t.chunks) - 1
-	if last < 0 || len(t.chunks[last])+len(key) > cap(t.chunks[last]) {
-		size := max(min(t.bytes, maxChunk), minChunk, len(key))
+	last, room := len(t.chunks)-1, len(key)+binary.MaxVarintLen64
+	if last < 0 || len(t.chunks[last])+room > cap(t.chunks[last]) {
+		size := max(min(t.bytes, maxChunk), minChunk, room)
 		t.chunks, t.bytes, last = append(t.chunks, make([]byte, 0, size)), t.bytes+size, last+1
 	}
 	t.nodes = append(t.nodes, nodeInfo{uint32(last), uint32(len(t.chunks[last])), uint32(len(key)), parent})
-	t.chunks[last] = append(t.chunks[last], key...)
+	t.chunks[last] = binary.AppendVarint(append(t.chunks[last], key...), choice)
 	t.slots[i] = slot{hash, node(len(t.nodes))}
 	return node(len(t.nodes) - 1)
 }

@@ -40,6 +40,9 @@ func (c *Cycle) narrate(s *schedule) []explain.Step {
 		default:
 		}
 	}
+	if left := s.privateEvents - maxPrivateEvents; left > 0 {
+		n.steps = append(n.steps, explain.Step{Action: fmt.Sprintf("(%d steps on cells that are not shared were left out)", left)})
+	}
 	for _, t := range s.stuck() {
 		n.add(t.index, t.instr().Line, explain.Step{Action: s.wait(t)})
 	}
