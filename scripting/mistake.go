@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,6 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
-	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
@@ -80,12 +80,9 @@ func (s *script) hint(fault *lua51.Error) string {
 	isGlobal, word, globals := match[1] == "global", match[2], s.lua.G.Global
 	var names []string
 	if isGlobal {
-		names = compile.Keys(globals)
+		names = slices.DeleteFunc(slices.Concat(s.locals, compile.Keys(globals)), func(name string) bool { return name == word })
 	}
 	compile.Resolve(s.tree(), func(use compile.Use) {
-		if name, ok := use.Node.(*ast.IdentExpr); ok && isGlobal && !use.Free && name.Value != word {
-			names = append(names, name.Value)
-		}
 		if library, key, _ := member(use.Node); !isGlobal && key == word && len(names) == 0 {
 			if t, ok := globals.RawGetString(library).(*lua.LTable); ok {
 				names = compile.Keys(t)
@@ -170,7 +167,7 @@ func likeness(e ast.Expr, v lua.LValue) int {
 		if !ok {
 			return unlike
 		}
-		score, position := 0, 0
+		score, position := 1, 0
 		for _, f := range e.Fields {
 			if key, ok := f.Key.(*ast.StringExpr); ok {
 				score += likeness(f.Value, t.RawGetString(key.Value))
@@ -184,7 +181,9 @@ func likeness(e ast.Expr, v lua.LValue) int {
 		fn, ok := v.(*lua.LFunction)
 		same = ok && !fn.IsG && fn.Proto.LineDefined == e.Line()
 	default:
-		return int(ir.Bit(same))
+		if same {
+			return 1
+		}
 	}
 	if same {
 		return 2

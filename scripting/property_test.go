@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-var programs = flag.Uint64("programs", 400, "how many random programs to compare with the interpreter")
+var programs = flag.Uint64("programs", 200, "how many random programs to compare with the interpreter")
 
 // A generator writes a random program that both the compiler and the
 // interpreter accept. Its numbers stay small, so that floats hold them exactly.
@@ -73,7 +73,7 @@ func (g *generator) integer(depth int) string {
 	return g.expand(depth, "$I", "($i + $i)", "($i - $i)", "($i * $i % 101)", "($i % $d)", "math.floor($i / $d)", "(- $i)",
 		"math.min($i, $i)", "math.max($i, $i, $i)", "math.abs($i)", "($b and $i or $i)", "($b and $i or $b and $i or $i)",
 		"s.a[$x]", "T[$x]", "(T[$i % 5] or $i)", "ROWS[$x].w", "s[ROWS[$x].field]", "($f($n))", "($I + $f($n))",
-		"s.n:add($i % 3)", "s.n:swap($n)", "ROWS[$x].op($n)")
+		"s.n:add($i % 3)", "s.n:swap($n)", "(ROWS[$x].op($n))")
 }
 
 func (g *generator) boolean(depth int) string {

@@ -28,6 +28,7 @@ type script struct {
 	lua      *lua51.State
 	referrer referrer
 	builtins map[*lua.LFunction]string
+	locals   []string // of the top level
 	natives  []ir.Native
 	random   *rand.Rand
 	asked    map[string]bool // the names given to lab.param
@@ -83,6 +84,9 @@ func (s *script) await(ctx context.Context, what string, f func(context.Context)
 func (s *script) load(ctx context.Context) ([]*Workload, error) {
 	chunk, err := s.lua.Load(s.req.File, s.text)
 	if err == nil {
+		for _, local := range chunk.Proto.DbgLocals {
+			s.locals = append(s.locals, local.Name)
+		}
 		err = s.lua.Run(ctx, chunk, 1)
 	}
 	if err != nil {

@@ -29,7 +29,7 @@ func (s *script) workload(t *lua.LTable, name string) (*Workload, error) {
 	p := &spec{script: s, table: t}
 	p.checkKeys()
 	w := &Workload{Plan: p.plan(name), script: s}
-	unit := &compile.Unit{Fields: p.state(), Natives: s.natives, Builtins: s.builtins, Source: s.lua.Source}
+	unit := &compile.Unit{Fields: p.state(), Natives: s.natives, Builtins: s.builtins, Source: s.lua.Source, Locals: s.locals}
 	roles, actors := p.actors()
 	if p.err != nil {
 		return nil, p.err

@@ -142,7 +142,7 @@ return actor(function(...) local s = ... end) --> refused: name each parameter
 ---
 return actor(function() s.x = 1 end) --> refused: take it as a parameter
 ---
-return { actors = { print } } --> refused: written in this script
+return { actors = { print }, cycles = 1 } --> refused: written in this script
 ---
 local function set(s, v)
   s.x = v --> refused: in a helper called on line \d+

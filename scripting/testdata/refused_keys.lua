@@ -144,7 +144,7 @@ return math.flor(1) --> refused: did you mean floor\?
 ---
 return io.open("x") --> refused: cannot reach files
 ---
-return { actors = } --> refused:
+return { actors = } --> refused: syntax error
 ---
 return {
   { name = "first", cycles = 1, actors = { idle } },

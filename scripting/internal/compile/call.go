@@ -63,6 +63,9 @@ func (c *compiler) apply(callee *value, args arguments) []*value {
 
 // inline compiles the body of a Lua function in place of a call.
 func (c *compiler) inline(callee *value, args []*value) []*value {
+	if callee.kind == kindBuiltin {
+		c.refuse("%s must be a function written in this script, not %s", c.subject, callee.text)
+	}
 	if callee.kind != kindFunc {
 		c.mistyped(callee, "what is called", "a function")
 		return nil

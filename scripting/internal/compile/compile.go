@@ -39,6 +39,8 @@ type Unit struct {
 	Builtins map[*lua.LFunction]string
 	// Source returns the syntax tree of a closure.
 	Source func(*lua.LFunction) (*ast.FunctionExpr, bool)
+	// Locals are the names of the top level's variables, for suggestions.
+	Locals []string
 
 	// Constants are the outer values that the compiled code has relied on.
 	Constants Constants

@@ -178,8 +178,9 @@ func (c *compiler) testPicked(e ast.Expr, yes, no *label, picked bool) {
 		return
 	}
 	tested := c.expr(e)
-	// In "t[id] or 1" the question is whether there is an element.
-	picked = picked || tested.mayBeAbsent()
+	// In "t[id] or 1" the question is whether a constant table has the element.
+	_, indexed := e.(*ast.AttrGetExpr)
+	picked = picked || indexed && tested.origin == nil || tested.mayBeAbsent()
 	c.split(tested, func(v *value) {
 		if v.kind == kindInt && picked && yes.carries {
 			c.jump(yes, v)

@@ -94,7 +94,7 @@ func (c *compiler) variable(name string) *value {
 	if v := outer.get(); v != lua.LNil || outer.upvalue != nil {
 		return c.outer(v, name)
 	}
-	known := slices.Concat(closure.Proto.DbgUpvalues, Keys(closure.Env))
+	known := slices.Concat(c.Locals, closure.Proto.DbgUpvalues, Keys(closure.Env))
 	for v := c.scope; v != nil; v = v.before {
 		known = append(known, v.name)
 	}
@@ -103,7 +103,7 @@ func (c *compiler) variable(name string) *value {
 		return c.refuse("%s is not defined here; take it as a parameter: function(s, id)", name)
 	case c.isField(name):
 		return c.refuse("%s is not defined; did you mean s.%s?", name, name)
-	case near != "":
+	case near != "" && near != name:
 		return c.refuse("%s is not defined; did you mean %s?", name, near)
 	}
 	return c.refuse("%s is not defined; declare it as a local, above the function that uses it", name)
