@@ -16,7 +16,8 @@
 // It returns all that a caller would learn; return several things as an array
 // or a struct. It must not wait for another operation: use the forms that try
 // and give up, as a call that does not return is reported as a hang. Leave out
-// operations that do not promise to be atomic, such as sync.Map's Range.
+// operations that do not promise to be atomic, such as sync.Map's Range. What
+// Go cannot recover from, such as concurrent writes to a built-in map, ends the program.
 //
 // Results are compared by value, through pointers, slices and maps. Errors are
 // compared by their text, NaN equals NaN, a nil slice equals an empty one, and

@@ -3,7 +3,9 @@ package linear_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/contentionlab/contentionlab/lab/linear"
 )
@@ -30,11 +32,14 @@ func Example() {
 		Ops: []linear.Op[*Tickets]{
 			{Name: "Next", Do: func(t *Tickets, _, _ int) any { return t.Next() }},
 		},
+		Duration: time.Minute, // at most: it stops at the bug
 	})
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(rep)
+	fmt.Fprintln(os.Stderr, rep)
+	fmt.Println("passed:", rep.Verdict == linear.Passed)
+	// Output: passed: false
 }
 
 // A model also catches what is wrong on one thread: here, tickets should start at 0.

@@ -151,13 +151,18 @@ func (g *generator) threads() {
 		{1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 1}, {2, 2}, {2, 2}, {2, 2}, {2, 2},
 		{1, 3}, {3, 1}, {2, 3}, {3, 3}, {3, 3}, {1, 1, 1}, {1, 1, 2}, {2, 2, 2},
 	}...)
+	tellers := g.having(func(t traits) bool { return t.tells })
 	for thread, calls := range shape {
 		for i := range calls {
-			op := pick(g, g.cast...)
-			if thread == 0 && i == 0 {
+			op, key := pick(g, g.cast...), pick(g, g.hot...)
+			switch {
+			case thread == 0 && i == 0:
 				op = g.cast[0]
+			case i > 0 && i == calls-1 && len(tellers) > 0 && g.IntN(3) == 0:
+				// Reading its own write shows a thread what is not yet, or no longer, in place.
+				op, key = pick(g, tellers...), g.calls[len(g.calls)-1].key
 			}
-			g.add(thread+1, op, pick(g, g.hot...))
+			g.add(thread+1, op, key)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
 )
 
 // DefaultDuration is how long [Check] searches unless its [Spec] says otherwise.
@@ -60,7 +62,10 @@ func Check[T any](ctx context.Context, spec Spec[T]) (Report, error) {
 	}
 	spec.Duration = cmp.Or(spec.Duration, DefaultDuration)
 	spec.Stall = cmp.Or(spec.Stall, 2*time.Second)
-	c := &checker[T]{Spec: spec, began: time.Now()}
+	c := &checker[T]{Spec: spec, began: time.Now(), cpus: cpu.Usable()}
+	if c.cpus < 2 { // enough to find what needs no second thread
+		c.Duration = min(c.Duration, time.Second)
+	}
 	first := cmp.Or(spec.Seed, (1+rand.Uint64N(1<<24))*seedRound)
 	return c.report(c.search(ctx, first)), nil
 }

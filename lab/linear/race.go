@@ -152,23 +152,24 @@ func (c *checker[T]) actor(thread int, calls scenario, inTurn bool) lab.Actor[tr
 		object := t.object
 		for i, call := range calls {
 			if inTurn {
-				t.turn.Lock()
-			}
-			results[i] = c.do(object, call)
-			if inTurn {
-				t.turn.Unlock()
+				results[i] = c.doInTurn(t, call)
+			} else {
+				results[i] = c.do(object, call)
 			}
 		}
 		t.results[thread] = results
 	}
 }
 
+func (c *checker[T]) doInTurn(t *trial[T], call call) any {
+	t.turn.Lock()
+	defer t.turn.Unlock()
+	return c.do(t.object, call)
+}
+
 // count adds a race to the totals, and reports whether it met a new interleaving.
 func (c *checker[T]) count(s *study, res lab.Result) (fresh bool) {
 	c.tries += res.Cycles()
-	if res.Status == lab.Inconclusive && res.CPUs < 2 {
-		c.oneCPU = true
-	}
 	counts := res.Counts()
 	for at := range s.outcomes {
 		o := &s.outcomes[at]

@@ -79,7 +79,7 @@ func (c *checker[T]) report(f *finding) Report {
 				r.Calls[i].Result = f.seen[i]
 			}
 		}
-	case c.oneCPU:
+	case c.cpus < 2:
 		r.Message = "with one usable CPU, Go functions cannot be made to race; run the check on two or more"
 	case c.tries == 0:
 		r.Message = "there was no time to race a scenario; give the check a longer Duration"

@@ -3,18 +3,16 @@ package linear
 import (
 	"context"
 	"time"
-
-	"github.com/contentionlab/contentionlab/internal/cpu"
 )
 
 // A checker is one call of Check.
 type checker[T any] struct {
 	Spec[T]
 	began  time.Time
+	cpus   int
 	traits []traits
 
 	scenarios, tries, interleaved int64
-	oneCPU                        bool
 }
 
 func (c *checker[T]) left() time.Duration { return c.Duration - time.Since(c.began) }
@@ -62,7 +60,7 @@ func (c *checker[T]) explore(ctx context.Context, calls scenario) *finding {
 	}
 	c.scenarios++
 	limit := effort{tries: s.batch(), time: c.Duration / 16, stall: c.Stall}
-	if len(calls.threads()) > cpu.Usable() {
+	if len(calls.threads()) > c.cpus {
 		limit.tries /= 4 // threads that share a CPU seldom meet
 	}
 	for range 3 {
