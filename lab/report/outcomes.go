@@ -55,7 +55,7 @@ func outcomes(r lab.Result) Document {
 	t.addColumn(Column{Title: "Model"}, func(i int) Cell { return Cell{Text: rows[i].mark, Tone: Quiet} })
 	d := Document{{Table: t}}
 	if len(r.OutcomeFields) > 0 {
-		d = append(d, note("An outcome lists "+strings.Join(r.OutcomeFields, ", ")+"."))
+		d = append(d, note("An outcome lists "+Escape(strings.Join(r.OutcomeFields, ", "))+"."))
 	}
 	for _, set := range r.Sets {
 		d = append(d, unseen(set, len(r.Sets) > 1)...)

@@ -33,7 +33,7 @@ func throughput(r lab.Result) Document {
 	t.addColumn(Column{Title: "Shares"}, func(i int) Cell { return Cell{Text: shares(calls(i).Actors)} })
 	d := Document{{Table: t}, {Plot: []lab.Result{r}}}
 	if first := scaling.FirstError(sets); first != "" {
-		d = append(d, warning("Calls that returned an error are in no other figure. The first said: "+first))
+		d = append(d, warning("Calls that returned an error are in no other figure. The first said: "+Escape(first)))
 	}
 	return d
 }

@@ -67,7 +67,7 @@ func (s search) next(c curve, spent time.Duration) ([]int, time.Duration) {
 	each := max(s.budget/e.share, min(e.calls*callTime(c[0]), s.budget/longestShare))
 	// A tenth is kept for starting up, and for the calls in flight when a round ends.
 	room := (s.budget*9/10 - spent) / time.Duration(len(counts))
-	if room < max(each/2, 2*callTime(c.last())) {
+	if room < max(each/2, 2*callTime(c.atLeast(slices.Max(counts)))) {
 		return nil, 0
 	}
 	return counts, min(each, room)
@@ -79,6 +79,14 @@ func callTime(p point) time.Duration {
 		return p.Elapsed
 	}
 	return time.Duration(float64(p.Threads) / p.rate.Median * float64(time.Second))
+}
+
+// atLeast returns the smallest point with that many copies, or else the largest.
+func (c curve) atLeast(copies int) point {
+	if i := slices.IndexFunc(c, func(p point) bool { return p.Copies >= copies }); i >= 0 {
+		return c[i]
+	}
+	return c.last()
 }
 
 // doublings returns larger counts, until two doublings in a row have gained nothing.
@@ -123,6 +131,11 @@ func gaps(c curve) []int {
 			counts = append(counts, (lo+hi)/2)
 		}
 	}
+	// Everything is judged against the best, which may owe its place to one lucky sample.
+	if best := c[c.best()]; len(counts) > 0 && best.rate.Samples < fewestSamples {
+		counts = append(counts, best.Copies)
+	}
+	slices.Sort(counts)
 	return slices.Compact(counts)
 }
 
