@@ -86,6 +86,15 @@ func (p *proxy) refresh() {
 	}
 }
 
+// Number implements lua51.Record.
+func (p *proxy) Number(name string) (float64, bool) {
+	i, ok := p.fields.Index(name)
+	if !ok || p.state == nil || p.fields.List[i].Array || !compile.HoldsInteger(&p.fields.List[i]) {
+		return 0, false
+	}
+	return float64(p.state.Load(i, 1)), true
+}
+
 func luaValue(v int64, isBool bool) lua.LValue {
 	if isBool {
 		return lua.LBool(v != 0)
@@ -247,7 +256,7 @@ func (c cell) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
 func increment(l *lua.LState) int {
 	takes(l, 1, 2, "lab.increment(s.count) or lab.increment(s.count, times)")
 	c, ok := cellOf(l.Get(1))
-	if !ok || !compile.CanIncrement(c.declared()) {
+	if !ok || !compile.HoldsInteger(c.declared()) {
 		l.RaiseError("lab.increment needs an integer field of s, named in the call itself, as in lab.increment(s.count)")
 	}
 	times := int64(1)

@@ -150,7 +150,7 @@ func (c *compiler) increment(args arguments) []*value {
 	}
 	c.each(nth(args.values, 0), func(v *value) *value {
 		return c.each(c.cell(v), func(cell *value) *value {
-			if cell.kind != kindCell || !CanIncrement(&c.Fields.List[cell.field]) {
+			if cell.kind != kindCell || !HoldsInteger(&c.Fields.List[cell.field]) {
 				return c.mistyped(cell, "the first argument of lab.increment", "an integer field, such as s.count")
 			}
 			if times == ir.K(1) {
@@ -163,9 +163,6 @@ func (c *compiler) increment(args arguments) []*value {
 	})
 	return nil
 }
-
-// CanIncrement reports whether lab.increment takes the field's cells.
-func CanIncrement(f *ir.Field) bool { return f.Kind.Holds() && !f.Bool }
 
 func (c *compiler) addOne(cell *value) {
 	kind := c.Fields.List[cell.field].Kind

@@ -23,6 +23,12 @@ func NewFields(list []ir.Field) *Fields {
 	return f
 }
 
+// Index returns the position of a field.
+func (f *Fields) Index(name string) (int, bool) {
+	i, ok := f.index[name]
+	return i, ok
+}
+
 // Find returns the position of a field, or an error that suggests another.
 func (f *Fields) Find(name string) (int, error) {
 	if i, ok := f.index[name]; ok {
@@ -41,6 +47,9 @@ func (f *Fields) Find(name string) (int, error) {
 	}
 	return 0, fmt.Errorf("s.%s is not a state field; %s", name, hint)
 }
+
+// HoldsInteger reports whether the field's cells are integers.
+func HoldsInteger(f *ir.Field) bool { return f.Kind.Holds() && !f.Bool }
 
 // CheckAssignable says why a script cannot assign a field's cell, or the whole of an array.
 func CheckAssignable(f *ir.Field, wholeArray bool) error {

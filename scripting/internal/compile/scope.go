@@ -98,20 +98,16 @@ func (c *compiler) variable(name string) *value {
 	for v := c.scope; v != nil; v = v.before {
 		known = append(known, v.name)
 	}
+	_, isField := c.Fields.Index(name)
 	switch near := suggest.Nearest(name, known); {
 	case name == "s" || name == "id":
 		return c.refuse("%s is not defined here; take it as a parameter: function(s, id)", name)
-	case c.isField(name):
+	case isField:
 		return c.refuse("%s is not defined; did you mean s.%s?", name, name)
 	case near != "" && near != name:
 		return c.refuse("%s is not defined; did you mean %s?", name, near)
 	}
 	return c.refuse("%s is not defined; declare it as a local, above the function that uses it", name)
-}
-
-func (c *compiler) isField(name string) bool {
-	_, ok := c.Fields.index[name]
-	return ok
 }
 
 func (c *compiler) setVariable(name string, to *value) {
