@@ -25,6 +25,8 @@ type Run struct {
 	Request
 	Machine Machine `json:"machine"`
 	Records int64   `json:"records"` // how many the script has stored
+	// Log is what the script has printed. Only `lab show` and exports carry it.
+	Log []string `json:"log,omitempty"`
 
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
