@@ -1,0 +1,133 @@
+// Package contentionlab embeds the lab in a Go program: its scripts, its store
+// and its queue. The lab command is built on it.
+//
+// [Open] a store, then either [Lab.Run] a script and get its results, or
+// [Lab.Submit] it to the queue, [Lab.Serve] that queue, and [Lab.Poll] for a
+// condition. Scripts may call the Go functions in [Options].
+//
+// To test Go functions with no Lua, cgo or store, use package lab.
+package contentionlab
+
+import (
+	"context"
+	"errors"
+
+	"github.com/contentionlab/contentionlab/internal/worker"
+	"github.com/contentionlab/contentionlab/lab/condition"
+	"github.com/contentionlab/contentionlab/lab/daemon"
+	"github.com/contentionlab/contentionlab/lab/poll"
+	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/scripting"
+	"github.com/contentionlab/contentionlab/store"
+)
+
+// Options say where scripts execute. At most one may be set.
+type Options struct {
+	// Funcs are Go functions that scripts call as lab.NAME. Scripts execute in
+	// this process, so one that hangs keeps its goroutines until the process ends.
+	Funcs map[string]scripting.Func
+	// Program is the path of a lab binary. Each script then executes in a worker
+	// process of its own, which can be killed and cannot harm this one.
+	Program string
+}
+
+// A Lab is a store and the means to carry out its runs. It is safe for concurrent use.
+type Lab struct {
+	store  *store.Store
+	runner worker.Runner
+}
+
+// Open returns the lab whose store is at path. The first write creates the store.
+func Open(path string, opts Options) (*Lab, error) {
+	if opts.Program != "" && len(opts.Funcs) > 0 {
+		return nil, errors.New("a worker process cannot call this one's functions; set Funcs or Program, not both")
+	}
+	s, err := store.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Lab{store: s, runner: worker.Runner{Program: opts.Program, Funcs: opts.Funcs}}, nil
+}
+
+// Close closes the store. Let Run and Serve return first.
+func (l *Lab) Close() error { return l.store.Close() }
+
+// Store returns the lab's store, for records, export, import and pruning.
+func (l *Lab) Store() *store.Store { return l.store }
+
+// Submit loads the scripts and queues a run for each of their workloads, for
+// whoever serves the store. If one does not load, the error is a *ScriptError
+// and nothing is stored.
+func (l *Lab) Submit(ctx context.Context, requests ...runs.Request) ([]runs.Run, error) {
+	drafts, err := l.draft(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	return l.store.Add(ctx, "", drafts...)
+}
+
+// Run is Submit for runs that the caller carries out itself, as their turns
+// come. It needs no daemon, and returns the runs as they ended: a verdict is
+// no error, and nor is the cancellation of runs that were stored.
+func (l *Lab) Run(ctx context.Context, events daemon.Events, requests ...runs.Request) ([]runs.Run, error) {
+	drafts, err := l.draft(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	return l.supervisor().Run(ctx, events, drafts...)
+}
+
+// Serve makes this process the store's one daemon, and carries out queued runs
+// until ctx ends or `lab daemon stop` asks it to stop.
+func (l *Lab) Serve(ctx context.Context, opts daemon.Options) error {
+	return l.supervisor().Serve(ctx, opts)
+}
+
+func (l *Lab) supervisor() daemon.Supervisor {
+	return daemon.Supervisor{
+		Queue: l.store,
+		Worker: func(ctx context.Context, run runs.Run, commit func(runs.Update) error) error {
+			_, err := worker.Execute.Call(ctx, l.runner, run, commit)
+			return err
+		},
+	}
+}
+
+// Poll waits for a condition over stored runs, until the deadline of ctx. See [condition.Wait].
+func (l *Lab) Poll(ctx context.Context, q condition.Query) (condition.Answer, error) {
+	return condition.Wait(ctx, l.store, q)
+}
+
+// Get returns one run, with its script. The error wraps runs.ErrNotFound if there is none.
+func (l *Lab) Get(ctx context.Context, id int64) (runs.Run, error) { return l.store.Get(ctx, id) }
+
+// List returns the runs that the filter selects, newest first, without their scripts.
+func (l *Lab) List(ctx context.Context, f runs.Filter) ([]runs.Run, error) {
+	return l.store.List(ctx, f)
+}
+
+// Log returns the lines that a run has printed.
+func (l *Lab) Log(ctx context.Context, id int64) ([]string, error) { return l.store.Log(ctx, id) }
+
+// Watch returns a channel that delivers after commits to the store, until ctx
+// ends. Not every change is a commit, so also read from time to time.
+func (l *Lab) Watch(ctx context.Context) <-chan struct{} {
+	changes := make(chan struct{}, 1)
+	l.store.Notify(ctx, changes)
+	return changes
+}
+
+// Cancel stops a run, and returns it once it has ended. One that had ended already is left as it is.
+func (l *Lab) Cancel(ctx context.Context, id int64) (runs.Run, error) {
+	run, err := l.store.Get(ctx, id)
+	if err != nil || run.Status.Done() {
+		return run, err
+	}
+	if err := l.store.Cancel(ctx, id); err != nil {
+		return run, err
+	}
+	return poll.Until(ctx, func(ctx context.Context) (runs.Run, bool, error) {
+		run, err := l.store.Get(ctx, id)
+		return run, run.Status.Done(), err
+	})
+}

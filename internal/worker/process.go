@@ -1,0 +1,145 @@
+package worker
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+const (
+	// grace is how long a worker has to report once it is told to stop, before it is killed.
+	grace = 150 * time.Millisecond
+	// mostSilence is how many pulses a worker may miss. Its own watchdog
+	// handles stuck scripts; this is for a process in which nothing runs.
+	mostSilence = 15
+)
+
+var errSilent = lab.Stop{Status: lab.Hung, Message: "its worker process did not answer for 15 s, and was killed"}
+
+// Self returns the path that this program had when it was first asked.
+var Self = sync.OnceValues(os.Executable)
+
+// NewCommand is exec.CommandContext, except that this program remains itself
+// after its file has been replaced or, as by `go run`, deleted.
+func NewCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
+	const running = "/proc/self/exe"
+	cmd := exec.CommandContext(ctx, program, args...)
+	if self, _ := Self(); program == self {
+		image, err := os.Stat(running)
+		if file, _ := os.Stat(program); err == nil && (file == nil || !os.SameFile(image, file)) {
+			cmd.Path = running
+		}
+	}
+	return cmd
+}
+
+// A child is a supervisor's side of a worker process.
+type child struct {
+	cmd    *exec.Cmd
+	input  io.WriteCloser
+	output io.Reader
+	stderr head
+	missed atomic.Int32 // pulses; negative while the supervisor is the one that is busy
+}
+
+// callProcess does a job in a new process. The types of in and out are the job's.
+func callProcess(ctx context.Context, program, job string, in, out any, commit func(runs.Update) error) error {
+	// The system kills the worker when the thread that started it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	c, err := start(ctx, program)
+	if err != nil {
+		return fmt.Errorf("cannot start a worker process: %w", err)
+	}
+	go c.watch(ctx, stop)
+
+	last, fault := c.converse(job, in, commit)
+	if fault != nil {
+		stop(fault)
+	}
+	_ = c.cmd.Wait() // ProcessState tells more
+	switch {
+	case fault != nil:
+		return fault
+	case last.Out != nil:
+		return json.Unmarshal(last.Out, out)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case last.Error != "":
+		return errors.New(last.Error)
+	}
+	return autopsy(c.cmd.ProcessState, string(c.stderr))
+}
+
+func start(ctx context.Context, program string) (c *child, err error) {
+	c = &child{cmd: NewCommand(ctx, program, Command)}
+	// Each of glibc's arenas reserves 64 MiB, which a limit on address space takes from the script.
+	c.cmd.Env = append(os.Environ(), "MALLOC_ARENA_MAX=1", "GOTRACEBACK=none")
+	c.cmd.Stderr = &c.stderr
+	c.cmd.SysProcAttr = dieWithParent()
+	if c.input, err = c.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if c.output, err = c.cmd.StdoutPipe(); err != nil {
+		return nil, err
+	}
+	c.cmd.Cancel, c.cmd.WaitDelay = c.input.Close, grace
+	return c, c.cmd.Start()
+}
+
+// converse sends the job and commits updates until the worker's last message,
+// which is empty if it died first. A write to it fails only if it has died or
+// been told to stop, and reading shows either.
+func (c *child) converse(job string, in any, commit func(runs.Update) error) (message, error) {
+	text, err := json.Marshal(in)
+	if err != nil {
+		return message{}, err
+	}
+	_ = json.NewEncoder(c.input).Encode(order{Job: job, In: text})
+	for lines := bufio.NewReaderSize(c.output, 1<<16); ; c.missed.Store(0) {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return message{}, nil //nolint:nilerr // the caller finds the cause of death
+		}
+		var m message
+		if err := json.Unmarshal(line, &m); err != nil {
+			return m, fmt.Errorf("%s did not answer as a lab worker: %w", c.cmd.Args[0], err)
+		}
+		if m.Out != nil || m.Error != "" {
+			return m, nil
+		}
+		if m.Update != nil {
+			c.missed.Store(-1 << 30)
+			if err := commit(*m.Update); err != nil {
+				return m, err
+			}
+			_, _ = c.input.Write([]byte{'\n'})
+		}
+	}
+}
+
+// watch stops a silent worker. It counts ticks, not time, so that Ctrl-Z is not taken for silence.
+func (c *child) watch(ctx context.Context, stop context.CancelCauseFunc) {
+	for ticks := time.Tick(pulse); c.missed.Add(1) <= mostSilence; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+	}
+	stop(errSilent)
+}
