@@ -236,13 +236,13 @@ func (m *mender) loop(stmt ast.Stmt) ast.Stmt {
 		m.branch(line)
 		done := at(line, &ast.UnaryNotOpExpr{Expr: m.expr(s.Condition)})
 		head = append(head, at(line, &ast.IfStmt{Condition: done, Then: []ast.Stmt{at(line, &ast.BreakStmt{})}}))
-		mended = at(line, &ast.WhileStmt{Condition: at(line, &ast.TrueExpr{}), Stmts: append(head, m.stmts(s.Stmts)...)})
+		mended = at(line, &ast.WhileStmt{Condition: at(line, &ast.TrueExpr{}), Stmts: slices.Concat(head, m.stmts(s.Stmts))})
 	case *ast.RepeatStmt:
-		body := append(head, m.stmts(s.Stmts)...)
+		body := slices.Concat(head, m.stmts(s.Stmts))
 		mended = at(line, &ast.RepeatStmt{Stmts: body, Condition: m.expr(s.Condition)})
 	case *ast.NumberForStmt:
 		loop := &ast.NumberForStmt{Name: s.Name, Init: m.bound(s.Init, "initial value"), Limit: m.bound(s.Limit, "limit"), Step: m.bound(s.Step, "step")}
-		loop.Stmts = append(head, m.block(s.Stmts, s.Name)...)
+		loop.Stmts = slices.Concat(head, m.block(s.Stmts, s.Name))
 		mended = at(line, loop)
 	case *ast.GenericForStmt:
 		// In place, the compiler neither pads the three values with nil nor keeps calls among them apart.
@@ -250,7 +250,7 @@ func (m *mender) loop(stmt ast.Stmt) ast.Stmt {
 		values := local(line, names, m.exprs(s.Exprs)...)
 		start = m.fn.nodes
 		loop := &ast.GenericForStmt{Names: s.Names, Exprs: []ast.Expr{name(line, names[0]), name(line, names[1]), name(line, names[2])}}
-		loop.Stmts = append(head, m.block(s.Stmts, s.Names...)...)
+		loop.Stmts = slices.Concat(head, m.block(s.Stmts, s.Names...))
 		mended = do(line, values, at(line, loop))
 	}
 	if m.fn.loops--; m.fn.nodes-start > maxLoopNodes {

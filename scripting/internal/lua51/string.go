@@ -11,7 +11,7 @@ func (s *State) stringLibrary() builtins {
 	return builtins{
 		"sub": stringSub, "byte": stringByte, "char": stringChar, "rep": stringRep, "reverse": stringReverse,
 		"upper": shiftCase('a', 'A'), "lower": shiftCase('A', 'a'), "format": stringFormat,
-		"find": s.stringFind, "match": s.stringMatch, "gmatch": s.stringGMatch, "gfind": s.stringGMatch, "gsub": s.stringGSub,
+		"find": s.stringFind, "match": s.stringMatch, "gmatch": s.stringGMatch, "gsub": s.stringGSub,
 		"len": func(l *lua.LState) int { return push(l, integer(len(stringArg(l, 1)))) },
 	}
 }

@@ -167,7 +167,7 @@ func lexicalFault(fault *parse.Error) string {
 // hint guesses what was meant, when the parser stops at token.
 func (t *tokens) hint(token ast.Token) string {
 	switch {
-	case t.last.Type == parse.TIdent && strings.Contains("+-*/%", token.Str) && len(token.Str) == 1:
+	case t.last.Type == parse.TIdent && strings.ContainsRune("+-*/%", rune(token.Type)):
 		return "; Lua has no += or ++, so write x = x + 1"
 	case token.Type == '/' && (t.last.Type == '/' || t.scanner.Peek() == '/'):
 		return "; a comment starts with --, and whole division is math.floor(a / b)"
