@@ -3,7 +3,6 @@ package scripting
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,7 +101,7 @@ func (w *Workload) unchecked() (names []string) {
 		for _, in := range actor.Code {
 			name := ""
 			if in.Op == ir.Call {
-				name = "the registered Go function lab." + w.program.Natives[in.Target].Name
+				name = "the registered Go function " + w.program.Natives[in.Target].Name
 			} else if in.Op == ir.TryLock && w.program.Fields[in.Field].Kind == ir.RWMutex {
 				name = "a trylock of a rwmutex that fails because another thread is part-way through a call on it"
 			}
@@ -115,28 +114,24 @@ func (w *Workload) unchecked() (names []string) {
 }
 
 // listingWork bounds the search for a litmus test's outcomes.
-const listingWork = 3000 * model.WorkPerMillisecond
+const listingWork = 1500 * model.WorkPerMillisecond
 
-// possibleOutcomes returns every key that the translation of a litmus test can have.
-func possibleOutcomes(lua string) ([]string, error) {
+// possibleOutcomes is the litmus.Enumerator.
+func possibleOutcomes(lua string) (keys []string, complete bool, err error) {
 	ctx := context.Background()
 	workloads, err := loadLua(ctx, runs.Request{File: "translation.lua"}, lua, Options{})
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	start, err := workloads[0].start(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	cycle := workloads[0].cycle(start)
 	cycle.Copies, cycle.Wanted = 1, func(explain.Outcome) bool { return false }
 	e, _ := cycle.Explain(ctx, listingWork)
-	if !e.Complete {
-		return nil, errors.New("the model gave up, as " + e.Incomplete)
+	for _, o := range e.Outcomes {
+		keys = append(keys, o.Key)
 	}
-	keys := make([]string, len(e.Outcomes))
-	for i, o := range e.Outcomes {
-		keys[i] = o.Key
-	}
-	return keys, nil
+	return keys, e.Complete, nil
 }

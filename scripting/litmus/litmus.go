@@ -12,13 +12,16 @@ import (
 	"strings"
 )
 
+// An Enumerator returns outcomes that a script can have, and whether those are all.
+type Enumerator func(lua string) (keys []string, complete bool, err error)
+
 // Translate returns the Lua for a litmus test. An error names the file and line.
 //
 // A script lists its interesting outcomes, and a proposition can hold for
 // endlessly many. So unless the proposition spells out a single key, Translate
-// gives possible a draft of the script, and lists those of the keys it returns
-// that satisfy the proposition. A nil possible stands for none.
-func Translate(file, text string, possible func(lua string) ([]string, error)) (string, error) {
+// gives possible a draft of the script, and lists those of its keys that satisfy
+// the proposition.
+func Translate(file, text string, possible Enumerator) (string, error) {
 	t, err := parse(file, text)
 	if err != nil {
 		return "", err
@@ -26,16 +29,15 @@ func Translate(file, text string, possible func(lua string) ([]string, error)) (
 	if key, ok := t.spelledKey(); ok {
 		return t.lua([]string{key}), nil
 	}
-	draft := t.lua(nil)
-	if possible == nil {
-		return draft, nil
-	}
-	keys, err := possible(draft)
+	keys, complete, err := possible(t.lua(nil))
 	if err != nil {
-		return "", fmt.Errorf("%s:%d: cannot list the outcomes that satisfy the condition: %w; "+
-			`shorten the test, or give one value to each register and location that it names, joined by /\`, file, t.conditionLine, err)
+		return "", fmt.Errorf("%s: its translation does not load: %w", file, err)
 	}
-	return t.lua(slices.DeleteFunc(keys, func(key string) bool { return !t.satisfies(key) })), nil
+	lua := t.lua(slices.DeleteFunc(keys, func(key string) bool { return !t.satisfies(key) }))
+	if !complete {
+		lua = `print("warning: the test is too large to enumerate, so outcomes that satisfy its condition may not be marked interesting")` + "\n" + lua
+	}
+	return lua, nil
 }
 
 // Origin returns the line of the litmus test, and the instruction there, that a

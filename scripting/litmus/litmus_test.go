@@ -1,0 +1,146 @@
+package litmus_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/scripting"
+	"github.com/contentionlab/contentionlab/scripting/litmus"
+)
+
+// outcomes lists a test's fields, and then its outcomes: those that need store
+// buffers are marked with *, and the interesting ones with !.
+func outcomes(t *testing.T, text string) string {
+	t.Helper()
+	workloads, err := scripting.Load(t.Context(), runs.Request{File: "t.litmus", Script: text}, scripting.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	all, err := workloads[0].Explain(t.Context(), scripting.ExplainOptions{})
+	if err != nil || !all[0].Complete {
+		t.Fatalf("got %+v, %v", all, err)
+	}
+	list := strings.Join(all[0].OutcomeFields, ",")
+	for _, o := range all[0].Outcomes {
+		list += " " + o.Key + map[explain.Model]string{explain.TSO: "*"}[o.Model] + map[string]string{"interesting": "!"}[o.Grade]
+	}
+	return list
+}
+
+const crossed = `X86 crossed
+"Each writes its own, then reads the other's {"
+Note=(* not a comment
+(* a comment (* within a comment *) { *)
+{ left=0; [right]=0; }
+ P0               | P1               ;
+ MOV [left],$5    | MOV [right],$7   ;
+ MOV EBX,[right]  | MOV EAX,[left]   ; (* the loads *)
+exists (0:EBX=0 /\ 1:EAX=0)
+`
+
+const crossedOutcomes = "0:ebx,1:eax 0_0*! 0_5 7_0 7_5"
+
+var meanings = []struct{ name, text, want string }{
+	{"store buffering", crossed, crossedOutcomes},
+	{"CRLF and a byte-order mark", "\ufeff" + strings.ReplaceAll(crossed, "\n", "\r\n"), crossedOutcomes},
+	{"lower case", strings.ToLower(crossed), crossedOutcomes},
+	{"upper case", strings.ToUpper(crossed), crossedOutcomes},
+	{"a fence, and an exchange that is one",
+		`X86 t {1:EDX=1} P0|P1; MOV [x],$1|XCHG EDX,[y]; MFENCE|; MOV EAX,[y]|MOV EAX,[x]; ~exists 0:EAX=0 /\ 1:EAX=0`,
+		"0:eax,1:eax 0_1 1_0 1_1"},
+	{"AT&T, with types and herd7's order of fields",
+		`X86_64 t {uint64_t y=2; int64_t 0:r8; int 0:rsi=3;} P0; movq (y),%r8; addl %esi,(a); movq %r8,%rdi; locations [y; 0:r8; 0:rdi;] forall [a]=3 /\ P0:rsi=3`,
+		"0:rsi,0:rdi,0:r8,a,y 3_2_2_3_2!"},
+	{"plain increments lose updates", `X86 t {} P0|P1; INC [n]|ADD [n],$2; exists not n=3`, "n 1! 2! 3"},
+	{"locked ones do not", `X86_64 t {} P0|P1; lock incl (n)|lock; addl $2,(n); exists ~(n=3)`, "n 3"},
+	{"one lock is not enough", `X86 t {} P0|P1; LOCK INC [n]|ADD [n],$2; exists n=1 \/ n=2`, "n 2! 3"},
+	{"registers alone", `X86 t {0:EAX=1} P0; MOV EBX,4; XCHG EAX,EBX; INC EBX; ADD EAX,EBX; locations [0:EAX; 0:EBX]`, "0:eax,0:ebx 6_2!"},
+	{"implication binds tightest", `X86 t {} P0|P1; MOV [x],$1|MOV [x],$2; exists false /\ x=1 => true \/ x=2`, "x 1 2!"},
+	{"one place against another", `X86 t {} P0|P1; MOV [x],$1|MOV EAX,[x]; exists 1:EAX != [x]`, "1:eax,x 0_1! 1_1"},
+	{"names that Lua reserves", `X86 "t" {} P0|P1; MOV [end],$1|; final end=1; with tso: exists;`, "end 1!"},
+	{"32 bits wrap",
+		`X86 t {x=2147483647; y=0x7fffffff} P0; INC [x]; LOCK INC [y]; MOV EAX,$-1; exists x=0x80000000 /\ y=[x] /\ 0:EAX=-1`,
+		"0:eax,x,y -1_-2147483648_-2147483648!"},
+	{"a 32-bit write clears the upper half", `X86_64 t {uint64_t 0:rax; uint32_t x=-1} P0; movl (x),%eax; incl (x); movq $-2,(y); locations [0:rax; x; y]`,
+		"0:rax,x,y 4294967295_0_-2!"},
+}
+
+func TestMeaning(t *testing.T) {
+	for _, c := range meanings {
+		t.Run(c.name, func(t *testing.T) {
+			if got := outcomes(t, c.text); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+var refusals = map[string]string{
+	"":                                                  `:1: .*starts with its architecture`,
+	"\nAArch64 MP\n{}":                                  `:2: architecture AArch64 is not supported`,
+	"X86 t\nP0;":                                        `:1: expected \{, but the file ends`,
+	"X86 t\n{} (* open\nP0;":                            `:2: .*no closing`,
+	"X86 t\n{ char x; }":                                `:2: type char is not supported`,
+	"X86 t\n{ 0:EAX=x; }":                               `:2: .*addresses are not supported`,
+	"X86 t\n{ x=9007199254740993; }":                    `:2: .*too large`,
+	"X86 t {}\nP1;":                                     `:2: expected P0`,
+	"X86 t {} P0;\nCMPXCHG [x],EBX;":                    `:2: instruction CMPXCHG is not supported`,
+	"X86 t {} P0;\nLOCK XADD [x],EBX;":                  `:2: instruction XADD is not supported`,
+	"X86_64 t {} P0;\nmovb $1,(x);":                     `:2: instruction movb is not supported`,
+	"X86 t {} P0;\nL0: INC [x];":                        `:2: label L0`,
+	"X86 t {} P0;\nMOV EAX,[EBX];":                      `:2: .*through a register`,
+	"X86 t {} P0;\nMOV AX,[x];":                         `:2: .*register.*"AX"`,
+	"X86 t {} P0;\nMOV [x],[y];":                        `:2: MOV \[x\],\[y\]: only one operand`,
+	"X86 t {} P0;\nLOCK MOV [x],$1;":                    `:2: .*LOCK goes only with`,
+	"X86_64 t {} P0;\nmovl (x),$1;":                     `:2: .*a constant cannot be written to`,
+	"X86_64 t {} P0;\nmovl (x),%rax;":                   `:2: rax has 64 bits`,
+	"X86 t {} P0|P1;\nINC [x];":                         `:2: expected \| and a cell for P1`,
+	"X86 t {} P0; INC [x];\nINC [X];":                   `:2: .*differ only in letter case`,
+	"X86 t {} P0; INC [x];":                             `:1: the test has no outcome`,
+	"X86 t {} P0;\nexists 1:EAX=0":                      `:2: 1:eax is a register of P1`,
+	"X86 t {} P0;\nfilter x=1 exists x=0":               `:2: filter is not supported`,
+	"X86 t {} P0;\nexists x=0 y=0":                      `:2: expected the end of the file`,
+	"X86_64 t {int64_t x=-1} P0;\nincl (x); exists x=0": `:2: incl \(x\): a 32-bit access to a 64-bit location`,
+	"X86 t {} P0;\nexists" + strings.Repeat("(", 9999):  `:2: .*limit of 200`,
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range refusals {
+		_, err := scripting.Translate("t.litmus", text)
+		if err == nil || !regexp.MustCompile(`^t\.litmus`+want).MatchString(err.Error()) {
+			t.Errorf("%.60q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestWarnsOfAnIncompleteList(t *testing.T) {
+	lua, err := litmus.Translate("t.litmus", `X86 t {} P0; INC [x]; exists ~x=0`, func(string) ([]string, bool, error) {
+		return []string{"0", "1"}, false, nil
+	})
+	if err != nil || !strings.HasPrefix(lua, `print("warning`) || !strings.Contains(lua, `interesting = { "1" }`) {
+		t.Errorf("got %v:\n%s", err, lua)
+	}
+}
+
+// FuzzTranslate checks that a test is either refused at a line or becomes a script that loads.
+func FuzzTranslate(f *testing.F) {
+	for _, c := range meanings {
+		f.Add(c.text)
+	}
+	placed := regexp.MustCompile(`^t\.litmus:[1-9]\d*: `)
+	f.Fuzz(func(t *testing.T, text string) {
+		lua, err := litmus.Translate("t.litmus", text, func(string) ([]string, bool, error) { return nil, true, nil })
+		if err != nil {
+			if !placed.MatchString(err.Error()) {
+				t.Fatal(err)
+			}
+			return
+		}
+		if _, err := scripting.Load(t.Context(), runs.Request{File: "t.lua", Script: lua}, scripting.Options{}); err != nil {
+			t.Fatalf("%v\n%s", err, lua)
+		}
+	})
+}
