@@ -21,6 +21,7 @@ import (
 func commands() []*cli.Command {
 	return []*cli.Command{
 		runCommand(),
+		explainCommand(),
 		checkCommand(),
 		examplesCommand(),
 		historyCommand(),
@@ -36,7 +37,7 @@ func commands() []*cli.Command {
 }
 
 // jobs are what commands other than run ask of worker processes.
-var jobs = []worker.Handler{checkJob}
+var jobs = []worker.Handler{checkJob, explainJob}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
