@@ -39,11 +39,18 @@ func daemonCommand() *cli.Command {
 			"in progress, and leaves the others queued. status exits 1 if none serves.\n\n" +
 			"Examples:\n" +
 			"  lab daemon\n" +
+			"  lab daemon --http 127.0.0.1:7070\n" +
 			"  lab daemon status --json",
-		Flags: []cli.Flag{parsedFlag("idle", "exit once the queue has been empty for this `TIME`", parseDuration)},
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "http", Usage: "add the dashboard and JSON API at this `ADDRESS`; one without a host means loopback"},
+			parsedFlag("idle", "exit once the queue has been empty for this `TIME`", parseDuration),
+		},
 		Action: withLab(func(c *cli.Context, l *contentionlab.Lab) error {
 			if err := wantArgs(c, 0, 1); err != nil {
 				return err
+			}
+			if c.IsSet("http") && c.NArg() > 0 {
+				return fmt.Errorf("--http goes with plain `lab daemon`, not with %q", c.Args().First())
 			}
 			switch verb := c.Args().First(); verb {
 			case "":
@@ -63,7 +70,7 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 	log := func(format string, args ...any) {
 		say(c.App.ErrWriter, time.Now().Format(time.DateTime)+" "+report.Escape(fmt.Sprintf(format, args...)))
 	}
-	return l.Serve(c.Context, daemon.Options{
+	opts := daemon.Options{
 		Idle:  get[time.Duration](c, "idle"),
 		Ready: func() { log("process %d serves %s", os.Getpid(), l.Store().Path()) },
 		Events: daemon.Events{
@@ -75,7 +82,11 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 				}
 			},
 		},
-	})
+	}
+	if c.IsSet("http") {
+		return serveWithDashboard(c, l, opts)
+	}
+	return l.Serve(c.Context, opts)
 }
 
 func daemonStatus(c *cli.Context, s *store.Store) error {

@@ -24,6 +24,8 @@ func commands() []*cli.Command {
 		explainCommand(),
 		checkCommand(),
 		examplesCommand(),
+		poolsizeCommand(),
+		compareCommand(),
 		historyCommand(),
 		showCommand(),
 		pollCommand(),

@@ -11,8 +11,11 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// Show reports on one stored run in full: its results, how and where it ran, and its script.
-func Show(r runs.Run) Document {
+// Show reports on one stored run in full: its results, how and where it ran, its script and its log.
+func Show(r runs.Run) Document { return append(Runs(r), Details(r)...) }
+
+// Details is what Show adds to a run's results.
+func Details(r runs.Run) Document {
 	facts := &Table{Columns: make([]Column, 2)}
 	add := func(name, value string) {
 		if value != "" {
@@ -30,9 +33,12 @@ func Show(r runs.Run) Document {
 	if r.Records > 0 {
 		add("Records", Count(r.Records))
 	}
-	d := append(Runs(r), Block{Heading: "Details"}, Block{Table: facts})
+	d := Document{{Heading: "Details"}, {Table: facts}}
 	if r.Script != "" {
 		d = append(d, Block{Heading: "Script"}, Block{Code: numbered(r.Script)})
+	}
+	if len(r.Log) > 0 {
+		d = append(d, Block{Heading: "Log"}, Block{Code: strings.Join(r.Log, "\n")})
 	}
 	return d
 }
