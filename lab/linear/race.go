@@ -2,6 +2,7 @@ package linear
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -186,7 +187,7 @@ func (s *study) unexplained(outcome string) *finding {
 	f := &finding{kind: violation, calls: s.calls}
 	// The calls before are the same in every order.
 	before := lines(s.results[0].returned)[:len(s.calls.part(Before))]
-	column := func(outcome string) []string { return append(before[:len(before):len(before)], lines(outcome)...) }
+	column := func(outcome string) []string { return slices.Concat(before, lines(outcome)) }
 	f.seen = column(outcome)
 	for _, o := range s.outcomes {
 		f.allowed = append(f.allowed, column(o.text))
