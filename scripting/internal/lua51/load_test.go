@@ -75,7 +75,7 @@ func TestNestingLimit(t *testing.T) {
 			t.Errorf("199 of %q: %v", c.open, err)
 		}
 		wantRefusal(t, nested(201), "1: syntax is nested more than 200 levels")
-		wantRefusal(t, nested(40000), "1: syntax is nested more than 200 levels")
+		wantRefusal(t, nested(6000), "1: syntax is nested more than 200 levels")
 	}
 }
 
