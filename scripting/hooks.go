@@ -1,6 +1,7 @@
 package scripting
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,8 @@ func (p *spec) checkHooks(unit *compile.Unit) {
 		if !ok {
 			continue
 		}
-		p.keep(name, unit.CheckHook(name, fn))
+		// This goes before a mistake in an actor, which may only be that the variable is still nil.
+		p.err = cmp.Or(unit.CheckHook(name, fn), p.err)
 		p.fieldsUsed(fn, func(field string, line int) {
 			if _, err := unit.Fields.Find(field); err != nil {
 				p.keep(name, &mistake{Line: line, Message: err.Error()})
@@ -143,7 +145,7 @@ func (h *hooks) call(ctx context.Context, which hook, s *vm.State, args ...lua.L
 		return nil
 	}
 	h.proxy.show(s, which)
-	if err := h.lua.Run(ctx, h.fns[which], 0, append([]lua.LValue{h.proxy.value}, args...)...); err != nil {
+	if err := h.lua.Run(h.memory.guard(ctx), h.fns[which], 0, append([]lua.LValue{h.proxy.value}, args...)...); err != nil {
 		return h.failure(ctx, err)
 	}
 	return h.verify(which)
@@ -153,7 +155,7 @@ func (h *hooks) call(ctx context.Context, which hook, s *vm.State, args ...lua.L
 func (h *hooks) endOfCycle(ctx context.Context, s *vm.State, cycle int64, t *lab.Tally) error {
 	h.tally, h.cycle = t, cycle
 	h.proxy.show(s, endOfCycle)
-	if err := h.lua.Run(ctx, h.fns[endOfCycle], 0, h.proxy.value, lua51.Number(float64(cycle))); err != nil {
+	if err := h.lua.Run(h.memory.guard(ctx), h.fns[endOfCycle], 0, h.proxy.value, lua51.Number(float64(cycle))); err != nil {
 		return h.failure(ctx, err)
 	}
 	if h.verifyIn--; h.verifyIn > 0 {

@@ -1,9 +1,11 @@
 package scripting
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
@@ -14,24 +16,42 @@ import (
 // values, so the growth of the whole process's heap is what can be measured.
 type memoryLimit struct {
 	base, bytes int64
+
+	// Context is that of the Lua that is running; see guard.
+	context.Context
+	pause atomic.Pointer[chan struct{}] // closed when the script may go on
 }
 
-func newMemoryLimit() memoryLimit {
+// guard returns the context in which Lua is to run.
+func (m *memoryLimit) guard(ctx context.Context) context.Context {
+	m.Context = ctx
+	return m
+}
+
+// Done is what the interpreter calls before each instruction. It holds the
+// script still while it is measured, or one could take gigabytes more meanwhile.
+func (m *memoryLimit) Done() <-chan struct{} {
+	if pause := m.pause.Load(); pause != nil {
+		<-*pause
+	}
+	return m.Context.Done()
+}
+
+func newMemoryLimit() *memoryLimit {
 	// The Go runtime dies when it cannot map memory. A table that doubles needs
 	// its old and new arrays at once, beside garbage, so a script gets a quarter.
 	const share = 4
-	held, _ := heap()
-	return memoryLimit{base: held, bytes: min(lua51.MaxMemory, freeAddressSpace()/share)}
+	return &memoryLimit{base: heap(), bytes: min(lua51.MaxMemory, freeAddressSpace()/share)}
 }
 
-// heap returns the bytes that objects hold, dead or alive, and all that were ever allocated.
-func heap() (held, allocated int64) {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
+// heap returns the bytes that objects hold, dead or alive.
+func heap() int64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
 }
 
-func (m memoryLimit) exceeded() error {
+func (m *memoryLimit) exceeded() error {
 	message := lua51.ErrMemory.Error()
 	if m.bytes < lua51.MaxMemory {
 		message = fmt.Sprintf("the script needs more than the %d MiB of memory that ulimit -v leaves it, of its limit of 1 GiB", m.bytes>>20)
@@ -40,7 +60,7 @@ func (m memoryLimit) exceeded() error {
 }
 
 // watch calls stop if the script passes the limit before end is called.
-func (m memoryLimit) watch(stop func(error)) (end func()) {
+func (m *memoryLimit) watch(stop func(error)) (end func()) {
 	ended := make(chan struct{})
 	go func() {
 		// The fewer the bytes, the sooner a script can get through them.
@@ -52,12 +72,11 @@ func (m memoryLimit) watch(stop func(error)) (end func()) {
 				return
 			case <-ticker.C:
 			}
-			if held, _ := heap(); held-m.base <= threshold {
+			if heap()-m.base <= threshold {
 				continue
 			}
-			live := m.live()
+			live := m.measure(stop)
 			if live > m.bytes {
-				stop(m.exceeded())
 				return
 			}
 			threshold = max(m.bytes, live+m.bytes/16) // so that a script near the limit does more than collect
@@ -66,10 +85,16 @@ func (m memoryLimit) watch(stop func(error)) (end func()) {
 	return func() { close(ended) }
 }
 
-// live collects garbage. What the script allocates meanwhile is not held against it.
-func (m memoryLimit) live() int64 {
-	_, before := heap()
+// measure returns what the script holds once garbage is collected, and stops it if that is too much.
+func (m *memoryLimit) measure(stop func(error)) int64 {
+	pause := make(chan struct{})
+	m.pause.Store(&pause)
+	defer close(pause)
+	defer m.pause.Store(nil)
 	runtime.GC()
-	held, after := heap()
-	return held - (after - before) - m.base
+	live := heap() - m.base
+	if live > m.bytes {
+		stop(m.exceeded())
+	}
+	return live
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
@@ -71,8 +72,22 @@ func (s *script) diagnose(err error) error {
 
 var nilFault = regexp.MustCompile(`^attempt to .* (global|field) '(\w+)' \(a nil value\)$`)
 
-// hint suggests the name that was meant, where the interpreter met one that is nil.
+var scalarFault = regexp.MustCompile(`^attempt to index .*\(a (number|boolean) value\)$`)
+
+func (s *script) callsAtomicMethod(line int) (found bool) {
+	compile.Resolve(s.tree(), func(use compile.Use) {
+		if call, ok := use.Node.(*ast.FuncCallExpr); ok && call.Line() == line && !found {
+			_, found = compile.MethodOf(ir.Atomic, call.Method)
+		}
+	})
+	return found
+}
+
+// hint adds the way out to an error of the interpreter, where it has a likely cause.
 func (s *script) hint(fault *lua51.Error) string {
+	if scalarFault.MatchString(fault.Message) && s.callsAtomicMethod(fault.Line) {
+		return "; in a hook a field is read as its value, so name it in the call itself, as in s.count:add(1)"
+	}
 	match := nilFault.FindStringSubmatch(fault.Message)
 	if match == nil {
 		return ""

@@ -32,7 +32,7 @@ type script struct {
 	natives  []ir.Native
 	random   *rand.Rand
 	asked    map[string]bool // the names given to lab.param
-	memory   memoryLimit
+	memory   *memoryLimit
 
 	// Of the Lua that is running. The top level has no tally, so what it counts
 	// and records waits for a run.
@@ -87,7 +87,7 @@ func (s *script) load(ctx context.Context) ([]*Workload, error) {
 		for _, local := range chunk.Proto.DbgLocals {
 			s.locals = append(s.locals, local.Name)
 		}
-		err = s.lua.Run(ctx, chunk, 1)
+		err = s.lua.Run(s.memory.guard(ctx), chunk, 1)
 	}
 	if err != nil {
 		return nil, s.diagnose(err)

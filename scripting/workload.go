@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -54,6 +55,10 @@ func (s *script) workload(t *lua.LTable, name string) (*Workload, error) {
 func (p *spec) compileActors(unit *compile.Unit, actors []*lua.LFunction) []ir.Func {
 	code := make([]ir.Func, len(actors))
 	for i := 0; i < len(actors) && p.err == nil; i++ {
+		if first := slices.Index(actors, actors[i]); first < i {
+			code[i] = code[first]
+			continue
+		}
 		var err error
 		code[i], err = unit.Actor(actors[i])
 		p.keep("actors", err)

@@ -132,3 +132,12 @@ return hook(function(s, run) print(run.cycels) end) --> failed: did you mean run
 return hook(function(s, run) print(run.sets[1].thread) end) --> failed: did you mean set.threads\?
 ---
 return hook(function(s, run) prnt(1) end) --> failed: did you mean print\?
+---
+local function bump(counter) counter:add(1) end --> failed: name it in the call itself
+return hook(function(s) bump(s.n) end)
+---
+local size
+return {
+  state = fields(), before = function() size = 3 end,
+  actors = { function(s) s.x = size end }, --> refused: but before assigns it
+}
