@@ -2,10 +2,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"compress/flate"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"runtime"
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/worker"
@@ -49,12 +53,15 @@ type question struct {
 	JSON     bool
 }
 
-// An explained is a script's answer, ready to print.
+// An explained is the answer, ready to print, for the first scripts of a question.
 type explained struct {
-	Lines     []byte // with --json
+	Scripts   int
 	Documents []report.Document
-	Exit      exit
-	Error     string
+	// Lines is the output of --json, deflated: the pipe's own JSON would go over
+	// megabytes of witnesses several times.
+	Lines []byte
+	Exit  exit
+	Error string // of the last script
 }
 
 // A worker takes many scripts, since starting one costs more than a litmus test does.
@@ -63,54 +70,56 @@ const (
 	workerTurn    = 500 * time.Millisecond
 )
 
-// explainJob answers for the first scripts of a question. It stops after its
-// turn, so that answers are printed as they come, and after an error, which may
-// have left a script running.
-var explainJob = worker.Job[question, []explained]{Name: "explain", Do: func(ctx context.Context, s *worker.Session, q question) (answers []explained, _ error) {
-	began := time.Now()
-	for _, req := range q.Requests {
-		var a explained
-		if err := a.explain(ctx, s, q, req); err != nil {
+var explainJob = worker.Job[question, explained]{Name: "explain", Do: explainSome}
+
+// explainSome stops after its turn, so that answers are printed as they come,
+// and after an error, which may have left a script running.
+func explainSome(ctx context.Context, s *worker.Session, q question) (a explained, _ error) {
+	// Small searches leave so little live that the collector would run after every few.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
+	var packed bytes.Buffer
+	lines, err := flate.NewWriter(&packed, flate.BestSpeed)
+	if err != nil {
+		return a, err
+	}
+	for began := time.Now(); a.Scripts < len(q.Requests) && a.Error == "" && time.Since(began) < workerTurn; a.Scripts++ {
+		req := q.Requests[a.Scripts]
+		sets, err := explainScript(ctx, s, q, req)
+		for _, e := range sets {
+			err = cmp.Or(err, a.add(q, e, lines))
+		}
+		if err != nil {
 			a.Exit, a.Error = exitFault, worker.Blame(req.File, err).Error()
 		}
-		if answers = append(answers, a); a.Error != "" || time.Since(began) > workerTurn {
-			break
-		}
 	}
-	return answers, nil
-}}
+	err = lines.Close()
+	a.Lines = packed.Bytes()
+	return a, err
+}
 
-func (a *explained) explain(ctx context.Context, s *worker.Session, q question, req runs.Request) error {
+func explainScript(ctx context.Context, s *worker.Session, q question, req runs.Request) (all []explain.Explanation, _ error) {
 	req.Settings.Duration = 0 // the flag is the model's budget, not the length of a set
 	workloads, err := s.Load(ctx, req)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	opts := scripting.ExplainOptions{Budget: q.Budget, Outcome: q.Outcome, Witnesses: q.JSON && q.Outcome == ""}
 	for _, w := range workloads {
-		sets, err := w.Explain(ctx, opts)
+		sets, err := w.Explain(ctx, scripting.ExplainOptions{Budget: q.Budget, Outcome: q.Outcome, Witnesses: q.JSON && q.Outcome == ""})
 		if err != nil {
-			return err
+			return all, err
 		}
-		for _, e := range sets {
-			if err := a.add(q, e); err != nil {
-				return err
-			}
-		}
+		all = append(all, sets...)
 	}
-	return nil
+	return all, nil
 }
 
-func (a *explained) add(q question, e explain.Explanation) error {
+func (a *explained) add(q question, e explain.Explanation, lines io.Writer) error {
 	if e.Faulty() || !e.Complete {
 		a.Exit = exitFailed
 	}
 	switch {
 	case q.JSON:
-		lines := bytes.NewBuffer(a.Lines)
-		err := json.NewEncoder(lines).Encode(e)
-		a.Lines = lines.Bytes()
-		return err
+		return json.NewEncoder(lines).Encode(e)
 	case q.Outcome != "":
 		a.Documents = append(a.Documents, report.Cause(e, q.Outcome))
 	default:
@@ -126,10 +135,10 @@ func explainScripts(c *cli.Context) error {
 		return err
 	}
 	q := question{Outcome: get[string](c, "outcome"), Budget: get[time.Duration](c, "duration"), JSON: c.Bool("json")}
-	worst, most, printed := exitOK, mostPerWorker, false
+	worst, most, gap := exitOK, mostPerWorker, ""
 	for len(requests) > 0 {
 		q.Requests = requests[:min(len(requests), most)]
-		answers, err := callJob(c, explainJob, q)
+		a, err := callJob(c, explainJob, q)
 		switch {
 		case c.Err() != nil:
 			return exitStopped
@@ -137,31 +146,23 @@ func explainScripts(c *cli.Context) error {
 			most = 1
 			continue
 		case err != nil:
-			answers = []explained{{Exit: exitFault, Error: worker.Blame(requests[0].File, err).Error()}}
-		}
-		for _, a := range answers {
-			if err := a.print(c, printed); err != nil {
+			a = explained{Scripts: 1, Exit: exitFault, Error: worker.Blame(requests[0].File, err).Error()}
+		case q.JSON:
+			if _, err := io.Copy(c.App.Writer, flate.NewReader(bytes.NewReader(a.Lines))); err != nil {
 				return err
 			}
-			worst, printed = max(worst, a.Exit), printed || a.Documents != nil
 		}
-		requests = requests[len(answers):]
+		for _, d := range a.Documents {
+			fmt.Fprint(c.App.Writer, gap)
+			if err := d.WriteText(c.App.Writer); err != nil {
+				return err
+			}
+			gap = "\n"
+		}
+		if a.Error != "" {
+			say(c.App.ErrWriter, "lab: "+a.Error)
+		}
+		worst, requests = max(worst, a.Exit), requests[a.Scripts:]
 	}
 	return worst
-}
-
-func (a *explained) print(c *cli.Context, follows bool) error {
-	for i, d := range a.Documents {
-		if follows || i > 0 {
-			fmt.Fprintln(c.App.Writer)
-		}
-		if err := d.WriteText(c.App.Writer); err != nil {
-			return err
-		}
-	}
-	if a.Error != "" {
-		defer say(c.App.ErrWriter, "lab: "+a.Error)
-	}
-	_, err := c.App.Writer.Write(a.Lines)
-	return err
 }

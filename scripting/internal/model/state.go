@@ -91,7 +91,7 @@ func (t *thread) encode(key []byte) []byte {
 }
 
 func (t *thread) decode(r *reader) {
-	start := *r
+	start := r.at
 	position := r.unsigned()
 	t.status, t.pc = status(position>>1&(1<<statusBits-1)), int(position>>(1+statusBits))
 	if t.active() {
@@ -102,7 +102,7 @@ func (t *thread) decode(r *reader) {
 	if t.buffer = t.buffer[:0]; position&1 != 0 {
 		t.buffer = r.entries(t.buffer)
 	}
-	t.key, t.touched = start[:len(start)-len(*r)], false
+	t.key, t.touched = r.key[start:r.at], false
 }
 
 func encodeEntries(key []byte, entries []entry) []byte {
@@ -118,8 +118,9 @@ func (s *state) encodeShared(key []byte) []byte {
 	return encodeEntries(encodeEntries(key, s.memory), s.queued)
 }
 
-func (s *state) decodeShared(r reader) {
-	s.sharedKey, s.sharedTouched = r, false
+func (s *state) decodeShared(key []byte) {
+	r := reader{key: key}
+	s.sharedKey, s.sharedTouched = key, false
 	s.memory = r.entries(s.memory[:0])
 	s.queued = r.entries(s.queued[:0])
 }
@@ -161,19 +162,19 @@ func (s *state) encodeSorted(key []byte, threads []thread) []byte {
 }
 
 // decode sets the state from a key, which must not change while the state is in use.
-func (s *state) decode(r reader) {
+func (s *state) decode(key []byte) {
+	r := reader{key: key}
 	for i := range s.threads {
 		s.threads[i].decode(&r)
 	}
 	s.touched = s.touched[:0]
-	s.decodeShared(r)
+	s.decodeShared(key[r.at:])
 }
 
 // undo returns to the state that was last decoded.
 func (s *state) undo() {
 	for _, t := range s.touched {
-		r := reader(t.key)
-		t.decode(&r)
+		t.decode(&reader{key: t.key})
 	}
 	if s.touched = s.touched[:0]; s.sharedTouched {
 		s.decodeShared(s.sharedKey)
@@ -183,17 +184,21 @@ func (s *state) undo() {
 // commit makes the moves so far safe from undo.
 func (s *state) commit() { s.decode(s.encode(nil, false)) }
 
-// A reader is the rest of a key.
-type reader []byte
+// A reader is a position in a key.
+type reader struct {
+	key []byte
+	at  int
+}
 
-func (r *reader) unsigned() uint64 {
-	if b := (*r)[0]; b < 0x80 {
-		*r = (*r)[1:]
-		return uint64(b)
+// unsigned is binary.Uvarint, without the checks that keep that from being inlined.
+func (r *reader) unsigned() (v uint64) {
+	for shift := 0; ; shift += 7 {
+		b := r.key[r.at]
+		r.at++
+		if v |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+			return v
+		}
 	}
-	v, n := binary.Uvarint(*r)
-	*r = (*r)[n:]
-	return v
 }
 
 func (r *reader) signed() int64 {

@@ -44,7 +44,7 @@ func (t *table) key(n node) []byte {
 // choice returns the choice of the move that first led to a node. It follows the key.
 func (t *table) choice(n node) int64 {
 	info := t.nodes[n]
-	r := reader(t.chunks[info.chunk][info.start+info.length:])
+	r := reader{t.chunks[info.chunk], int(info.start + info.length)}
 	return r.signed()
 }
 
