@@ -11,40 +11,113 @@ import (
 )
 
 // A barrier lets workers meet, and leave as nearly together as their CPUs allow.
+//
+// Workers sit on benches, one bench for each CPU. The last of a bench to arrive
+// is its delegate: it raises the bench's flag and spins on the others' flags, so
+// the last delegate learns that it may go no sooner than the rest do. The other
+// workers sleep. Each wakes the next before it runs its own actor, which keeps a
+// bench on its CPU and lets an actor wait for any other.
 type barrier struct {
-	parties uint64
-	crowded bool // more parties than CPUs
-	spins   int  // looks at tickets between two yields
-	lag     int  // turns of cpu.Idle for news of a meeting's end to reach another CPU
+	seats   []seat
+	benches []bench
+	lag     int // turns of cpu.Idle for news to reach another CPU
 	broken  atomic.Bool
 
 	_        cpu.Pad
-	tickets  atomic.Uint64 // one for each arrival, and one for each release by a leader
-	departed atomic.Uint64 // one for each departure from a crowded barrier
-	sleepers atomic.Int32
-	_        cpu.Pad
-
-	mu   sync.Mutex // orders a sleeper's last look at tickets before the broadcast
-	wake sync.Cond
+	sleepers atomic.Int32 // delegates that have tired of spinning
+	mu       sync.Mutex   // orders a sleeper's last look at a flag before the broadcast
+	wake     sync.Cond
 }
 
-// Waking a thread takes tens of microseconds. A worker that slept sooner than
-// this would make its partners wait long enough to sleep in their turn.
-const parkAfter = 500 * time.Microsecond
+type bench struct {
+	_       cpu.Pad
+	flag    atomic.Uint64 // meetings that all its workers have come to
+	scratch uint64
 
-func newBarrier(parties, cpus int, roundTripNs float64) *barrier {
-	b := &barrier{parties: uint64(parties), crowded: parties > cpus}
+	_        cpu.Pad
+	seats    []*seat
+	arrived  atomic.Int64
+	delegate *seat
+	_        cpu.Pad
+}
+
+// A seat is one worker's place at a barrier.
+type seat struct {
+	*barrier
+	bench    *bench
+	next     *seat // on its bench, in a ring
+	alarm    chan struct{}
+	meetings uint64
+	random   rand.PCG
+	// meanwhile, if set, is called over and over while the worker spins.
+	meanwhile func()
+	_         cpu.Pad
+}
+
+const (
+	spinsPerYield = 4096
+	// Waking a thread takes tens of microseconds. A delegate that slept sooner than
+	// this would make the others wait long enough to sleep in their turn.
+	parkAfter = 500 * time.Microsecond
+	// Workers on one bench never run at once, so they change places this often.
+	conferencesPerSeating = 8
+)
+
+func newBarrier(workers, cpus int, roundTripNs float64, seed uint64) *barrier {
+	b := &barrier{seats: make([]seat, workers), benches: make([]bench, min(workers, cpus))}
 	b.wake.L = &b.mu
-	if cpus > 1 && parties > 1 {
-		b.spins, b.lag = 4096, cpu.Turns(min(roundTripNs, 1000)/2)
+	if len(b.benches) > 1 {
+		b.lag = cpu.Turns(min(roundTripNs, 1000) / 2)
+	}
+	for i := range b.seats {
+		s := &b.seats[i]
+		s.barrier, s.alarm = b, make(chan struct{}, 1)
+		s.random.Seed(seed, uint64(i))
+		s.join(&b.benches[i%len(b.benches)])
 	}
 	return b
 }
 
-// smash makes every meeting, present and future, fail.
+func (s *seat) join(b *bench) {
+	b.seats = append(b.seats, s)
+	s.bench, s.next = b, b.seats[0]
+	b.seats[max(len(b.seats)-2, 0)].next = s
+}
+
+// reseat deals out anew all workers but the delegates, which stay where they spin.
+func (s *seat) reseat() {
+	random := rand.New(&s.random)
+	order := random.Perm(len(s.seats))
+	for i := range s.benches {
+		b := &s.benches[i]
+		b.seats = b.seats[:0]
+		b.delegate.join(b)
+	}
+	at := random.IntN(len(s.benches))
+	for _, i := range order {
+		if other := &s.seats[i]; other.bench.delegate != other {
+			other.join(&s.benches[at%len(s.benches)])
+			at++
+		}
+	}
+}
+
+func (b *barrier) crowded() bool { return len(b.seats) > len(b.benches) }
+
+// smash makes every meeting that has to be waited for fail.
 func (b *barrier) smash() {
 	b.broken.Store(true)
 	b.rouse()
+	for i := range b.seats {
+		b.seats[i].ring()
+	}
+}
+
+func (s *seat) ring() {
+	select {
+	case s.alarm <- struct{}{}:
+	default: // smash has rung already
+	}
 }
 
 func (b *barrier) rouse() {
@@ -55,65 +128,73 @@ func (b *barrier) rouse() {
 	}
 }
 
-// A seat is one worker's place at a barrier.
-type seat struct {
-	*barrier
-	first    bool
-	target   uint64 // tickets at the end of its latest meeting
-	meetings uint64
-	random   rand.PCG
-	_        cpu.Pad
-}
-
-func (b *barrier) seat(worker int, seed uint64) *seat {
-	s := &seat{barrier: b, first: worker == 0}
-	s.random.Seed(seed, uint64(worker))
-	return s
-}
-
 // meet waits for all workers. It returns false if the barrier is broken.
 func (s *seat) meet() bool {
-	s.target += s.parties
-	if s.tickets.Add(1) == s.target {
-		s.open()
-	} else if !s.await(s.target) {
-		return false
-	}
-	s.depart()
-	return true
+	ok, _ := s.confer(nil)
+	return ok
 }
 
-// confer is a meeting in which one worker calls alone while all others wait.
-// If that returns an error, the others are left to wait for smash.
+// confer is a meeting in which one worker calls alone, if that is not nil, while
+// all others wait. If it returns an error, they are left to wait for smash.
 func (s *seat) confer(alone func() error) (bool, error) {
-	s.target += s.parties + 1
-	last := s.tickets.Add(1) == s.target-1
-	if last && !s.crowded {
-		s.rouse()
-	}
-	// The same worker leads each time, with its data in its cache, unless it might have no CPU.
-	if s.crowded && last || !s.crowded && s.first {
-		if !s.await(s.target - 1) {
+	s.meetings++
+	b := s.bench
+	switch {
+	case s.crowded() && !s.arrive():
+		<-s.alarm
+		if s.broken.Load() {
 			return false, nil
 		}
-		if err := alone(); err != nil {
+	case alone == nil || b != &s.benches[0]:
+		b.flag.Store(s.meetings)
+		s.rouse()
+		if !s.awaitOthers(b) {
+			return false, nil
+		}
+	default:
+		if ok, err := s.lead(b, alone); !ok {
 			return false, err
 		}
-		s.tickets.Add(1)
-		s.open()
-	} else if !s.await(s.target) {
-		return false, nil
 	}
-	s.depart()
+	if s.crowded() && s.next != s.bench.delegate {
+		s.next.ring()
+	}
 	return true, nil
 }
 
-// open follows the ticket that ends a meeting. Its holder knows first, and would
-// always run ahead, so it idles for about as long as the news takes.
-func (s *seat) open() {
-	s.rouse()
-	s.idle(2 * s.lag)
+// arrive reports whether the worker is the last of its bench, and so its delegate.
+func (s *seat) arrive() bool {
+	b := s.bench
+	if size := int64(len(b.seats)); b.arrived.Add(1) < size {
+		return false
+	}
+	b.arrived.Store(0)
+	b.delegate = s
+	return true
 }
+
+// lead holds back its bench's flag until alone has returned.
+func (s *seat) lead(b *bench, alone func() error) (bool, error) {
+	if !s.awaitOthers(b) {
+		return false, nil
+	}
+	if err := alone(); err != nil {
+		return false, err
+	}
+	if s.crowded() && s.random.Uint64()%conferencesPerSeating == 0 {
+		s.reseat()
+	}
+	b.flag.Store(s.meetings)
+	s.rouse()
+	s.idle(2 * s.lag) // or it would always be first away
+	return true, nil
+}
+
+// holdStores makes a store to a line that the others have just been reading. It
+// misses the cache, and later stores wait behind it while loads go ahead.
+//
+//go:norace
+func (s *seat) holdStores() { s.bench.scratch = s.meetings }
 
 // idle passes a random time, of at most so many turns.
 func (s *seat) idle(turns int) {
@@ -122,51 +203,52 @@ func (s *seat) idle(turns int) {
 	}
 }
 
-func (s *seat) depart() {
-	if s.crowded {
-		s.meetings++
-		s.departed.Add(1)
-	}
-}
-
-// await spins, unless some worker still needs a CPU to leave the last meeting.
-// So each CPU ends a crowded cycle with a spinning worker, and those start the next together.
-func (s *seat) await(target uint64) bool {
-	var since time.Time
-	for round := 0; ; round++ {
-		if !s.crowded || s.departed.Load() >= s.meetings*s.parties {
-			for range s.spins {
-				if s.tickets.Load() >= target {
-					return true
-				}
-			}
-		}
-		if s.tickets.Load() >= target {
-			return true
-		}
-		if s.broken.Load() {
+func (s *seat) awaitOthers(own *bench) bool {
+	for i := range s.benches {
+		if b := &s.benches[i]; b != own && !s.spin(b) && !s.await(b) {
 			return false
 		}
-		runtime.Gosched()
-		switch {
-		case round == 7:
-			since = time.Now()
-		case round%8 != 7:
-		case time.Since(since) > parkAfter:
-			return s.park(target)
-		default:
-			cpu.Yield() // the system may have put a partner on this CPU
-		}
 	}
+	return true
 }
 
-func (s *seat) park(target uint64) bool {
+func (s *seat) spin(b *bench) bool {
+	for range spinsPerYield {
+		if b.flag.Load() >= s.meetings {
+			return true
+		}
+		if s.meanwhile != nil {
+			s.meanwhile()
+		}
+	}
+	return false
+}
+
+// await goes on spinning, more and more politely.
+func (s *seat) await(b *bench) bool {
+	since := time.Now()
+	for round := 1; !s.broken.Load(); round++ {
+		runtime.Gosched()
+		if s.spin(b) {
+			return true
+		}
+		if time.Since(since) > parkAfter {
+			return s.park(b)
+		}
+		if round%8 == 0 {
+			cpu.Yield()
+		}
+	}
+	return false
+}
+
+func (s *seat) park(b *bench) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sleepers.Add(1)
 	defer s.sleepers.Add(-1)
-	for s.tickets.Load() < target && !s.broken.Load() {
+	for b.flag.Load() < s.meetings && !s.broken.Load() {
 		s.wake.Wait()
 	}
-	return s.tickets.Load() >= target
+	return b.flag.Load() >= s.meetings
 }

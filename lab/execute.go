@@ -133,14 +133,14 @@ func (r *run) cycleSets(open func(copies int) (*ledger, error)) error {
 }
 
 // perform runs workers that meet at a barrier, and closes their stage when all have returned.
-func (r *run) perform(sc *scene, work func(worker int, s *seat) error) error {
+func (r *run) perform(stage Stage, cast []int, workers int, work func(worker int, s *seat) error) error {
+	sc := &scene{stage, newBarrier(workers, r.cpus, r.roundTrip, r.random.Uint64()), cast}
 	r.scene.Store(sc)
-	seed := r.random.Uint64()
-	workers := r.spawn(int(sc.barrier.parties), r.threadNamer(sc.cast), func(w int) error {
-		return work(w, sc.barrier.seat(w, seed))
+	done := r.spawn(workers, r.threadNamer(cast), func(w int) error {
+		return work(w, &sc.barrier.seats[w])
 	})
 	select {
-	case <-workers:
+	case <-done:
 		r.scene.Store(nil)
 		sc.stage.Close()
 	case <-r.abandoned:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/contentionlab/contentionlab/internal/cpu"
 )
@@ -94,8 +95,9 @@ type functionStage[S any] struct {
 // A counter has one writer, and a reader that only needs to see it change some
 // time. An atomic store would be a fence, and hide reorderings in the actors.
 type counter struct {
-	n uint64
-	_ cpu.Pad
+	n      uint64
+	warmth byte // the sum of what Warm has read, so that it must
+	_      cpu.Pad
 }
 
 //go:norace
@@ -129,9 +131,12 @@ func (g *functionStage[S]) release(from, to int) {
 
 func (g *functionStage[S]) Close() { g.release(0, len(g.states)) }
 
-func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule) error {
+func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule, tether Tether) error {
 	actor, calls := g.of.Actors[g.cast[thread]], &g.calls[thread]
 	for _, s := range g.states[from:to] {
+		if tether.Tied() {
+			tether = tether.Step(1)
+		}
 		actor(s, thread+1)
 		calls.add()
 	}
@@ -199,4 +204,14 @@ func (g *functionStage[S]) Progress() (n uint64) {
 
 func (g *functionStage[S]) Signal(s Signal) { g.signal.Store(int32(s)) }
 func (*functionStage[S]) Look() []Activity  { return nil }
-func (*functionStage[S]) Warm(_, _, _ int)  {}
+
+// Warm reads the first line of each state: what it points to cannot be known.
+//
+//go:norace
+func (g *functionStage[S]) Warm(worker, from, to int) {
+	for _, s := range g.states[from:to] {
+		if s != nil && unsafe.Sizeof(*s) > 0 {
+			g.calls[worker].warmth += *(*byte)(unsafe.Pointer(s))
+		}
+	}
+}

@@ -48,25 +48,24 @@ func (r *run) lockstepSet(l *ledger, cast []int) error {
 	length := Plan{Duration: min(max(l.set.Elapsed/50, 500*time.Microsecond), 20*time.Millisecond)}
 	err = (&lockstep{run: r, length: &length, ledger: scratch, stage: emptyStage{}}).play(cast)
 	empty := scratch.snapshot()
-	if len(empty.Samples) > 0 {
-		empty.NsPerCycle = 1e9 / median(empty.Samples)
+	if slices.Sort(empty.Samples); len(empty.Samples) > 0 { // so short a run is easily disturbed
+		empty.NsPerCycle = 1e9 / quantile(empty.Samples, 0.75)
 	}
 	l.edit(func() { l.set.EmptyCycleNs = empty.NsPerCycle })
 	return err
 }
 
-func median(values []float64) float64 { return quantile(slices.Sorted(slices.Values(values)), 0.5) }
-
 func quantile(sorted []float64, q float64) float64 { return sorted[int(q*float64(len(sorted)))] }
 
 func (k *lockstep) play(cast []int) error {
 	k.tally = make([]Tally, 1)
-	sc := &scene{stage: k.stage, barrier: newBarrier(len(cast), k.cpus, k.roundTrip), cast: cast}
-	return k.perform(sc, k.thread)
+	return k.perform(k.stage, cast, len(cast), k.thread)
 }
 
 func (k *lockstep) thread(thread int, s *seat) error {
 	stage, between := k.stage, k.between
+	warm := func() { stage.Warm(thread, 0, 1) }
+	cycle, primed := uint(0), k.primedCycles()
 	for {
 		if ok, err := s.confer(between); !ok || k.burst == 0 {
 			return err
@@ -76,6 +75,11 @@ func (k *lockstep) thread(thread int, s *seat) error {
 			return nil
 		}
 		for done, burst := 0, k.burst; ; {
+			if s.meanwhile = nil; cycle%primingPeriod < primed {
+				s.meanwhile = warm
+				s.holdStores()
+			}
+			cycle++
 			n, _, err := stage.Call(thread, 1)
 			if done += n; done == burst {
 				break
@@ -86,6 +90,19 @@ func (k *lockstep) thread(thread int, s *seat) error {
 			}
 		}
 	}
+}
+
+// A thread that has the state in its cache is through its call before the others
+// have fetched it. So in some cycles the threads read the state while they wait,
+// and start with a store that keeps the actor's own in the buffer. Most of those collide.
+const primingPeriod = 256
+
+// primedCycles returns how many of each period are primed. One costs up to a round trip more.
+func (k *lockstep) primedCycles() uint {
+	if k.closing { // the state is the leader's until it lets the others go
+		return 0
+	}
+	return uint(primingPeriod * min(0.25, 1e4/max(k.roundTrip*k.roundTrip, 1)))
 }
 
 // salvage posts the cycles that were finished when a fault cut a stretch short.
@@ -206,6 +223,7 @@ func (k *lockstep) pace() bool {
 type emptyStage struct{ Stage }
 
 func (emptyStage) Call(_, n int) (done, failed int, err error) { return n, 0, nil }
+func (emptyStage) Warm(_, _, _ int)                            {}
 func (emptyStage) Close()                                      {}
 func (emptyStage) Progress() uint64                            { return uint64(time.Now().UnixNano()) }
 func (emptyStage) Look() []Activity                            { return nil }

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"math"
 	"runtime"
 	"slices"
@@ -26,9 +27,10 @@ type sample struct {
 	closed   bool // a dropped Go call that returns now counts for nothing
 }
 
-// A caller is one thread's part in a sample. Its rate is taken from the last
-// burst that it ends early in the sample to the first that it ends after it, so
-// that neither the start nor a slow call in flight at the end weighs on it.
+// A caller is one thread's part in a sample. Its window runs from the last burst
+// that it ends early in the sample to the first that it ends after it, so that
+// neither the start nor a slow call in flight at the end weighs on its rate. Its
+// first call is never in the window: that one met no queue.
 type caller struct {
 	done, failed int64
 	doneAtMark   int64
@@ -192,7 +194,7 @@ func (s *sample) post(thread int, b burst) bool {
 	}
 	c := &s.callers[thread]
 	c.done, c.failed = c.done+int64(b.done), c.failed+int64(b.failed)
-	if b.ended < s.length/4 {
+	if b.ended < s.length/4 || c.mark == 0 {
 		c.mark, c.doneAtMark = b.ended, c.done
 	}
 	if b.latency > 0 {
@@ -208,6 +210,41 @@ func (s *sample) post(thread int, b burst) bool {
 	}
 	_ = s.ledger.post(int64(b.done), s.before+s.ended, nil, nil) // only outcomes can be too many
 	return true
+}
+
+// rate returns the calls a second of all threads in their steady state, if the
+// sample reached one. By Little's law, that is an actor's threads over its mean
+// time for a call.
+func (s *sample) rate() (rate float64, steady bool) {
+	actors := make([]struct {
+		threads, done int64
+		windows       time.Duration
+	}, len(s.plan.Roles))
+	all, first, everyone := int64(0), s.ended, true
+	for thread, c := range s.callers {
+		a := &actors[s.cast[thread]]
+		a.threads++
+		all += c.done
+		if c.mark > 0 {
+			first = min(first, c.mark)
+		}
+		if window := cmp.Or(c.ended, s.ended) - c.mark; c.mark == 0 || c.done+c.failed > 1 {
+			a.done, a.windows = a.done+c.done-c.doneAtMark, a.windows+window
+		} else {
+			everyone = false
+		}
+	}
+	if s.ended < s.length { // the quota ended it, at no particular time for any thread
+		return perSecond(all, s.ended), true
+	}
+	for _, a := range actors {
+		rate += float64(a.threads) * perSecond(a.done, a.windows)
+		steady = steady || a.windows > 0
+	}
+	if !everyone { // those with a window may have starved the rest
+		rate = min(rate, perSecond(all-1, s.ended-first))
+	}
+	return rate, steady
 }
 
 // claim takes up to n calls from the quota, and fewer near its end so that all threads get some.

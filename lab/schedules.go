@@ -15,25 +15,28 @@ type space struct {
 
 const (
 	widest  = 256
-	longest = 1024 // stride
+	longest = 4096 // stride
 )
 
 // The dimensions of a space. Each draws one part of a schedule anew.
 var (
 	timings = []func(space, *Schedule){
-		func(p space, s *Schedule) { s.Stride = pick(p, 1, 1, 2, 4, 8, 16, 32, 64, 128, 256, 256, 512, longest) },
+		func(p space, s *Schedule) {
+			s.Stride = pick(p, 1, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, longest)
+		},
 		func(p space, s *Schedule) { s.Jitter = pick[time.Duration](p, 0, 0, 20, 50, 100, 200, 500, 1500) },
+		func(p space, s *Schedule) { s.Slack = pick(p, 0, 0, 0, 1, 1, 2, 3, 4, 4, 6) * s.Width },
 	}
-	instructions = append(timings[:2:2],
+	instructions = append(slices.Clip(timings),
 		func(p space, s *Schedule) { s.Quantum = pick(p, 0, 1, 1, 2, 2, 3, 5, 12) },
 		func(p space, s *Schedule) { s.Pause = pick[time.Duration](p, 0, 0, 0, 0, 0, 20, 80, 300) },
 		func(p space, s *Schedule) { s.Hold = pick(p, HoldNever, HoldAtStart, HoldAtRandom) },
 		func(p space, s *Schedule) { s.Warm = pick(p, false, false, true) },
 	)
-	columns = append(instructions[:6:6],
+	columns = append(slices.Clip(instructions),
 		func(p space, s *Schedule) {
-			s.Width = pick(p, 1, 2, 4, 8, 8, 16, 16, 32, 64, 128, widest)
-			s.Stride = max(s.Stride, s.Width)
+			width := pick(p, 1, 2, 4, 8, 8, 8, 16, 32, 64, 128, widest)
+			s.Width, s.Slack, s.Stride = width, s.Slack/s.Width*width, max(s.Stride, width)
 		},
 		func(p space, s *Schedule) {
 			s.Groups = p.place(pick(p, p.workers, p.workers, p.workers, 1+p.random.IntN(p.workers)))

@@ -16,6 +16,8 @@ type stress struct {
 	workers int
 	tallies []Tally // one for each worker, and the last for the hook
 
+	moorings []mooring
+
 	trial trial
 
 	_ cpu.Pad // below, what only a conference's leader touches
@@ -45,9 +47,9 @@ func (r *run) stressSet(l *ledger, cast []int) error {
 	if err != nil {
 		return err
 	}
-	k := &stress{run: r, ledger: l, stage: stage, workers: workers, tallies: make([]Tally, workers+1)}
+	k := &stress{run: r, ledger: l, stage: stage, workers: workers, tallies: make([]Tally, workers+1), moorings: make([]mooring, workers)}
 	k.tuner = newTuner(&r.plan, space{traits: r.traits, threads: len(cast), workers: workers, cpus: r.cpus, random: r.random}, states)
-	return r.perform(&scene{stage: stage, barrier: newBarrier(workers, r.cpus, r.roundTrip), cast: cast}, k.work)
+	return r.perform(stage, cast, workers, k.work)
 }
 
 func (k *stress) work(worker int, s *seat) error {
@@ -87,6 +89,10 @@ func share(states, worker, workers int) (from, to int) {
 func (k *stress) race(worker int, s *seat, t *trial) (bool, error) {
 	stage, schedule := k.stage, t.schedule
 	jitter := cpu.Turns(float64(schedule.Jitter))
+	var tether Tether
+	if schedule.Slack > 0 && !s.crowded() && k.workers > 1 && !schedule.cramped() {
+		tether = Tether{&k.moorings[worker].at, &k.moorings[(worker+1)%k.workers].at, k.moorings[worker].at, uint64(schedule.Slack)}
+	}
 	if schedule.Warm && !s.meet() {
 		return false, nil
 	}
@@ -99,9 +105,10 @@ func (k *stress) race(worker int, s *seat, t *trial) (bool, error) {
 			return false, nil
 		}
 		s.idle(jitter)
-		if err := stage.Race(worker, from, to, schedule); err != nil {
+		if err := stage.Race(worker, from, to, schedule, tether); err != nil {
 			return false, err
 		}
+		tether.at += uint64(to - from)
 	}
 	return s.meet(), nil
 }

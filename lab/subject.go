@@ -53,7 +53,7 @@ type Stage interface {
 	// Warm brings a range of states into the caller's cache.
 	Warm(worker, from, to int)
 	// Race runs a worker's threads once on each state of a range, in order.
-	Race(worker, from, to int, s *Schedule) error
+	Race(worker, from, to int, s *Schedule, t Tether) error
 	// Call runs a thread n times on state 0, or fewer after a signal. It returns
 	// how many calls succeeded, and how many failed without failing the run.
 	Call(thread, n int) (done, failed int, err error)
@@ -112,11 +112,13 @@ func (s Stop) Error() string { return s.Message }
 type Schedule struct {
 	Stride int           // cycles between two meetings of the workers; a power of two
 	Jitter time.Duration // the most that a worker idles after a meeting
+	// Slack is how many cycles a worker may be ahead of its neighbour, or 0 for any number.
+	Slack int
+	Width int // cycles between two steps of the tether; divides Stride
 
-	// The rest is for threads that can be switched between instructions.
+	// The rest is for compiled threads, which run one instruction over Width cycles before the next.
 
 	Groups [][]int // the threads of each worker
-	Width  int     // cycles that one instruction runs over before the next; divides Stride
 	// Quantum is the mean number of shared accesses after which a thread gives
 	// way to another on its CPU, or 0 for none.
 	Quantum int

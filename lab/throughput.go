@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -142,25 +141,21 @@ func (g *gauge) record(s *sample) (made int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	rate, succeeded := 0.0, int64(0)
+	rate, steady := s.rate()
 	for thread, c := range s.callers {
 		g.calls[thread] += c.done
 		g.failed += c.failed
-		succeeded, made = succeeded+c.done, made+c.done+c.failed
-		rate += perSecond(c.done-c.doneAtMark, cmp.Or(c.ended, s.ended)-c.mark)
+		made += c.done + c.failed
 		if g.warm {
 			g.latencies = append(g.latencies, c.latencies...)
 		}
-	}
-	if s.ended < s.length { // the quota ended it, at no particular time for any thread
-		rate = perSecond(succeeded, s.ended)
 	}
 	g.callTime = s.ended * time.Duration(len(g.cast)) / time.Duration(max(made, 1))
 	calls := g.describeCalls()
 	g.ledger.edit(func() {
 		set := &g.ledger.set
 		set.Elapsed, set.Calls = s.before+s.ended, calls
-		if g.warm && g.ctx.Err() == nil {
+		if g.warm && steady && g.ctx.Err() == nil {
 			set.Samples = append(set.Samples, rate)
 		}
 	})

@@ -3,7 +3,9 @@ package vm
 import (
 	"errors"
 	"sync/atomic"
+	"unsafe"
 
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -116,6 +118,38 @@ func (t *thread) advance(w *worker) (pause, error) {
 		}
 		in = in.next()
 	}
+}
+
+// line is how many states' cells share a cache line.
+const line = 8
+
+// moveLines runs a thread of nothing but moves over whole lines of states, and
+// returns where it stopped. A store stays buffered only while the buffer has room
+// for those that follow, so this makes no calls, which would store to the stack.
+//
+//go:norace
+func (t *thread) moveLines(from, to int, tether lab.Tether, hold bool, hot *hotLines) int {
+	for first := &t.code[0]; from+line <= to; from += line {
+		if tether.Tied() {
+			tether = tether.Step(line)
+		}
+		if hold {
+			hot.touch(from / line)
+		}
+		for in := first; in.op == ir.Move; in = in.next() {
+			d, a := (*[line]int64)(unsafe.Pointer(in.d.of(from))), (*[line]int64)(unsafe.Pointer(in.a.of(from)))
+			d[0] = a[0]
+			d[1] = a[1]
+			d[2] = a[2]
+			d[3] = a[3]
+			d[4] = a[4]
+			d[5] = a[5]
+			d[6] = a[6]
+			d[7] = a[7]
+		}
+	}
+	t.calls++
+	return from
 }
 
 // performEach returns the first state in which the instruction did not succeed.

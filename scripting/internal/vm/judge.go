@@ -38,7 +38,7 @@ func (j *judge) tally(from, to int, t *lab.Tally) error {
 		if j.thread != nil { // its registers hold one aligned column
 			width := j.thread[0].width
 			end = min(to, from&^(width-1)+width)
-			if err := j.worker.race(j.thread, from, end, width, &undisturbed); err != nil {
+			if err := j.worker.race(j.thread, from, end, width, &undisturbed, lab.Tether{}); err != nil {
 				return err
 			}
 		}

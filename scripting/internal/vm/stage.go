@@ -90,7 +90,7 @@ func (g *stage) hire(setup lab.Setup) {
 		hot := (*hotLines)(allocate(unsafe.Sizeof(hotLines{})))
 		g.workers = make([]worker, setup.Workers)
 		for i := range g.workers {
-			g.workers[i].hot, g.workers[i].turn = hot, i*len(hot)/setup.Workers
+			g.workers[i].hot = hot
 			g.workers[i].random.Seed(^setup.Seed, uint64(i))
 		}
 	}
@@ -108,6 +108,7 @@ func (g *stage) newThread(b *binding, id int64, scalar bool) *thread {
 	code, drafts := b.code(id)
 	t.code = code
 	if !scalar {
+		t.moves = !slices.ContainsFunc(drafts[:len(drafts)-1], func(d draft) bool { return d.op != ir.Move }) && drafts[len(drafts)-1].op == ir.Return
 		t.spans.ring = make([]span, g.width+2*cpu.Line/int(unsafe.Sizeof(span{})))[:g.width]
 		return t
 	}
@@ -176,10 +177,10 @@ func (g *stage) Warm(worker, from, to int) {
 			sum += cells[i]
 		}
 	}
-	g.workers[worker].warmth = sum
+	g.threads[worker].warmth = sum
 }
 
-func (g *stage) Race(worker, from, to int, s *lab.Schedule) error {
+func (g *stage) Race(worker, from, to int, s *lab.Schedule, tether lab.Tether) error {
 	w, group := &g.workers[worker], g.threads[worker:worker+1]
 	if g.divided {
 		switch ids := s.Groups[worker]; len(ids) {
@@ -195,7 +196,10 @@ func (g *stage) Race(worker, from, to int, s *lab.Schedule) error {
 			group = w.group
 		}
 	}
-	return w.race(group, from, to, min(s.Width, g.width), s)
+	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold != lab.HoldAtRandom {
+		from = t.moveLines(from, to, tether, s.Hold == lab.HoldAtStart, w.hot)
+	}
+	return w.race(group, from, to, min(s.Width, g.width), s, tether)
 }
 
 // On one CPU, lockstep threads give way to each other at random.
@@ -212,7 +216,7 @@ func (g *stage) Call(thread, n int) (done, failed int, err error) {
 		done = n
 	case g.columns:
 		w := &g.workers[thread]
-		if err = w.race(g.threads[thread:thread+1], 0, 1, 1, &takeTurns[w.below(len(takeTurns))]); err == nil {
+		if err = w.race(g.threads[thread:thread+1], 0, 1, 1, &takeTurns[w.below(len(takeTurns))], lab.Tether{}); err == nil {
 			done = 1
 		}
 	default:

@@ -30,6 +30,8 @@ type thread struct {
 	fence  atomic.Int64
 	waited int // times that it has found itself waiting
 	spans  spanQueue
+	moves  bool  // it only makes plain loads and stores of fixed cells
+	warmth int64 // the sum of what Warm has read, so that it must
 
 	// What the watchdog sees. These are plain words: an atomic store would be a fence.
 	calls uint64

@@ -16,11 +16,10 @@ type worker struct {
 	_ cpu.Pad
 
 	hot           *hotLines
-	turn          int // among the hot lines
+	turn          int // the column that it is in
 	random        rand.PCG
 	fence         atomic.Int64
 	group, active []*thread // scratch: its threads, and those not through the column
-	warmth        int64     // the sum of what Warm has read, so that it must
 
 	fussy   bool // permit has something to do
 	quantum int  // shared accesses left before a switch
@@ -30,21 +29,18 @@ type worker struct {
 	_ cpu.Pad
 }
 
-// Workers go round these out of step, so each was last written by another CPU.
+// All workers store to these, so each line was often last written by another CPU.
 type hotLines [64]struct {
 	word int64
 	_    [cpu.Line - word]byte
 }
 
-func (w *worker) below(n int) int { return int(w.random.Uint64() >> 32 * uint64(n) >> 32) }
-
-// holdStores makes a store that will miss the cache, and so keep later ones in the store buffer.
+// touch makes a store that may well miss the cache, and so keep later ones in the store buffer.
 //
 //go:norace
-func (w *worker) holdStores() {
-	w.turn++
-	w.hot[w.turn*37&(len(w.hot)-1)].word = 1 // in an order that no prefetcher follows
-}
+func (h *hotLines) touch(n int) { h[n&(len(h)-1)].word = 1 }
+
+func (w *worker) below(n int) int { return int(w.random.Uint64() >> 32 * uint64(n) >> 32) }
 
 // permit comes before a shared access, and reports whether the thread may make it now.
 func (w *worker) permit() bool {
@@ -56,13 +52,13 @@ func (w *worker) permit() bool {
 		cpu.Idle(w.below(w.pause))
 	}
 	if w.hold == lab.HoldAtRandom && w.below(2) == 0 {
-		w.holdStores()
+		w.hot.touch(w.below(len(w.hot)))
 	}
 	return true
 }
 
 // race runs threads once on each of a range of states, a column at a time.
-func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule) error {
+func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule, tether lab.Tether) error {
 	quantum := s.Quantum
 	if len(threads) == 1 && (threads[0].divided || !threads[0].crowded) {
 		quantum = 0 // nobody needs its CPU
@@ -73,8 +69,13 @@ func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule) e
 	}
 	w.fussy = quantum > 0 || w.pause > 0 || w.hold == lab.HoldAtRandom
 	for ; from < to; from += width {
+		end := min(from+width, to)
+		if tether.Tied() {
+			tether = tether.Step(end - from)
+		}
+		w.turn = from / width
 		for _, t := range threads {
-			t.begin(from, min(from+width, to))
+			t.begin(from, end)
 		}
 		if err := w.finish(threads, quantum); err != nil {
 			return err
@@ -96,7 +97,7 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 			w.quantum = 1 + w.below(2*quantum-1)
 		}
 		if fresh && w.hold == lab.HoldAtStart {
-			w.holdStores()
+			w.hot.touch(w.turn)
 		}
 		why, err := t.advance(w)
 		switch {
