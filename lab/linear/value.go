@@ -16,7 +16,7 @@ import (
 // Limits that keep the text of a tangled graph finite.
 const (
 	maxDepth = 1000
-	maxText  = 1 << 20
+	maxText  = 1 << 18
 )
 
 // appendResult appends the line of a result.
@@ -42,8 +42,14 @@ func lines(text string) []string {
 func unlines(all []string) string { return strings.Join(all, "\n") + "\n" }
 
 type printer struct {
-	end  int             // the length of text at which to stop descending
-	path []reflect.Value // the references that lead here
+	end  int      // the length of text at which to stop descending
+	path []target // the references that lead here
+}
+
+// A target needs its type, as a struct and its first field have one address.
+type target struct {
+	address uintptr
+	of      reflect.Type
 }
 
 func (p printer) value(text []byte, v reflect.Value) []byte {
@@ -90,13 +96,11 @@ func (p printer) value(text []byte, v reflect.Value) []byte {
 }
 
 func (p printer) reference(text []byte, v reflect.Value) []byte {
-	cycle := slices.ContainsFunc(p.path, func(outer reflect.Value) bool {
-		return outer.Pointer() == v.Pointer() && outer.Type() == v.Type()
-	})
-	if cycle || len(p.path) > maxDepth || len(text) > p.end {
+	here := target{v.Pointer(), v.Type()}
+	if len(p.path) > maxDepth || len(text) > p.end || slices.Contains(p.path, here) {
 		return append(text, "..."...)
 	}
-	p.path = append(p.path, v)
+	p.path = append(p.path, here)
 	switch v.Kind() {
 	case reflect.Pointer:
 		return p.value(append(text, '&'), v.Elem())

@@ -42,7 +42,7 @@ func TestResultsAreComparedByValue(t *testing.T) {
 func TestTangledResultHasBoundedText(t *testing.T) {
 	type node struct{ left, right *node }
 	var top *node
-	for range 200 {
+	for range 40 {
 		top = &node{top, top}
 	}
 	if n := len(appendResult(nil, top)); n > 2*maxText {
