@@ -88,9 +88,12 @@ func stateValue(v lab.Value) string {
 	const mostCells = 8
 	var cells []string
 	for _, cell := range v.Cells[:min(len(v.Cells), mostCells)] {
-		if v.Bool {
+		switch {
+		case v.Bool:
 			cells = append(cells, fmt.Sprint(cell != 0))
-		} else {
+		case v.Array: // separators would look like more cells
+			cells = append(cells, fmt.Sprint(cell))
+		default:
 			cells = append(cells, Count(cell))
 		}
 	}

@@ -12,10 +12,14 @@ import (
 )
 
 // Show reports on one stored run in full: its results, how and where it ran, its script and its log.
-func Show(r runs.Run) Document { return append(Runs(r), Details(r)...) }
+func Show(r runs.Run) Document { return append(Runs(r), details(r)...) }
 
-// Details is what Show adds to a run's results.
-func Details(r runs.Run) Document {
+// ShowWithTimelines is Show for a page, which has room for the timelines of harmless outcomes too.
+func ShowWithTimelines(r runs.Run) Document {
+	return slices.Concat(Runs(r), Witnesses(r.Result), details(r))
+}
+
+func details(r runs.Run) Document {
 	facts := &Table{Columns: make([]Column, 2)}
 	add := func(name, value string) {
 		if value != "" {

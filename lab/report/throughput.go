@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/contentionlab/contentionlab/lab"
@@ -12,15 +13,13 @@ import (
 func throughput(r lab.Result) Document {
 	sets := ByThreads(r.Sets)
 	calls := func(i int) lab.Calls { return *cmp.Or(sets[i].Calls, &lab.Calls{}) }
-	base := scaling.RateOf(sets[0]).Median
 	t := setTable(sets)
 	t.addFigures("Total", func(i int) string { return total(sets[i]) })
 	t.addFigures("Per cycle", func(i int) string { return perCycle(sets[i]) })
 	t.addFigures("Calls/s", func(i int) string { return callRate(sets[i]) })
 	t.addFigures("95% CI", func(i int) string { return cmp.Or(interval(scaling.RateOf(sets[i])), "?") })
-	if len(sets) > 1 && base > 0 {
-		t.addFigures("Speed-up", func(i int) string { return fmt.Sprintf("%.2f×", scaling.RateOf(sets[i]).Median/base) })
-	}
+	speedUp := speedUps(sets)
+	t.addFigures("Speed-up", func(i int) string { return speedUp(sets[i]) })
 	t.addFigures("Median", func(i int) string { return measured(calls(i).MedianNs) })
 	t.addFigures("p99", func(i int) string { return measured(calls(i).P99Ns) })
 	t.addFigures("Spread", func(i int) string { return spread(calls(i).Actors) })
@@ -32,10 +31,27 @@ func throughput(r lab.Result) Document {
 	})
 	t.addColumn(Column{Title: "Shares"}, func(i int) Cell { return Cell{Text: shares(calls(i).Actors)} })
 	d := Document{{Table: t}, {Plot: []lab.Result{r}}}
+	if slices.ContainsFunc(sets, func(set lab.Set) bool { return interval(scaling.RateOf(set)) == "" }) {
+		d = append(d, note("? Too few samples for an interval."))
+	}
 	if first := scaling.FirstError(sets); first != "" {
 		d = append(d, warning("Calls that returned an error are in no other figure. The first said: "+Escape(first)))
 	}
 	return d
+}
+
+// speedUps returns the function that compares a set with the one that has the fewest threads.
+func speedUps(sets []lab.Set) func(lab.Set) string {
+	var base float64
+	if len(sets) > 1 {
+		base = scaling.RateOf(ByThreads(sets)[0]).Median
+	}
+	return func(set lab.Set) string {
+		if base == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%.2f×", scaling.RateOf(set).Median/base)
+	}
 }
 
 func callRate(set lab.Set) string { return Rate(scaling.RateOf(set).Median) }

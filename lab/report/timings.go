@@ -59,7 +59,7 @@ func measured(ns float64) string {
 	return Duration(ns)
 }
 
-// suiteTimings is one table: a row for each thread count, and a pair of columns for each workload.
+// suiteTimings is one table: a row for each thread count, and a group of columns for each workload.
 func suiteTimings(rs []runs.Run) Document {
 	// A workload may repeat a thread count, and each repeat needs its own row.
 	type row struct{ threads, repeat int }
@@ -104,10 +104,11 @@ func suiteFigures(r lab.Result) []figure {
 		return []figure{{"Total", total}, {"Per cycle", perCycle}}
 	}
 	return []figure{
+		{"Per cycle", perCycle},
 		{"Calls/s", func(set lab.Set) string {
 			return strings.TrimSpace(callRate(set) + " " + interval(scaling.RateOf(set)))
 		}},
-		{"Per cycle", perCycle},
+		{"Speed-up", speedUps(r.Sets)},
 	}
 }
 

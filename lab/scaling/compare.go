@@ -147,9 +147,9 @@ func setDoubt(a, b lab.Result, sets [2]lab.Set, tests int) string {
 	switch {
 	// However far apart the samples lie, the test cannot give a smaller p than this.
 	case !testable(sets[0], sets[1]) || 2/combin.GeneralizedBinomial(n+m, n)*float64(tests) > alpha:
-		return fmt.Sprintf("too few samples (%v and %v); run for longer", n, m)
+		return "too few samples (run for longer)"
 	case RateOf(sets[0]).Median == 0 || RateOf(sets[1]).Median == 0:
-		return "most samples finished no call; run for longer"
+		return "most samples finished no call (run for longer)"
 	case sets[0].Threads > 1: // one thread shares no cache line
 		return placementDoubt(a, b)
 	}

@@ -34,8 +34,12 @@ func TestGate(t *testing.T) {
 		"slower":              {ns: 112, want: scaling.Fail, reason: "+12.0% at threads = 1"},
 		"slower, but noisy": {112, func(b *runs.Run) {
 			b.Sets = b.Sets[:1]
-			b.Sets[0].Samples = []float64{2e6, 4e6, 6e6, 8e6, 8e6, 12e6, 14e6}
+			b.Sets[0].Samples = []float64{6e6, 7e6, 8e6, 8e6, 8e6, 10e6, 11e6}
 		}, scaling.Pass, "the noise could account for"},
+		"slower, and wild": {112, func(b *runs.Run) {
+			b.Sets[0].Samples = []float64{1e6, 2e6, 3e6, 5e6, 9e6, 10e6, 11e6}
+			b.Sets = b.Sets[:1]
+		}, scaling.Undecided, "hides whether"},
 		"few samples":    {100, func(b *runs.Run) { b.Sets[1].Samples = b.Sets[1].Samples[:3] }, scaling.Undecided, "too few samples"},
 		"no calls":       {100, func(b *runs.Run) { b.Sets[1].Samples = make([]float64, 10) }, scaling.Undecided, "no call"},
 		"no sets":        {100, func(b *runs.Run) { b.Sets = nil }, scaling.Undecided, "no common set"},

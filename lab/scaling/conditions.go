@@ -23,16 +23,16 @@ func placementDoubt(a, b lab.Result) string {
 	if !Moved(a) && !Moved(b) && !unlike(a.RoundTripNs, b.RoundTripNs) {
 		return ""
 	}
-	return fmt.Sprintf("unlike CPU placement (round trips of %.0f then %.0f ns in A, %.0f then %.0f ns in B); run again",
+	return fmt.Sprintf("unlike CPU placement (round trips of %.0f then %.0f ns in A, %.0f then %.0f ns in B, so run again)",
 		a.RoundTripNs, a.RoundTripAfterNs, b.RoundTripNs, b.RoundTripAfterNs)
 }
 
 // doubts lists what makes any difference in timing meaningless as a test of B's code.
 func doubts(a, b runs.Run) []string {
 	list := []string{}
-	for _, r := range []runs.Run{a, b} {
+	for i, r := range []runs.Run{a, b} {
 		if r.Status != lab.Passed {
-			list = append(list, fmt.Sprintf("run %d did not pass: its status is %s", r.ID, r.Status))
+			list = append(list, fmt.Sprintf("run %d (%c) did not pass: its status is %s", r.ID, "AB"[i], r.Status))
 		}
 	}
 	if a.CPUs != b.CPUs && min(a.CPUs, b.CPUs) > 0 {

@@ -3,6 +3,7 @@ package scaling
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -23,42 +24,56 @@ type Gate struct {
 	Reason   string   `json:"reason"`
 }
 
+// blindingNoise is the noise past which a slowdown that was not significant says nothing either way.
+const blindingNoise = 0.5
+
 // FailOver returns the comparison with its Gate. The gate fails if some set is
 // significantly slower, and by at least the limit. Otherwise it passes only if
 // every common set could be judged.
 func (c Comparison) FailOver(limit float64) Comparison {
-	var slower, hidden []string
+	var slower, excused []string
+	doubts := c.AllDoubts()
 	for _, set := range c.Sets {
 		text := fmt.Sprintf("%+.1f%% at threads = %d", 100*set.Change, set.Threads)
 		switch {
-		case set.Verdict == Unknown:
-		case set.Change >= limit && set.Verdict == Slower:
+		case set.Verdict == Unknown || set.Change < limit:
+		case set.Verdict == Slower:
 			slower = append(slower, text)
-		case set.Change >= limit:
-			hidden = append(hidden, text)
+		case set.Noise > blindingNoise:
+			doubts = append(doubts, fmt.Sprintf("noise of ±%.0f%% hides whether %s is real (use a quieter machine)", 100*set.Noise, text))
+		case set.Change > 0:
+			excused = append(excused, text)
 		}
 	}
-	doubts := c.AllDoubts()
 	gate := Gate{limit, Pass, fmt.Sprintf("no set is significantly slower by %.4g%% or more", 100*limit)}
 	switch {
 	case len(c.Doubts) == 0 && len(slower) > 0:
 		gate.Decision, gate.Reason = Fail, fmt.Sprintf("B is slower by %.4g%% or more: %s", 100*limit, strings.Join(slower, ", "))
 	case len(doubts) > 0:
 		gate.Decision, gate.Reason = Undecided, "cannot decide: "+strings.Join(doubts, "; ")
-	case len(hidden) > 0 && limit > 0:
-		gate.Reason += "; the noise could account for " + strings.Join(hidden, ", ")
+	case len(excused) > 0:
+		gate.Reason += "; the noise could account for " + strings.Join(excused, ", ")
 	}
 	c.Gate = &gate
 	return c
 }
 
-// AllDoubts returns the doubts about the runs, then those about their sets, each once.
+// AllDoubts returns the doubts about the runs, then each doubt about their sets with the threads that it touches.
 func (c Comparison) AllDoubts() []string {
-	doubts := slices.Clone(c.Doubts)
+	var order []string
+	threads := map[string][]string{}
 	for _, set := range c.Sets {
-		if set.Doubt != "" && !slices.Contains(doubts, set.Doubt) {
-			doubts = append(doubts, set.Doubt)
+		if set.Doubt == "" {
+			continue
 		}
+		if threads[set.Doubt] == nil {
+			order = append(order, set.Doubt)
+		}
+		threads[set.Doubt] = append(threads[set.Doubt], strconv.Itoa(set.Threads))
+	}
+	doubts := slices.Clone(c.Doubts)
+	for _, doubt := range order {
+		doubts = append(doubts, fmt.Sprintf("at threads = %s, %s", strings.Join(threads[doubt], ","), doubt))
 	}
 	return doubts
 }

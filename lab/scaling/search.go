@@ -98,6 +98,9 @@ func (s search) doublings(c curve) []int {
 	if len(c) == 1 {
 		return []int{2}
 	}
+	if c[c.knee()].Copies < top {
+		return []int{min(2*top, most)}
+	}
 	return slices.Compact([]int{min(2*top, most), min(4*top, most)})
 }
 

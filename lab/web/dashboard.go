@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/contentionlab/contentionlab/lab"
@@ -110,8 +109,7 @@ func (d dashboard) run(w http.ResponseWriter, r *http.Request) error {
 		gap := fmt.Sprintf("(%s earlier lines: see lab show %d)", report.Count(int64(skipped)), run.ID)
 		run.Log = append([]string{gap}, run.Log[skipped:]...)
 	}
-	v := view{Title: fmt.Sprintf("%s: %s", run.Name, run.Status), Run: run}
-	v.Report = slices.Concat(report.Runs(run), report.Witnesses(run.Result), report.Details(run))
+	v := view{Title: fmt.Sprintf("%s: %s", run.Name, run.Status), Run: run, Report: report.ShowWithTimelines(run)}
 	if !run.Status.Done() {
 		v.Refresh = 500
 	} else if len(earlier) > 0 {

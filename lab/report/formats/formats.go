@@ -50,6 +50,9 @@ func Runs(w io.Writer, f Format, rs ...runs.Run) error {
 
 // Show writes one run in full: the formats for people add its script and machine.
 func Show(w io.Writer, f Format, r runs.Run) error {
+	if f == HTML {
+		return page.Write(w, report.ShowWithTimelines(r))
+	}
 	return write(w, f, []runs.Run{r}, func() report.Document { return report.Show(r) })
 }
 

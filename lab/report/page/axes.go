@@ -34,7 +34,7 @@ func newPlot(counts []float64, label func(float64) string) *plot.Plot {
 		return ticks
 	})
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, color.NRGBA{grey.R, grey.G, grey.B, 0x50}
+	grid.Vertical.Color, grid.Horizontal.Color = nil, color.NRGBA{grey.R, grey.G, grey.B, 0x70}
 	p.Add(grid)
 	return p
 }
