@@ -70,18 +70,20 @@ func (w *Workload) checkOutcomeKey(key string) error {
 }
 
 func (w *Workload) cycle(start ir.Start) *model.Cycle {
-	lines, translated := w.script.lines(), isLitmus(w.script.req.File, w.script.req.Script)
-	source := func(line int) (int, string) {
-		if line < 1 || line > len(lines) {
-			return line, ""
-		}
+	// A search gets a part of the script's memory: its tables are copied as they grow.
+	cycle := &model.Cycle{Program: w.program, Start: start, Plan: w.Plan, Memory: int(w.script.memory.bytes * 3 / 8)}
+	cycle.Lines = make([]model.Line, 1) // lines count from 1
+	translated := isLitmus(w.script.req.File, w.script.req.Script)
+	for i, text := range w.script.lines() {
+		line := model.Line{Number: i + 1}
 		if translated {
-			origin, instruction, _ := litmus.Origin(lines[line-1])
-			return origin, instruction
+			line.Number, line.Text, _ = litmus.Origin(text)
+		} else {
+			line.Text = fmt.Sprintf("%.120s", strings.ReplaceAll(strings.TrimSpace(text), "\t", " "))
 		}
-		return line, fmt.Sprintf("%.120s", strings.ReplaceAll(strings.TrimSpace(lines[line-1]), "\t", " "))
+		cycle.Lines = append(cycle.Lines, line)
 	}
-	return &model.Cycle{Program: w.program, Start: start, Plan: w.Plan, Source: source}
+	return cycle
 }
 
 // unchecked names what could make a real run differ from the model.

@@ -39,6 +39,9 @@ func (w *Workload) mark(ctx context.Context, res *lab.Result) {
 		cycle.Copies, cycle.Wanted = set.Copies, worthKeeping(set.Outcomes)
 		e, work := cycle.Explain(ctx, left)
 		if ctx.Err() != nil {
+			if res.Status == lab.Passed {
+				res.Status, res.Message = lab.Cancelled, "the run was stopped before the model had checked it"
+			}
 			return
 		}
 		set.Model = w.kept(e)

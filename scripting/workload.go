@@ -78,6 +78,12 @@ func (p *spec) keep(key string, err error) {
 // Run runs the workload. As with lab.Run, a verdict is no error: an error means
 // that the run could not be finished, and comes with the results so far.
 func (w *Workload) Run(ctx context.Context) (lab.Result, error) {
+	res, err := w.execute(ctx)
+	w.mark(ctx, &res)
+	return res, err
+}
+
+func (w *Workload) execute(ctx context.Context) (lab.Result, error) {
 	plan, err := w.Plan.Normalize()
 	if err != nil {
 		return lab.Result{Name: plan.Name, Mode: plan.Mode, Status: lab.Errored, Message: err.Error()}, err
@@ -93,7 +99,6 @@ func (w *Workload) Run(ctx context.Context) (lab.Result, error) {
 			res.Message += "\n" + place + " the hook was stopped here"
 		}
 	}
-	w.mark(ctx, &res)
 	return res, err
 }
 

@@ -34,6 +34,7 @@ const noTask = -1
 func (s *schedule) arrange(trace []event, target int) {
 	threads := len(s.threads)
 	a := &arranger{schedule: s, trace: trace, target: target, unissued: make([][]int, threads), waiting: make([]int, threads)}
+	s.events = make([]event, 0, len(trace))
 	a.link()
 	if target != noTask {
 		a.keepCauses()

@@ -15,10 +15,6 @@ const (
 	WorkPerMillisecond = 75_000
 )
 
-// maxMemory bounds the states of one search. It leaves room, under a script's
-// limit, for the copies that growing tables make.
-const maxMemory = 384 << 20
-
 var (
 	errWork   = errors.New("it reached its limit of states")
 	errTime   = errors.New("it reached its time limit")
@@ -29,6 +25,7 @@ var (
 type budget struct {
 	ctx       context.Context
 	limit     int64
+	memory    int // bytes, for each search
 	work      int64
 	nextCheck int64
 	err       error

@@ -27,9 +27,10 @@ func (e *explainer) extend(c *cure, s *schedule) bool {
 			continue
 		}
 		c.stores = append(c.stores, at)
-		fence := explain.Fence{Actor: e.Plan.Roles[at.actor].Name}
-		fence.After, _ = e.Source(s.instrOf(pair.store).Line)
-		fence.Before, _ = e.Source(s.instrOf(pair.load).Line)
+		fence := explain.Fence{
+			Actor: e.Plan.Roles[at.actor].Name,
+			After: e.Lines[s.instrOf(pair.store).Line].Number, Before: e.Lines[s.instrOf(pair.load).Line].Number,
+		}
 		if !slices.Contains(c.witness.Fences, fence) {
 			c.witness.Fences = append(c.witness.Fences, fence)
 		}

@@ -27,11 +27,16 @@ type Cycle struct {
 	Start   ir.Start
 	Plan    lab.Plan
 	Copies  int
-	// Source returns the line that users know a line of the program by, and its
-	// text. A timeline leaves out the steps of line 0.
-	Source func(line int) (int, string)
+	Memory  int    // the bytes that one search may take
+	Lines   []Line // for each line of the program
 	// Wanted says whether to give an outcome a witness. It is asked about forbidden ones first.
 	Wanted func(explain.Outcome) bool
+}
+
+// A Line is how users know a line of the program, which may be a translation.
+type Line struct {
+	Number int // a timeline leaves out the steps of a line that has none
+	Text   string
 }
 
 // Unlimited is a limit of work that leaves only the context to end a search.
@@ -46,7 +51,7 @@ const (
 // Explain enumerates the cycle until it is done, the context ends, or it reaches
 // the limit of work or of memory. It also returns the work that it took.
 func (c *Cycle) Explain(ctx context.Context, limit int64) (explain.Explanation, int64) {
-	e := &explainer{Cycle: c, budget: &budget{ctx: ctx, limit: limit}, listed: map[finding]bool{}}
+	e := &explainer{Cycle: c, budget: &budget{ctx: ctx, limit: limit, memory: c.Memory}, listed: map[finding]bool{}}
 	e.replays = e.budget.extra(min(limit, maxReplays))
 	cast := c.Plan.Cast(c.Copies)
 	e.result = explain.Explanation{

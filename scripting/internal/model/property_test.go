@@ -18,7 +18,7 @@ var workloads = flag.Uint64("workloads", 300, "how many random workloads each pr
 const maxTestStates = 20_000
 
 func exploreForTest(t *testing.T, c *Cycle, r rules) *search {
-	b := &budget{ctx: t.Context(), limit: Unlimited}
+	b := &budget{ctx: t.Context(), limit: Unlimited, memory: c.Memory}
 	p := newProgram(c.Program, c.Start, c.Plan.Cast(c.Copies), b)
 	if !r.plain {
 		p.prepareReductions()

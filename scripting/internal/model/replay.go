@@ -65,7 +65,7 @@ func (s *search) replay(f finding, b *budget) *schedule {
 	for n := s.found[f]; n > 0; n = s.nodes[n].parent {
 		path = append(path, n)
 	}
-	m := &machine{program: s.program, rules: s.rules, budget: b, tracing: true}
+	m := &machine{program: s.program, rules: s.rules, budget: b, tracing: true, trace: make([]event, 0, 2*len(path))}
 	m.start()
 	for _, n := range slices.Backward(path) {
 		if !s.stepTo(m, n) {

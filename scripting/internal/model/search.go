@@ -27,6 +27,7 @@ type search struct {
 
 	found    map[finding]node
 	findings []finding // in the order found
+	keyBytes int       // in their keys
 	err      error     // why the search is not complete
 
 	enabled []option
@@ -71,7 +72,7 @@ func (s *search) within(maxStates int) bool {
 		s.err = s.budget.err
 	case len(s.nodes) > maxStates:
 		s.err = errWork
-	case s.table.size()+s.graph.size() > maxMemory:
+	case s.table.size()+s.graph.size()+s.keyBytes > s.budget.memory:
 		s.err = errMemory
 	case len(s.findings) > lab.MaxOutcomes:
 		s.err = errOutcomes
@@ -153,6 +154,7 @@ func (s *state) positions(loops bool) string {
 func (s *search) note(f finding, n node) {
 	if _, ok := s.found[f]; !ok {
 		s.found[f], s.findings = n, append(s.findings, f)
+		s.keyBytes += len(f.key)
 	}
 }
 
@@ -210,7 +212,7 @@ func (s *search) follow(n node, a agent, choice int64) node {
 func (s *search) sample(b *budget) {
 	s.budget = b
 	random := rand.New(rand.NewPCG(1, 1))
-	for !b.spent() && len(s.findings) <= lab.MaxOutcomes {
+	for !b.spent() && len(s.findings) < lab.MaxOutcomes {
 		stay, pick := 1<<random.IntN(12), 0 // an agent's turn lasts about stay moves
 		for n := node(0); !b.spent() && s.visit(n) && !s.any(failed); {
 			if pick >= len(s.enabled) || random.IntN(stay) == 0 {

@@ -23,7 +23,7 @@ type narrator struct {
 }
 
 func (c *Cycle) narrate(s *schedule) []explain.Step {
-	n := &narrator{schedule: s, cycle: c, steps: []explain.Step{}, quoted: map[int]bool{}}
+	n := &narrator{schedule: s, cycle: c, steps: make([]explain.Step, 0, min(len(s.events), maxSteps)), quoted: map[int]bool{}}
 	left := len(s.events) - maxSteps
 	for i, e := range s.events {
 		if left <= 0 || i < maxSteps/2 || i >= maxSteps/2+left {
@@ -51,6 +51,9 @@ func (c *Cycle) narrate(s *schedule) []explain.Step {
 
 func (n *narrator) tell(e event) {
 	in := n.instrOf(e)
+	if e.kind != flushed && n.cycle.Lines[in.Line].Number == 0 {
+		return
+	}
 	step := explain.Step{Action: n.action(e, in), Buffered: e.kind == buffered || e.kind == flushed}
 	if e.kind == flushed {
 		step.Thread = e.thread + 1
@@ -65,12 +68,9 @@ func (n *narrator) tell(e event) {
 }
 
 func (n *narrator) add(thread, luaLine int, step explain.Step) {
-	line, source := n.cycle.Source(luaLine)
-	if line == 0 {
-		return
-	}
-	if step.Thread, step.Line = thread+1, line; !n.quoted[luaLine] {
-		n.quoted[luaLine], step.Source = true, source
+	line := n.cycle.Lines[luaLine]
+	if step.Thread, step.Line = thread+1, line.Number; !n.quoted[luaLine] {
+		n.quoted[luaLine], step.Source = true, line.Text
 	}
 	n.steps = append(n.steps, step)
 }
@@ -171,10 +171,7 @@ const maxNamed = 8
 
 // message says what the schedule's fault is, and where.
 func (c *Cycle) message(s *schedule) string {
-	at := func(in *ir.Instr) string {
-		line, _ := c.Source(in.Line)
-		return fmt.Sprintf("%s:%d: ", s.File, line)
-	}
+	at := func(in *ir.Instr) string { return fmt.Sprintf("%s:%d: ", s.File, c.Lines[in.Line].Number) }
 	switch {
 	case s.verdict != nil && s.kind == explain.Failure:
 		return at(s.verdict.instr()) + s.failure(s.verdict).Error()
