@@ -60,6 +60,9 @@ func (s *Store) Import(ctx context.Context, name string, export io.Reader) (Impo
 
 func (s *Store) importAll(ctx context.Context, r *exportReader) (total Imported, err error) {
 	for r.next(ctx) {
+		if total != (Imported{}) {
+			time.Sleep(breather)
+		}
 		counted := total
 		// Only the start of a transaction can find the store busy, so no line is read twice.
 		err := s.write(ctx, func(tx *sql.Tx) error {

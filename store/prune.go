@@ -38,8 +38,10 @@ func (s *Store) Finished(ctx context.Context, f runs.Filter, keep int, endedBy t
 // Delete deletes those of the runs that have ended, with their records and
 // logs, and gives the space back to the disk.
 func (s *Store) Delete(ctx context.Context, ids []int64) error {
-	// Short transactions let a run in progress commit between them.
-	for some := range slices.Chunk(ids, 2000) {
+	for i, some := range slices.Collect(slices.Chunk(ids, 4000)) {
+		if i > 0 {
+			time.Sleep(breather)
+		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -30,6 +30,9 @@ const (
 	// waits in short steps, because a context cannot interrupt it.
 	patience = time.Minute
 	busyStep = "20" // milliseconds
+	// breather is the pause between the transactions of a long job. SQLite has
+	// no queue for writers, so without it a run in progress could not commit.
+	breather = 12 * time.Millisecond
 )
 
 // errMissing says that the store has not been created yet.

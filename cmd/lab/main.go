@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/contentionlab/contentionlab/internal/worker"
 	"github.com/contentionlab/contentionlab/lab/report"
@@ -42,8 +43,10 @@ func commands() []*cli.Command {
 var jobs = []worker.Handler{checkJob, explainJob}
 
 func main() {
+	worker.SpareAddressSpace()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal kills
+	// A later signal kills. Not at once: timeout(1) sends its own twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -26,7 +26,7 @@ func autopsy(state *os.ProcessState, stderr string) error {
 	status, _ := state.Sys().(syscall.WaitStatus)
 	switch {
 	case regexp.MustCompile(noMemory).MatchString(stderr):
-		return lab.Stop{Status: lab.Errored, Message: "its worker process ran out of memory" + addressLimit()}
+		return lab.Stop{Status: lab.Errored, Message: "its worker process ran out of memory" + memoryAdvice()}
 	case strings.Contains(stderr, "stack overflow"):
 		return lab.Stop{Status: lab.Errored, Message: "its worker process ran out of memory for its stack; look for recursion without end"}
 	case first != "":
@@ -37,12 +37,12 @@ func autopsy(state *os.ProcessState, stderr string) error {
 	return lab.Stop{Status: lab.Interrupted, Message: fmt.Sprintf("its worker process died (%v)", state)}
 }
 
-func addressLimit() string {
-	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_AS, &limit) != nil || limit.Cur >= 1<<62 {
-		return "; keep less in the script's tables and strings"
+func memoryAdvice() string {
+	const advice = "keep less in the script's tables and strings"
+	if limit := addressLimit(); limit != 0 {
+		return fmt.Sprintf(" under the limit of %d MiB that `ulimit -v` set; raise that, or %s", limit>>20, advice)
 	}
-	return fmt.Sprintf(" under the limit of %d MiB that `ulimit -v` set; raise that, or keep less in the script's tables and strings", limit.Cur>>20)
+	return "; " + advice
 }
 
 // Blame names the script in the error of a job that loaded it. The script's own

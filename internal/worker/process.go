@@ -87,8 +87,7 @@ func callProcess(ctx context.Context, program, job string, in, out any, commit f
 
 func start(ctx context.Context, program string) (c *child, err error) {
 	c = &child{cmd: NewCommand(ctx, program, Command)}
-	// Each of glibc's arenas reserves 64 MiB, which a limit on address space takes from the script.
-	c.cmd.Env = append(os.Environ(), "MALLOC_ARENA_MAX=1", "GOTRACEBACK=none")
+	c.cmd.Env = append(os.Environ(), oneArena, "GOTRACEBACK=none")
 	c.cmd.Stderr = &c.stderr
 	c.cmd.SysProcAttr = dieWithParent()
 	if c.input, err = c.cmd.StdinPipe(); err != nil {

@@ -111,10 +111,19 @@ func buildTest(node ast.Node, names []string) (e *expression, err error) {
 	}
 	e.program, err = expr.Compile(e.text, expr.Env(values{}), expr.AsBool(), expr.DisableAllBuiltins(),
 		expr.Function(moduloName, modulo), expr.Patch(luaModulo{}))
-	if err != nil && strings.HasPrefix(err.Error(), "expected bool") {
-		return nil, fmt.Errorf("%s is neither true nor false; compare it, as in %[1]s > 0", e.text)
+	if err != nil {
+		return nil, e.explain(err)
 	}
-	return e, plain(err)
+	return e, nil
+}
+
+// explain names the test in an error from compiling or running it.
+func (e *expression) explain(err error) error {
+	err = plain(err)
+	if strings.HasPrefix(err.Error(), "expected bool") || strings.HasPrefix(err.Error(), "invalid operation: bool(") {
+		return fmt.Errorf("%s is neither true nor false; compare it, as in %[1]s > 0", e.text)
+	}
+	return fmt.Errorf("%s: %w", e.text, err)
 }
 
 // holds evaluates the expression in Kleene's logic. A nil one does not hold.
@@ -149,7 +158,7 @@ func (e *expression) test(v *values) (truth, error) {
 	}
 	answer, err := v.machine.Run(e.program, v)
 	if err != nil {
-		return no, fmt.Errorf("%s: %w", e.text, plain(err))
+		return no, e.explain(err)
 	}
 	if answer == true {
 		return yes, nil

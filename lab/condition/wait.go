@@ -32,6 +32,9 @@ const (
 	// settle is how long a run that ended before the wait began must stay the
 	// newest before it counts: a newer one may be on its way in.
 	settle = 250 * time.Millisecond
+	// unannounced bounds the period, whatever Query.Every, while the next change
+	// may be one that no commit announces: a store's creation, or a process's death.
+	unannounced = 250 * time.Millisecond
 )
 
 // ErrInvalid is wrapped by the error for a query that cannot be evaluated.
@@ -76,9 +79,6 @@ func Wait(ctx context.Context, source Source, q Query) (Answer, error) {
 		options = append(options, poll.Timeout(0))
 	}
 	answer, err := poll.Until(ctx, w.check, options...)
-	if answer.Verdict == TimedOut && errors.Is(ctx.Err(), context.Canceled) {
-		return answer, ctx.Err()
-	}
 	if !errors.Is(err, poll.ErrTimeout) {
 		return answer, err
 	}

@@ -53,6 +53,9 @@ func (w *watch) check(ctx context.Context) (Answer, bool, error) {
 			return answer, true, err
 		}
 	}
+	if soon := time.Now().Add(unannounced); (!found || !w.subject.values.Done) && (due.IsZero() || soon.Before(due)) {
+		due = soon
+	}
 	w.listen(ctx, due)
 	return answer, false, nil
 }
@@ -149,7 +152,7 @@ func (w *watch) judge(ctx context.Context, answer *Answer) (due time.Time, err e
 		return due, w.invalid(err)
 	}
 	if w.find != nil {
-		err = w.search(ctx, answer)
+		due, err = w.search(ctx, answer)
 	} else {
 		due, err = w.hold(answer)
 	}
@@ -181,36 +184,47 @@ func (w *watch) hold(answer *Answer) (due time.Time, err error) {
 	return due, nil
 }
 
-// search reads each record once. A run may record values of several types, so
-// one that the condition does not fit is no match; the answer counts those.
-func (w *watch) search(ctx context.Context, answer *Answer) error {
+// search reads each record once, and a page of them at a time, so that a check is short.
+func (w *watch) search(ctx context.Context, answer *Answer) (due time.Time, err error) {
 	s := &w.subject
-	for s.read < s.values.Records {
-		if ctx.Err() != nil {
-			answer.Verdict, answer.Reason = TimedOut, fmt.Sprintf("%d records had been read", s.read)
-			return nil
-		}
+	for more := s.read < s.values.Records; more; more = w.Once && !due.IsZero() && ctx.Err() == nil {
 		records, err := w.source.Records(ctx, s.mark.ID, s.read)
-		if len(records) == 0 {
-			return err
+		if err != nil {
+			return due, err
 		}
-		for _, r := range records {
-			s.read++
-			s.values.Value, s.values.Label, s.values.Cycle = r.Value, r.Label, r.Cycle
-			switch matches, err := w.find.holds(s.values); {
-			case matches == unknown && !s.values.Done: // it needs a value of the run's first checkpoint
-				s.read--
-				return nil
-			case err != nil:
-				s.misfits, s.misfit = s.misfits+1, cmp.Or(s.misfit, err)
-			case matches == yes:
-				answer.Verdict, answer.Record = Met, &r
-				return nil
-			}
+		before := s.read
+		if answer.Record = w.match(records); answer.Record != nil {
+			answer.Verdict = Met
+			return due, nil
+		}
+		if due = (time.Time{}); before < s.read && s.read < s.values.Records {
+			due = time.Now()
 		}
 	}
-	if s.misfits > 0 {
+	switch {
+	case s.misfits > 0:
 		answer.Reason = fmt.Sprintf("it could not be evaluated on %d of %d records: %v", s.misfits, s.read, s.misfit)
+	case !due.IsZero():
+		answer.Reason = fmt.Sprintf("only %d records had been read", s.read)
+	}
+	return due, nil
+}
+
+// match returns the first record that meets Find. A run may record values of
+// several types, so one that Find does not fit is no match, and is counted.
+func (w *watch) match(records []runs.Record) *runs.Record {
+	s := &w.subject
+	for i, r := range records {
+		s.values.Value, s.values.Label, s.values.Cycle = r.Value, r.Label, r.Cycle
+		switch matches, err := w.find.holds(s.values); {
+		case err != nil:
+			s.misfits, s.misfit = s.misfits+1, cmp.Or(s.misfit, err)
+		case matches == yes:
+			return &records[i]
+		case matches == unknown && !s.values.Done: // it needs a value of the run's first checkpoint
+			return nil
+		}
+		s.read++
 	}
 	return nil
 }

@@ -110,7 +110,9 @@ func (s Supervisor) take(ctx context.Context, id int64) error {
 	}
 	fault := s.supervise(ctx, id, owner)
 	release()
-	run, err := s.Queue.Get(ctx, id)
+	finish, done := outlast(ctx)
+	defer done()
+	run, err := s.Queue.Get(finish, id)
 	switch {
 	case errors.Is(err, runs.ErrNotFound): // cancelled and pruned in the meantime
 		return nil
@@ -118,6 +120,8 @@ func (s Supervisor) take(ctx context.Context, id int64) error {
 		return err
 	case !run.Status.Done(): // it could not even be claimed, and nor could the next
 		return fault
+	case fault != nil: // the store may not have been able to take the reason
+		run.Message = fault.Error()
 	}
 	if s.events.Ended != nil {
 		s.events.Ended(run)

@@ -181,8 +181,9 @@ func (s Supervisor) work(ctx, finish context.Context, run runs.Run, owner string
 	var final bool
 	var fault error
 	err := s.Worker(ctx, run, func(u runs.Update) error {
-		if u.Final() && u.Result.Status == lab.Cancelled {
-			u.Result.Message = ending(ctx, nil).Message // a worker process is not told why
+		if u.Final() && u.Result.Status == lab.Cancelled && ctx.Err() != nil {
+			end := ending(ctx, nil) // a worker process is not told why
+			u.Result.Status, u.Result.Message = end.Status, end.Message
 		}
 		if fault = s.Queue.Commit(finish, run.ID, owner, u); fault != nil {
 			return fault

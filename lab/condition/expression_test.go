@@ -1,0 +1,124 @@
+package condition
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+var running = runs.Run{Records: 4, Started: time.Unix(1, 0), Result: lab.Result{
+	Status: lab.Running, CPUs: 2,
+	State: lab.State{
+		"count": {Cells: []int64{7}}, "ready": {Cells: []int64{1}, Bool: true},
+		"slot": {Cells: []int64{10, 20}, Array: true}, "wide": {Cells: []int64{1<<62 + 1}},
+	},
+	Sets: []lab.Set{
+		{Cycles: 60, Outcomes: []lab.Outcome{{Key: "0_0", Count: 2, Grade: lab.Forbidden}, {Key: "1_1", Count: 58}}},
+		{Cycles: 40, Outcomes: []lab.Outcome{{Key: "0_0", Count: 1, Grade: lab.Forbidden}, {Key: "0_1", Count: 39, Grade: lab.Interesting}}},
+	},
+}}
+
+func evaluate(text string, run runs.Run) (truth, error) {
+	e, err := compile(text, runNames)
+	if err != nil {
+		return no, err
+	}
+	v := valuesOf(run, e.uses)
+	v.seen(e.uses)
+	for _, r := range e.uses {
+		if err := v.check(r); err != nil {
+			return no, err
+		}
+	}
+	return e.holds(v)
+}
+
+var trueOfRunning = []string{
+	"count == 7 and cycles == 100 and records == 4",
+	"count>=7", "cycles < 1e6", "cycles < 1_000", "count == 007", "count / 2 == 3.5", "count == 7.0",
+	`status == "running" and not done`, `status ~= 'passed' && !done`, `status in ["queued", "running"]`,
+	`outcomes["0_0"] == 3 and outcomes["9_9"] == 0 and outcomes["a~=b"] == 0`,
+	"forbidden == 3 and interesting == 39", "forbidden / cycles > 0.02",
+	`state.ready and state["count"] == 7`, "state.slot[1] == 10 and state.slot[2] == 20",
+	"state.wide ~= 4611686018427387904", "state.wide % 2 == 1",
+	"-count % 3 == 2 and count % -3 == -2 and 5.5 % 2 == 1.5", "(count + 1) * 2 == 16", "count - (3 - 1) == 5",
+	"5 < count < 9", "done or count > 6",
+}
+
+func TestConditions(t *testing.T) {
+	for _, text := range trueOfRunning {
+		for text, want := range map[string]truth{text: yes, "not (" + text + ")": no} {
+			if got, err := evaluate(text, running); got != want || err != nil {
+				t.Errorf("%s: got %v, %v", text, got, err)
+			}
+		}
+	}
+}
+
+func TestAQueuedRunHasOnlyItsStatus(t *testing.T) {
+	queued := runs.Run{Result: lab.Result{Status: lab.Queued}}
+	for text, want := range map[string]truth{
+		"count < 5": unknown, "not (count > 5)": unknown, "records == 0": unknown, "forbidden == 0": unknown,
+		"state.x == 0": unknown, `outcomes["1"] == 0`: unknown, "not done and cycles == 0": unknown,
+		`count > 5 or status == "queued"`: yes, "not (count > 5 and done)": yes, "runs == 0": yes,
+	} {
+		if got, err := evaluate(text, queued); got != want || err != nil {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+}
+
+var mistakes = map[string]string{
+	"cuont > 1":               "did you mean count?",
+	"done or cuont > 1":       "did you mean count?",
+	"status == passed":        `did you mean status == "passed"?`,
+	`status == "pased"`:       "not a status",
+	`status in ["x"]`:         "not a status",
+	"value > 1":               "--find",
+	"count = 1":               "==",
+	"count >":                 "ends too soon",
+	"forbidden":               "forbidden > 0",
+	"state.count":             "state.count > 0",
+	`count > "a"`:             "mismatched types",
+	"count % 0 == 1":          "divisor is zero",
+	"state > 1":               "needs a field",
+	"outcomes[1] > 0":         "in quotes",
+	"state.cuont > 1":         "did you mean state.count?",
+	"state.slot > 1":          "is an array",
+	"state.slot[3] > 1":       "from 1 to 2",
+	"state.slot[0] > 1":       "from 1",
+	"state.count[1] > 1":      "not an array",
+	"count.x > 1":             "no parts",
+	"len(status) > 1":         "no functions",
+	strings.Repeat("(", 5000): "4,096",
+}
+
+func TestMistakes(t *testing.T) {
+	for text, says := range mistakes {
+		if _, err := evaluate(text, running); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("%.40s: want %q, got %v", text, says, err)
+		}
+	}
+}
+
+// FuzzCondition checks that no text panics, and that not inverts whatever has an answer.
+func FuzzCondition(f *testing.F) {
+	for _, text := range trueOfRunning {
+		f.Add(text)
+	}
+	for text := range mistakes {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := evaluate(text, running)
+		if err != nil {
+			return
+		}
+		if inverse, err := evaluate("not ("+text+"\n)", running); err == nil && inverse != yes-got {
+			t.Errorf("%q is %v, and its negation %v", text, got, inverse)
+		}
+	})
+}
