@@ -46,7 +46,7 @@ func (w *Workload) mark(ctx context.Context, res *lab.Result) {
 		}
 		set.Model = w.kept(e)
 		if e.Faulty() && res.Status == lab.Passed {
-			res.Status, res.Message = lab.Inconclusive, missed(&e)
+			res.Status, res.Message = lab.Inconclusive, missed(&e, set.Copies)
 		}
 		if left -= work; left <= 0 {
 			return
@@ -95,13 +95,10 @@ func (w *Workload) kept(e explain.Explanation) *explain.Explanation {
 }
 
 // missed describes the first thing wrong in a faulty explanation.
-func missed(e *explain.Explanation) string {
-	var what string
+func missed(e *explain.Explanation, copies int) string {
+	const way = "the run did not meet %s, which the model reaches at threads = %d; fix the workload, or run it longer in stress mode to see it happen"
 	if i := slices.IndexFunc(e.Outcomes, explain.Outcome.Forbidden); i >= 0 {
-		what = "the forbidden outcome " + e.Outcomes[i].Key
-	} else {
-		what = fmt.Sprintf("a possible %s (%s)", e.Faults[0].Kind, e.Faults[0].Message)
+		return fmt.Sprintf(way, "the forbidden outcome "+e.Outcomes[i].Key, copies)
 	}
-	return fmt.Sprintf("the run did not meet %s, which the model reaches with %d thread(s); "+
-		"fix the workload, or run it for longer in stress mode to see it happen", what, e.Threads)
+	return fmt.Sprintf(way, "a possible "+e.Faults[0].Kind, copies) + "\n" + e.Faults[0].Message
 }

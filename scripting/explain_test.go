@@ -42,7 +42,7 @@ func summary(e explain.Explanation) string {
 		parts = append(parts, o.Key+star[o.Model])
 	}
 	for _, f := range e.Faults {
-		parts = append(parts, fmt.Sprintf("[%s%s %s]", f.Kind, star[f.Model], strings.ReplaceAll(f.Message, "t.lua:1: ", "")))
+		parts = append(parts, fmt.Sprintf("[%s%s %s]", f.Kind, star[f.Model], strings.NewReplacer("t.lua:1: ", "", "\n", "; ").Replace(f.Message)))
 	}
 	if !e.Complete {
 		parts = append(parts, "incomplete")
@@ -104,6 +104,7 @@ func TestExplainKnowsTheActorLanguage(t *testing.T) {
 		{"a failure after a long loop", `function(s) lab.increment(s.a, 100000); assert(s.a == 0, "late") end`, onlyA, "[failure late]"},
 		{"a failing outcome", `function(s) s.x = lab.random(0, 1) end`, `outcome = function(s) return 5 % s.x end`, "0 [failure division by zero]"},
 
+		{"a function from a string", `loadstring(("\n"):rep(50) .. "return function(s) s.a = 1 end")()`, onlyA, "1"},
 		{"a Go function", `function(s) lab.broken(); s.a = 1 end`, onlyA, "1"},
 		{"a Go function's result", `function(s) s.a = lab.sum(1) end`, onlyA, "incomplete"},
 	} {

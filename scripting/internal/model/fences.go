@@ -29,7 +29,7 @@ func (e *explainer) extend(c *cure, s *schedule) bool {
 		c.stores = append(c.stores, at)
 		fence := explain.Fence{
 			Actor: e.Plan.Roles[at.actor].Name,
-			After: e.Lines[s.instrOf(pair.store).Line].Number, Before: e.Lines[s.instrOf(pair.load).Line].Number,
+			After: e.line(s.instrOf(pair.store).Line).Number, Before: e.line(s.instrOf(pair.load).Line).Number,
 		}
 		if !slices.Contains(c.witness.Fences, fence) {
 			c.witness.Fences = append(c.witness.Fences, fence)

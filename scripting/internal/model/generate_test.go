@@ -55,9 +55,6 @@ func randomCycle(seed uint64) *Cycle {
 	g.kinds = []int{7, 11, 16, 23}[g.IntN(4)]
 	p := &ir.Program{File: "random.lua", Fields: randomFields}
 	c := &Cycle{Program: p, Copies: 1, Memory: 1 << 30}
-	for line := range 200 {
-		c.Lines = append(c.Lines, Line{Number: line})
-	}
 	threads := 2 + g.IntN(2)
 	for left := threads; left > 0; {
 		copies := 1 + g.IntN(left)*g.IntN(2)

@@ -39,6 +39,14 @@ type Line struct {
 	Text   string
 }
 
+// line allows for a function that the script made from a longer text of its own.
+func (c *Cycle) line(n int) Line {
+	if n >= len(c.Lines) {
+		return Line{Number: n}
+	}
+	return c.Lines[n]
+}
+
 // Unlimited is a limit of work that leaves only the context to end a search.
 const Unlimited = math.MaxInt64
 

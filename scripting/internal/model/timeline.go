@@ -51,7 +51,7 @@ func (c *Cycle) narrate(s *schedule) []explain.Step {
 
 func (n *narrator) tell(e event) {
 	in := n.instrOf(e)
-	if e.kind != flushed && n.cycle.Lines[in.Line].Number == 0 {
+	if e.kind != flushed && n.cycle.line(in.Line).Number == 0 {
 		return
 	}
 	step := explain.Step{Action: n.action(e, in), Buffered: e.kind == buffered || e.kind == flushed}
@@ -68,7 +68,7 @@ func (n *narrator) tell(e event) {
 }
 
 func (n *narrator) add(thread, luaLine int, step explain.Step) {
-	line := n.cycle.Lines[luaLine]
+	line := n.cycle.line(luaLine)
 	if step.Thread, step.Line = thread+1, line.Number; !n.quoted[luaLine] {
 		n.quoted[luaLine], step.Source = true, line.Text
 	}
@@ -171,7 +171,7 @@ const maxNamed = 8
 
 // message says what the schedule's fault is, and where.
 func (c *Cycle) message(s *schedule) string {
-	at := func(in *ir.Instr) string { return fmt.Sprintf("%s:%d: ", s.File, c.Lines[in.Line].Number) }
+	at := func(in *ir.Instr) string { return fmt.Sprintf("%s:%d: ", s.File, c.line(in.Line).Number) }
 	switch {
 	case s.verdict != nil && s.kind == explain.Failure:
 		return at(s.verdict.instr()) + s.failure(s.verdict).Error()
@@ -188,5 +188,5 @@ func (c *Cycle) message(s *schedule) string {
 	if len(parts) > maxNamed {
 		parts = append(parts[:maxNamed], fmt.Sprintf("and %d more", len(parts)-maxNamed))
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(parts, "\n")
 }
