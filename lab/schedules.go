@@ -22,15 +22,18 @@ const (
 var (
 	timings = []func(space, *Schedule){
 		func(p space, s *Schedule) {
-			s.Stride = pick(p, 1, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, longest)
+			s.Stride = pick(p, 1, 4, 8, 8, 16, 16, 32, 32, 64, 128, 512, 1024, longest)
 		},
-		func(p space, s *Schedule) { s.Jitter = pick[time.Duration](p, 0, 0, 20, 50, 100, 200, 500, 1500) },
+		func(p space, s *Schedule) {
+			s.Jitter = pick[time.Duration](p, 0, 0, 0, 0, 30, 60, 100, 200, 200, 500, 1500)
+		},
 		func(p space, s *Schedule) { s.Slack = pick(p, 0, 0, 0, 1, 1, 2, 3, 4, 4, 6) * s.Width },
 	}
 	instructions = append(slices.Clip(timings),
 		func(p space, s *Schedule) { s.Quantum = pick(p, 0, 1, 1, 2, 2, 3, 5, 12) },
 		func(p space, s *Schedule) { s.Pause = pick[time.Duration](p, 0, 0, 0, 0, 0, 20, 80, 300) },
-		func(p space, s *Schedule) { s.Hold = pick(p, HoldNever, HoldAtStart, HoldAtRandom) },
+		func(p space, s *Schedule) { s.Hold = pick(p, HoldNever, HoldAtStart, HoldAtStart, HoldAtRandom) },
+		func(p space, s *Schedule) { s.HotLines = pick(p, 1, 2, 2, 4, 64) },
 		func(p space, s *Schedule) { s.Warm = pick(p, false, false, true) },
 	)
 	columns = append(slices.Clip(instructions),
@@ -74,13 +77,22 @@ func (p space) vary(s Schedule) Schedule {
 	return s
 }
 
-// plain returns a schedule that does well on most workloads, to begin with.
-func (p space) plain(width int) Schedule {
-	s := Schedule{Stride: 2 * width, Width: 1, Quantum: 2}
-	if p.traits.Divisible {
-		s.Width, s.Groups = width, p.place(p.workers)
+// stock returns schedules that often do well, the most promising first.
+func (p space) stock() []Schedule {
+	if !p.traits.Divisible {
+		return []Schedule{{Stride: 16, Width: 1, Quantum: 2, HotLines: 1}, {Stride: 64, Jitter: 100, Width: 1, HotLines: 1}}
 	}
-	return s
+	stock := []Schedule{
+		{Stride: 512, Width: widest, HotLines: 1},                // interleavings
+		{Stride: 1024, Width: 8, Hold: HoldAtStart, HotLines: 2}, // reorderings, between near CPUs
+		{Stride: 512, Width: 8, Hold: HoldAtStart, HotLines: 4},
+		{Stride: 512, Width: 8, Hold: HoldAtStart, HotLines: 64},
+		{Stride: 64, Width: 32, HotLines: 1}, // and between far ones
+	}
+	for i := range stock {
+		stock[i].Quantum, stock[i].Groups = 2, p.place(p.workers)
+	}
+	return stock
 }
 
 // place deals the threads out at random, so that each of the first used workers has at least one.

@@ -124,7 +124,10 @@ type Schedule struct {
 	Quantum int
 	Pause   time.Duration // the most that a thread idles before a shared access
 	Hold    Hold
-	Warm    bool // workers read the states before they meet, so that loads hit the cache and stores miss
+	// HotLines is how many lines those stores go round; a power of two, up to 64.
+	// With few, workers get in each other's way, which also keeps them level.
+	HotLines int
+	Warm     bool // workers read the states before they meet, so that loads hit the cache and stores miss
 }
 
 // Hold says when a thread stores to a cache line that another CPU has. Stores

@@ -17,6 +17,7 @@ type tuner struct {
 	plan   *Plan
 	states int // the most in a batch
 
+	untried   []Schedule
 	known     []*candidate
 	current   *candidate
 	favourite *candidate
@@ -50,13 +51,13 @@ const (
 )
 
 func newTuner(plan *Plan, p space, states int) *tuner {
-	return &tuner{space: p, plan: plan, states: states, limit: 1}
+	return &tuner{space: p, plan: plan, states: states, limit: 1, untried: p.stock()}
 }
 
 // next returns the schedule of the next trial, the size of its batches and their number.
 func (t *tuner) next() (schedule *Schedule, states, batches int) {
 	cycles := t.limit
-	t.exploring = len(t.known) < 2 || float64(t.explored) < t.curiosity()*float64(t.spent)
+	t.exploring = len(t.untried) > 0 || float64(t.explored) < t.curiosity()*float64(t.spent)
 	if t.exploring {
 		t.current = t.admit(t.invent())
 		cycles = min(cycles, 128*t.current.Width, 4096)
@@ -88,10 +89,14 @@ func (t *tuner) curiosity() float64 {
 }
 
 func (t *tuner) invent() Schedule {
-	switch {
-	case len(t.known) == 0:
-		return t.plain(widest)
-	case t.favourite != nil && t.random.IntN(2) == 0:
+	switch choice := t.random.IntN(8); {
+	case len(t.untried) > 0:
+		s := t.untried[0]
+		t.untried = t.untried[1:]
+		return s
+	case choice == 0:
+		return pick(t.space, t.stock()...)
+	case choice < 5 && t.favourite != nil:
 		return t.vary(t.favourite.Schedule)
 	}
 	return t.draw()

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/cpu"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -123,21 +123,18 @@ func (t *thread) advance(w *worker) (pause, error) {
 // line is how many states' cells share a cache line.
 const line = 8
 
-// moveLines runs a thread of nothing but moves over whole lines of states, and
-// returns where it stopped. A store stays buffered only while the buffer has room
-// for those that follow, so this makes no calls, which would store to the stack.
+// moveLines runs code of nothing but moves over whole lines of states, each
+// behind a held store. A store stays buffered only while the buffer has room for
+// those that follow, so this keeps to registers and stores nothing to the stack.
 //
 //go:norace
-func (t *thread) moveLines(from, to int, tether lab.Tether, hold bool, hot *hotLines) int {
-	for first := &t.code[0]; from+line <= to; from += line {
-		if tether.Tied() {
-			tether = tether.Step(line)
-		}
-		if hold {
-			hot.touch(from / line)
-		}
-		for in := first; in.op == ir.Move; in = in.next() {
-			d, a := (*[line]int64)(unsafe.Pointer(in.d.of(from))), (*[line]int64)(unsafe.Pointer(in.a.of(from)))
+func moveLines(moves []instr, from, to int, hot *hotLines, lines int) {
+	mask := uintptr(lines-1) * cpu.Line
+	for at, end := uintptr(from)*word, uintptr(to)*word; at < end; at += line * word {
+		*(*int64)(unsafe.Add(unsafe.Pointer(hot), at*(cpu.Line/line/word)&mask)) = 1
+		for i := range moves {
+			in := &moves[i]
+			d, a := (*[line]int64)(unsafe.Add(in.d.at, at&in.d.mask)), (*[line]int64)(unsafe.Add(in.a.at, at&in.a.mask))
 			d[0] = a[0]
 			d[1] = a[1]
 			d[2] = a[2]
@@ -148,8 +145,6 @@ func (t *thread) moveLines(from, to int, tether lab.Tether, hold bool, hot *hotL
 			d[7] = a[7]
 		}
 	}
-	t.calls++
-	return from
 }
 
 // performEach returns the first state in which the instruction did not succeed.

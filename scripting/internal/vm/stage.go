@@ -180,6 +180,7 @@ func (g *stage) Warm(worker, from, to int) {
 	g.threads[worker].warmth = sum
 }
 
+//go:norace
 func (g *stage) Race(worker, from, to int, s *lab.Schedule, tether lab.Tether) error {
 	w, group := &g.workers[worker], g.threads[worker:worker+1]
 	if g.divided {
@@ -196,8 +197,10 @@ func (g *stage) Race(worker, from, to int, s *lab.Schedule, tether lab.Tether) e
 			group = w.group
 		}
 	}
-	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold != lab.HoldAtRandom {
-		from = t.moveLines(from, to, tether, s.Hold == lab.HoldAtStart, w.hot)
+	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold == lab.HoldAtStart && to%line == 0 && !tether.Tied() {
+		moveLines(t.code[:len(t.code)-2], from, to, w.hot, s.HotLines)
+		t.calls++
+		return nil
 	}
 	return w.race(group, from, to, min(s.Width, g.width), s, tether)
 }

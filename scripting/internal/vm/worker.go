@@ -25,6 +25,7 @@ type worker struct {
 	quantum int  // shared accesses left before a switch
 	pause   int
 	hold    lab.Hold
+	lines   int
 
 	_ cpu.Pad
 }
@@ -38,7 +39,7 @@ type hotLines [64]struct {
 // touch makes a store that may well miss the cache, and so keep later ones in the store buffer.
 //
 //go:norace
-func (h *hotLines) touch(n int) { h[n&(len(h)-1)].word = 1 }
+func (h *hotLines) touch(n, lines int) { h[n&(lines-1)&(len(h)-1)].word = 1 }
 
 func (w *worker) below(n int) int { return int(w.random.Uint64() >> 32 * uint64(n) >> 32) }
 
@@ -52,7 +53,7 @@ func (w *worker) permit() bool {
 		cpu.Idle(w.below(w.pause))
 	}
 	if w.hold == lab.HoldAtRandom && w.below(2) == 0 {
-		w.hot.touch(w.below(len(w.hot)))
+		w.hot.touch(w.below(w.lines), w.lines)
 	}
 	return true
 }
@@ -63,7 +64,7 @@ func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule, t
 	if len(threads) == 1 && (threads[0].divided || !threads[0].crowded) {
 		quantum = 0 // nobody needs its CPU
 	}
-	w.pause, w.hold, w.quantum = 0, s.Hold, math.MaxInt
+	w.pause, w.hold, w.lines, w.quantum = 0, s.Hold, s.HotLines, math.MaxInt
 	if s.Pause > 0 {
 		w.pause = cpu.Turns(float64(s.Pause))
 	}
@@ -97,7 +98,7 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 			w.quantum = 1 + w.below(2*quantum-1)
 		}
 		if fresh && w.hold == lab.HoldAtStart {
-			w.hot.touch(w.turn)
+			w.hot.touch(w.turn, w.lines)
 		}
 		why, err := t.advance(w)
 		switch {
