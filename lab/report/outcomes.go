@@ -116,7 +116,7 @@ func hiddenOutcomes(all []lab.Outcome) []bool {
 			}
 		}
 		if len(group) > room {
-			slices.SortStableFunc(group, func(a, b int) int { return cmp.Compare(all[b].Count, all[a].Count) })
+			slices.SortFunc(group, func(a, b int) int { return cmp.Or(cmp.Compare(all[b].Count, all[a].Count), a-b) })
 			for _, i := range group[room-room/4 : len(group)-room/4] {
 				hidden[i] = true
 			}
@@ -136,12 +136,15 @@ func possible(set lab.Set) []explain.Outcome {
 // unseen lists what the model allows and the set did not show. It stays out of
 // the table, which holds only observations.
 func unseen(set lab.Set, nameSet bool) Document {
+	if set.Model == nil {
+		return nil
+	}
 	seen := map[string]bool{}
 	for _, o := range set.Outcomes {
 		seen[o.Key] = true
 	}
 	var keys []string
-	for _, o := range possible(set) {
+	for _, o := range set.Model.Outcomes {
 		switch {
 		case seen[o.Key] || o.Key == "":
 		case o.Model == explain.TSO:

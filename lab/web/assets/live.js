@@ -33,11 +33,15 @@ async function refresh() {
   update(page.getElementById("live"));
 }
 
+// The daemon shares its CPUs with the run being measured, so a page that is slow to make is asked for less often.
 async function follow() {
+  let took = 0;
   while (Number(live?.dataset.refresh) > 0) {
-    await new Promise((wake) => setTimeout(wake, live.dataset.refresh));
+    await new Promise((wake) => setTimeout(wake, Math.max(live.dataset.refresh, Math.min(20 * took, 5000))));
     if (document.hidden) continue;
+    const start = performance.now();
     document.getElementById("offline").hidden = await refresh().then(() => true, () => false);
+    took = performance.now() - start;
   }
 }
 
