@@ -72,6 +72,7 @@ func TestExplainKnowsTheActorLanguage(t *testing.T) {
 		{"stores keep their order", `function(s) s.x = 1; s.y = 1 end, function(s) s.a = s.y; s.b = s.x end`, ab, "0_0 0_1 1_1"},
 		{"loops", `function(s) lab.increment(s.a, 3) end`, `threads = 2, ` + onlyA, "2 3 4 5 6"},
 		{"many like threads", `function(s) s.mu:lock(); s.a = s.a + 1; s.mu:unlock() end`, `threads = 50, ` + onlyA, "50"},
+		{"adds commute", `function(s) lab.increment(s.n, 100) end`, `threads = 8, outcome = { "n" }`, "800"},
 		{"private loops", `function(s, id) lab.increment(s.cells[id], 50000) end`, `threads = 3, outcome = { "cells" }`, "50000_50000_50000"},
 		{"random", `function(s) s.cells[lab.random(1, 3)] = 1 end`, `outcome = { "cells" }`, "0_0_1 0_1_0 1_0_0"},
 		{"before", `function(s) s.a = s.queue:recv(); s.mu:unlock() end`, `before = function(s) s.queue:send(7); s.mu:lock() end, ` + onlyA, "7"},

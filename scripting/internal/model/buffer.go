@@ -71,9 +71,7 @@ func (t *thread) flushChoices() int64 {
 func (m *machine) flush(t *thread, choice int) {
 	store := t.buffer[choice]
 	m.write(store.cell, store.value)
-	if store.ghost {
-		m.looped = true
-	} else {
+	if !store.ghost {
 		t.buffer = slices.Delete(t.buffer, 0, choice+1)
 	}
 	m.record(&event{kind: flushed, thread: t.index, cell: store.cell, a: store.value})

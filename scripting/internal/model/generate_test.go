@@ -145,7 +145,8 @@ func (g *generator) statement(nests bool) {
 		g.emit(g.store())
 		g.see(g.load())
 	case 6:
-		g.emit([]ir.Instr{{Op: ir.Fence}, {Op: ir.Yield}, {Op: ir.Store, Field: fieldAtomic, A: ir.K(1), Ordered: true}}[g.IntN(3)])
+		g.emit([]ir.Instr{{Op: ir.Fence}, {Op: ir.Yield}, {Op: ir.Store, Field: fieldAtomic, A: ir.K(1), Ordered: true},
+			{Op: ir.FetchAdd, Dst: regTemp, Field: fieldAtomic, A: ir.K(1)}}[g.IntN(4)])
 	case 7:
 		g.emit(ir.Instr{Op: ir.Mod, Dst: regTemp, A: ir.R(ir.Reg(g.one(int(ir.ID), int(regLast)))), B: ir.K(2)})
 		g.emit(ir.Instr{Op: ir.Add, Dst: regTemp, A: ir.R(regTemp), B: ir.K(1)})
@@ -153,14 +154,17 @@ func (g *generator) statement(nests bool) {
 		g.see(ir.Instr{Op: ir.Load, Field: fieldArray, Index: g.constant()})
 	case 8:
 		g.see([]ir.Instr{{Op: ir.FetchAdd, Field: fieldAtomic, A: ir.K(1)}, {Op: ir.Swap, Field: fieldAtomic, A: ir.K(2)},
-			{Op: ir.CAS, Field: fieldAtomic, B: ir.K(3)}, {Op: ir.Random, B: ir.K(1)}}[g.IntN(4)])
+			{Op: ir.CAS, Field: fieldAtomic, B: ir.K(3)}, {Op: ir.Load, Field: fieldAtomic, Ordered: true}, {Op: ir.Random, B: ir.K(1)}}[g.IntN(5)])
 	case 9:
 		g.unless(0, inner)
 	case 10:
 		if nests {
 			top := g.emit(ir.Instr{Op: ir.Move, Dst: regCounter}) + 1
-			inner()
 			g.emit(ir.Instr{Op: ir.Add, Dst: regCounter, A: ir.R(regCounter), B: ir.K(1)})
+			if g.IntN(2) == 0 {
+				g.emit(ir.Instr{Op: ir.Store, Field: fieldArray, Index: ir.R(regCounter), A: g.constant()})
+			}
+			inner()
 			g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Lt, A: ir.R(regCounter), B: ir.K(2), Target: top})
 		}
 	case 11, 12, 13:

@@ -9,9 +9,12 @@ type graph struct {
 	cyclic bool    // it may have a cycle
 }
 
-func (g *graph) addEdge(to node, looped bool) {
-	g.edges = append(g.edges, to)
-	g.cyclic = g.cyclic || looped
+// addEdge adds a move from the next node, and reports whether it leads back to
+// that node or an earlier one, as some move of every cycle does.
+func (g *graph) addEdge(to node) (back bool) {
+	g.edges, back = append(g.edges, to), int(to) <= len(g.ends)
+	g.cyclic = g.cyclic || back
+	return back
 }
 
 // endNode closes the next node's list. A node that keeps no edges counts as an

@@ -29,7 +29,6 @@ type machine struct {
 	state
 	budget *budget
 
-	looped bool // the last move went round a loop, or may be made again
 	folded bool // the last move folded a buffer
 	held   bool // some store has had to wait because its buffer held too many repeats
 	native bool // some thread has needed the result of a Go function
@@ -94,25 +93,17 @@ func (m *machine) choices(a agent) int64 {
 func (m *machine) move(a agent, choice int64) {
 	t := m.threadOf(a)
 	m.touch(t)
-	m.looped, m.folded = false, false
-	from := t.pc
+	m.folded = false
 	if a.flushes() {
 		m.flush(t, int(choice))
 	} else {
 		m.perform(t, choice)
 	}
-	m.resume(t, from)
+	m.advance(t)
 }
 
-// resume advances a thread that was at from when the move began.
-func (m *machine) resume(t *thread, from int) {
-	if m.advance(t) && t.pc <= from && t.active() {
-		m.looped = true
-	}
-}
-
-// advance runs a thread up to its next step that others can tell, and reports whether it jumped back.
-func (m *machine) advance(t *thread) (back bool) {
+// advance runs a thread up to its next step that others can tell.
+func (m *machine) advance(t *thread) {
 	var laps lapCounter
 	lastBuffered := -1
 	for t.status == running {
@@ -122,7 +113,6 @@ func (m *machine) advance(t *thread) (back bool) {
 			m.compute(t, in)
 		case in.Op == ir.Jump || in.Op == ir.Branch && in.Cond.Holds(t.value(in.A), t.value(in.B)):
 			if in.Target <= t.pc {
-				back = true
 				laps.lap(m, t)
 			}
 			t.pc = in.Target
@@ -131,18 +121,18 @@ func (m *machine) advance(t *thread) (back bool) {
 		case in.Op == ir.Store && m.buffers(t):
 			// A loop of stores stops once round, so that its buffer grows by moves.
 			if m.plain || t.pc <= lastBuffered || m.full(t) {
-				return back
+				return
 			}
 			lastBuffered = t.pc
 			m.perform(t, 0)
 		case in.Op.HasCell() || drains(in):
 			if in.Op.HasCell() && !t.sites[t.pc].private || len(t.buffer) > 0 && drains(in) {
-				return back
+				return
 			}
 			m.perform(t, 0)
 		case in.Op == ir.Random && t.value(in.A) <= t.value(in.B):
 			if t.value(in.A) < t.value(in.B) && t.liveness.At(t.pc+1, in.Dst) {
-				return back
+				return
 			}
 			m.perform(t, 0)
 		case in.Op == ir.Fail || in.Op == ir.Random:
@@ -155,7 +145,6 @@ func (m *machine) advance(t *thread) (back bool) {
 			t.pc++
 		}
 	}
-	return back
 }
 
 func (m *machine) compute(t *thread, in *ir.Instr) {

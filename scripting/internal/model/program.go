@@ -45,15 +45,19 @@ type class struct {
 
 // A site is what holds of one instruction for every thread of a class.
 type site struct {
-	cell cell
+	cell  cell
+	cells cellSet // all that it may be
 	// private is whether the instruction's cell is one that no other thread
 	// touches, or that none changes.
 	private bool
 	// delays is whether it is a store that can usefully wait in a buffer.
-	delays bool
-	// The shared cells that the thread may use from here on.
-	reads, writes cellSet
+	delays    bool
+	footprint // of the thread from here on
 }
+
+// A footprint is the shared cells that something may use. Atomic adds whose
+// results are unused are kept apart from other writes, for they commute.
+type footprint struct{ reads, writes, adds cellSet }
 
 func newProgram(p *ir.Program, start ir.Start, cast []int, b *budget) *program {
 	prog := &program{Program: p}
@@ -143,87 +147,4 @@ func (p *program) inRange(field int, index int64) bool {
 func (p *program) locate(c cell) (*ir.Field, int64) {
 	after, _ := slices.BinarySearch(p.first, c+1)
 	return &p.Fields[after-1], int64(c-p.first[after-1]) + 1
-}
-
-// A constant is a register's value, if that is the same whenever a position is reached.
-type constant struct {
-	value int64
-	known bool
-}
-
-type constants []constant
-
-func (regs constants) of(o ir.Operand) constant {
-	if o.IsReg {
-		return regs[o.Reg]
-	}
-	return constant{o.Const, true}
-}
-
-func (regs constants) update(in *ir.Instr) {
-	a, b := regs.of(in.A), regs.of(in.B)
-	if in.Op.HasDst() {
-		regs[in.Dst] = constant{}
-	}
-	if in.Op.HasOK() {
-		regs[in.OK] = constant{}
-	}
-	if in.Op <= ir.Compare && a.known && b.known {
-		v, err := ir.Eval(in.Op, in.Cond, a.value, b.value)
-		regs[in.Dst] = constant{v, err == nil}
-	}
-}
-
-// meet forgets what other does not confirm, and reports whether there was any.
-func (regs constants) meet(other constants) (changed bool) {
-	for i, c := range regs {
-		if c.known && c != other[i] {
-			regs[i], changed = constant{}, true
-		}
-	}
-	return changed
-}
-
-// resolve propagates constants through a routine to find the cell of each site.
-// Its answer is of no use if the budget ends, but then no search starts.
-func (p *program) resolve(r *routine, id constant, b *budget) []site {
-	sites := slices.Repeat([]site{{cell: unreached}}, len(r.Code))
-	entries := map[int]constants{0: make(constants, r.Regs)}
-	entries[0][ir.ID] = id
-	for pending := []int{0}; len(pending) > 0 && !b.spent(); pending = pending[1:] {
-		regs, pc := slices.Clone(entries[pending[0]]), pending[0]
-		for ; ; pc++ {
-			in, at := &r.Code[pc], anyCell
-			if index := regs.of(in.Index); in.Op.HasCell() && index.known && p.inRange(in.Field, index.value) {
-				at = p.cellAt(in.Field, index.value)
-			}
-			if sites[pc].cell != unreached && sites[pc].cell != at {
-				at = anyCell
-			}
-			sites[pc].cell = at
-			if regs.update(in); in.Op >= ir.Jump {
-				break
-			}
-		}
-		b.work += int64(r.Regs + pc - pending[0])
-		for _, next := range regs.feasible(&r.Code[pc], r.next[pc]) {
-			if entries[next] == nil {
-				entries[next] = slices.Clone(regs)
-			} else if !entries[next].meet(regs) {
-				continue
-			}
-			pending = append(pending, next)
-		}
-	}
-	return sites
-}
-
-// feasible narrows the successors of a Branch on constants.
-func (regs constants) feasible(in *ir.Instr, next []int) []int {
-	a, b := regs.of(in.A), regs.of(in.B)
-	if in.Op != ir.Branch || !a.known || !b.known {
-		return next
-	}
-	taken := ir.Bit(in.Cond.Holds(a.value, b.value))
-	return next[taken : taken+1]
 }

@@ -17,15 +17,15 @@ func (a agent) set() agentSet { return 1 << a }
 // nothing the others do before one of these moves can bear on these. Trying only
 // them, the search still reaches every state in which a cycle ends.
 func (m *machine) stubborn(enabled agentSet) agentSet {
-	var reads, writes [maxReducedThreads]cellSet
+	var futures [maxReducedThreads]footprint
 	threads := m.threads
 	for i := range threads {
 		t := &threads[i]
 		if t.active() {
-			reads[i], writes[i] = t.sites[t.pc].reads, t.sites[t.pc].writes
+			futures[i] = t.sites[t.pc].footprint
 		}
 		for _, e := range t.buffer {
-			writes[i] |= e.cell.set()
+			futures[i].writes |= e.cell.set()
 		}
 	}
 	var needs [2 * maxReducedThreads]agentSet
@@ -36,7 +36,7 @@ func (m *machine) stubborn(enabled agentSet) agentSet {
 		for pending := set; pending != 0 && (set&enabled).size() < best.size(); {
 			a := agent(bits.TrailingZeros64(uint64(pending)))
 			if known&a.set() == 0 {
-				known, needs[a] = known|a.set(), m.rivals(a, reads[:len(threads)], writes[:len(threads)])
+				known, needs[a] = known|a.set(), m.rivals(a, futures[:])
 			}
 			pending = pending&^a.set() | needs[a]&^set
 			set |= needs[a]
@@ -52,32 +52,32 @@ func (s agentSet) size() int { return bits.OnesCount64(uint64(s)) }
 
 // rivals returns agents of which one must move before anything can conflict
 // with a's next step, or enable it. It is given what each thread may yet do.
-func (m *machine) rivals(a agent, reads, writes []cellSet) (set agentSet) {
+func (m *machine) rivals(a agent, futures []footprint) (set agentSet) {
 	t := m.threadOf(a)
-	var read, written cellSet
+	var step footprint
 	switch in := t.instr(); {
 	case a.flushes():
-		written = t.buffer[0].cell.set()
+		step.writes = t.buffer[0].cell.set()
 	case !t.active() || in.Op == ir.Random || in.Op == ir.Store && m.buffers(t) && !m.full(t):
 		return 0
 	case in.Op == ir.Load:
-		read = m.cellOf(t).set()
+		step.reads = m.cellOf(t).set()
 	case len(t.buffer) > 0 && !tries(in.Op):
 		return t.flusher().set()
 	default:
-		if written = m.cellOf(t).set(); len(t.buffer) > 0 {
+		if step = t.uses(t.pc, m.cellOf(t).set()); len(t.buffer) > 0 {
 			set = t.flusher().set()
 		}
 	}
 	for i := range m.threads {
-		other := &m.threads[i]
+		other, future := &m.threads[i], &futures[i]
 		if other == t {
 			continue
 		}
-		if written&reads[i] != 0 {
+		if (step.writes|step.adds)&future.reads != 0 {
 			set |= other.agent().set()
 		}
-		if (read|written)&writes[i] == 0 {
+		if (step.reads|step.writes)&(future.writes|future.adds) == 0 && step.adds&future.writes == 0 {
 			continue
 		}
 		// A thread changes nothing in memory before its oldest buffered store does.

@@ -159,8 +159,8 @@ func (s *search) note(f finding, n node) {
 }
 
 // expand adds the successors of the state just visited. A loop could put off
-// the agents outside a stubborn set for ever, so where one of its moves goes
-// round a loop, they move too.
+// the agents outside a stubborn set for ever, so where one of its moves leads
+// back, they move too.
 func (s *search) expand(n node, maxStates int) {
 	chosen := ^agentSet(0)
 	reduces := !s.plain && !s.fold && len(s.threads) <= maxReducedThreads && len(s.enabled) > 1
@@ -178,8 +178,8 @@ func (s *search) expand(n node, maxStates int) {
 	s.endNode(!ends && s.err == nil)
 }
 
-// moveAll makes every move of some agents, and reports whether any went round a loop.
-func (s *search) moveAll(n node, maxStates int, includes func(agent) bool) (looped bool) {
+// moveAll makes every move of some agents, and reports whether any leads back.
+func (s *search) moveAll(n node, maxStates int, includes func(agent) bool) (back bool) {
 	var last [2]*thread // the threads that last moved, and last flushed
 	for _, o := range s.enabled {
 		t, twin := s.threadOf(o.agent), &last[o.agent&1]
@@ -189,13 +189,12 @@ func (s *search) moveAll(n node, maxStates int, includes func(agent) bool) (loop
 		*twin = t
 		for choice := int64(0); choice < o.choices && s.within(maxStates); choice++ {
 			// An end that only a folded buffer leads to may be out of a real thread's reach.
-			if next := s.follow(n, o.agent, choice); !s.folded {
-				s.addEdge(next, s.looped)
+			if next := s.follow(n, o.agent, choice); !s.folded && s.addEdge(next) {
+				back = true
 			}
-			looped = looped || s.looped
 		}
 	}
-	return looped
+	return back
 }
 
 // follow returns the node that a move leads to, and leaves the state as it was.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"iter"
-	"math/bits"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
@@ -12,14 +11,6 @@ import (
 type cellSet uint64
 
 func (c cell) set() cellSet { return 1 << (c & 63) }
-
-func (p *program) cellsOf(in *ir.Instr, s *site) cellSet {
-	if s.cell != anyCell {
-		return s.cell.set()
-	}
-	all := uint64(1)<<min(p.Fields[in.Field].Len, 64) - 1
-	return cellSet(bits.RotateLeft64(all, int(p.first[in.Field])))
-}
 
 // tries reports whether the operation can give up. In Go it then only reads,
 // so it leaves the store buffer as it is.
@@ -97,22 +88,34 @@ func (c *class) backwards(update func(pc int, in *ir.Instr, s *site) (changed bo
 	}
 }
 
-func (p *program) findFootprints(c *class) {
-	c.backwards(func(pc int, in *ir.Instr, s *site) bool {
-		before := *s
+// uses returns the footprint of the instruction at pc, given its cells.
+func (r *routine) uses(pc int, cells cellSet) footprint {
+	switch in := &r.Code[pc]; {
+	case in.Op == ir.Load:
+		return footprint{reads: cells}
+	case tries(in.Op):
+		return footprint{reads: cells, writes: cells}
+	case in.Op == ir.FetchAdd && !r.liveness.At(pc+1, in.Dst):
+		return footprint{adds: cells}
+	default:
+		return footprint{writes: cells}
+	}
+}
+
+func (f *footprint) include(g footprint) {
+	f.reads, f.writes, f.adds = f.reads|g.reads, f.writes|g.writes, f.adds|g.adds
+}
+
+func (c *class) findFootprints() {
+	c.backwards(func(pc int, _ *ir.Instr, s *site) bool {
+		before := s.footprint
 		for _, next := range c.next[pc] {
-			s.reads |= c.sites[next].reads
-			s.writes |= c.sites[next].writes
+			s.include(c.sites[next].footprint)
 		}
-		if in.Op.HasCell() && !s.private {
-			if in.Op != ir.Load {
-				s.writes |= p.cellsOf(in, s)
-			}
-			if in.Op == ir.Load || tries(in.Op) {
-				s.reads |= p.cellsOf(in, s)
-			}
+		if !s.private {
+			s.include(c.uses(pc, s.cells))
 		}
-		return *s != before
+		return s.footprint != before
 	})
 }
 
@@ -155,7 +158,7 @@ func (c *class) findDelays() {
 func (p *program) prepareReductions() (delays bool) {
 	p.findPrivate()
 	for _, c := range p.classes {
-		p.findFootprints(c)
+		c.findFootprints()
 		c.findDelays()
 		for _, s := range c.accesses() {
 			delays = delays || s.delays

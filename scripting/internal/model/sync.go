@@ -149,8 +149,8 @@ func (m *machine) meet(sender, receiver, mover *thread) {
 		other = receiver
 	}
 	m.touch(other)
-	c, value, from := m.cellOf(sender), sender.value(sender.instr().A), other.pc
+	c, value := m.cellOf(sender), sender.value(sender.instr().A)
 	m.finish(sender, &event{kind: handsOver, thread: sender.index, pc: sender.pc, cell: c, a: value, result: 1})
 	m.finish(receiver, &event{thread: receiver.index, pc: receiver.pc, cell: c, result: value})
-	m.resume(other, from)
+	m.advance(other)
 }
