@@ -113,6 +113,9 @@ func poolAdvice(sets []lab.Set) Document {
 	if pool.Rising {
 		d = append(d, warning("Throughput is still rising at the largest count tried, so a larger pool may do better."))
 	}
+	if interval(pool.Rate) == "" {
+		d = append(d, warning("The advice rests on few samples, because the calls are slow. A longer --duration would confirm it."))
+	}
 	return append(d, fitLine(pool.Fit))
 }
 

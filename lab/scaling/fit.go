@@ -35,7 +35,7 @@ func fit(c curve) *Fit {
 	if len(c) < fewestPoints {
 		return nil
 	}
-	falls := !c.last().rivals(c[c.best()])
+	falls := !c.rivals(c.last(), c[c.best()])
 	var best *Fit
 	for _, terms := range [][]term{{alone}, {alone, queueing}, {alone, pairs}, {alone, queueing, pairs}} {
 		// A further term always lowers the error a little, so it must earn its place.

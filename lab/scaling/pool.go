@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
@@ -94,47 +93,4 @@ func Recommend(sets []lab.Set) Pool {
 		Rising: knee.Threads > c[0].Threads && float64(knee.Threads) >= (1-2*tolerance)*float64(c.last().Threads),
 		Fit:    fit(c),
 	}
-}
-
-// A curve is the measured sets, by rising thread count.
-type curve []point
-
-type point struct {
-	lab.Set
-	rate Rate
-}
-
-func newCurve(sets []lab.Set) curve {
-	c := make(curve, len(sets))
-	for i, set := range sets {
-		c[i] = point{set, RateOf(set)}
-	}
-	slices.SortStableFunc(c, func(a, b point) int { return cmp.Compare(a.Copies, b.Copies) })
-	return c
-}
-
-func (c curve) last() point { return c[len(c)-1] }
-
-func (c curve) best() int {
-	best := 0
-	for i, p := range c {
-		if p.rate.Median > c[best].rate.Median {
-			best = i
-		}
-	}
-	return best
-}
-
-func (c curve) knee() int {
-	best := c[c.best()]
-	return slices.IndexFunc(c, func(p point) bool { return p.rivals(best) })
-}
-
-// rivals reports whether p is as good as the best. Too few samples prove no
-// difference, however large, so then only the medians count.
-func (p point) rivals(best point) bool {
-	if p.rate.near(best.rate) {
-		return true
-	}
-	return p.rate.Median > 0 && testable(p.Set, best.Set) && pValue(p.Samples, best.Samples, 1) > alpha
 }

@@ -4,8 +4,8 @@
 // [PoolSize] measures a Go function. [Search] and [Recommend] do the same for
 // any throughput workload, and [Compare] judges two stored runs.
 //
-// Every figure is a median of a set's samples, and every test is Mann-Whitney's,
-// so nothing assumes that timings are normally distributed.
+// Timings are not normally distributed, so a rate is the median of a set's
+// samples, and the test is Mann-Whitney's wherever there are enough of them.
 package scaling
 
 import (

@@ -122,9 +122,12 @@ func TestRecommend(t *testing.T) {
 		"just outside":                {measure(rates(50, 94, 100), 0.001, 10, 1, 2, 3), 3},
 		"lost in the noise":           {measure(rates(10, 85, 100), 0.4, 10, 1, 2, 3), 2},
 		"few samples excuse no count": {measure(rates(10, 50, 100), 0.001, 2, 1, 2, 3), 3},
-		"in any order":                {measure(rates(50, 100, 100), 0.001, 10, 3, 1, 2), 2},
-		"no calls":                    {measure(rates(0, 0), 0, 10, 1, 2), 0},
-		"no sets":                     {nil, 0},
+		"a lucky few make no best": {
+			append(measure(rates(10, 100), 0.3, 10, 1, 2), lab.Set{Copies: 9, Threads: 9, Samples: []float64{130}}), 2,
+		},
+		"in any order": {measure(rates(50, 100, 100), 0.001, 10, 3, 1, 2), 2},
+		"no calls":     {measure(rates(0, 0), 0, 10, 1, 2), 0},
+		"no sets":      {nil, 0},
 	} {
 		if got := scaling.Recommend(c.sets).Threads; got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
