@@ -46,8 +46,8 @@ func TestInliningIsBounded(t *testing.T) {
 		`g(s, text); g(s, text)`: "too large to compile .* limit of",
 		`g(s, text .. text)`:     "limit of 65,536 bytes",
 	} {
-		_, err := load(t, prelude+`local f = function(s) s.x = s.x + 1 end
-			for _ = 1, 60 do local g = f; f = function(s, text) `+body+` end end
+		_, err := load(t, prelude+`local f = idle
+			for _ = 1, 180 do local g = f; f = function(s, text) `+body+` end end
 			return actor(function(s) f(s, "x") end)`)
 		wantError(t, err, want)
 	}

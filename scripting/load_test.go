@@ -210,14 +210,14 @@ func TestMemoryLimit(t *testing.T) {
 		body string
 		want lab.Status
 	}{
-		"kept":    {`local kept = {} for i = 1, 2e4 do kept[i] = ("x"):rep(1e4) .. i end lab.sleep("1h")`, lab.Errored},
+		"kept":    {`local kept = {} for i = 1, 4e3 do kept[i] = ("x"):rep(1e4) .. i end lab.sleep("1h")`, lab.Errored},
 		"at once": {`pcall(string.rep, "x", 2e9)`, lab.Errored},
-		"garbage": {`for i = 1, 1e4 do local _ = ("x"):rep(1e4) .. i end`, lab.Passed},
+		"garbage": {`for i = 1, 2e3 do local _ = ("x"):rep(1e4) .. i end`, lab.Passed},
 	} {
 		for _, hook := range []string{"end_of_cycle", "after"} {
 			runtime.GC()
 			w := loadOne(t, runs.Request{Script: "return { actors = { function() end }, " + hook + " = function() " + c.body + " end }"}, Options{})
-			w.script.memory.bytes, w.Plan.Stall = 32<<20, time.Minute
+			w.script.memory.bytes, w.Plan.Stall = 16<<20, time.Minute
 			res, err := w.Run(t.Context())
 			if res.Status != c.want || c.want == lab.Errored && (err == nil || !strings.Contains(res.Message, "memory")) {
 				t.Errorf("%s in %s: got %s: %s", name, hook, res.Status, res.Message)

@@ -62,11 +62,12 @@ func (m *memoryLimit) exceeded() error {
 // watch calls stop if the script passes the limit before end is called.
 func (m *memoryLimit) watch(stop func(error)) (end func()) {
 	ended := make(chan struct{})
+	// The fewer the bytes, the sooner a script can get through them.
+	ticker := time.NewTicker(max(time.Millisecond, time.Duration(m.bytes/(lua51.MaxMemory/10))*time.Millisecond))
+	threshold := m.bytes
 	go func() {
-		// The fewer the bytes, the sooner a script can get through them.
-		ticker := time.NewTicker(max(time.Millisecond, time.Duration(m.bytes/(lua51.MaxMemory/10))*time.Millisecond))
 		defer ticker.Stop()
-		for threshold := m.bytes; ; {
+		for {
 			select {
 			case <-ended:
 				return

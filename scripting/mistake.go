@@ -3,10 +3,7 @@ package scripting
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -92,25 +89,17 @@ func (s *script) hint(fault *lua51.Error) string {
 	if match == nil {
 		return ""
 	}
-	isGlobal, word, globals := match[1] == "global", match[2], s.lua.G.Global
-	var names []string
-	if isGlobal {
-		names = slices.DeleteFunc(slices.Concat(s.locals, compile.Keys(globals)), func(name string) bool { return name == word })
+	if match[1] == "global" {
+		return s.definitionHint(match[2])
 	}
+	hint := ""
 	compile.Resolve(s.tree(), func(use compile.Use) {
-		if library, key, _ := member(use.Node); !isGlobal && key == word && len(names) == 0 {
-			if t, ok := globals.RawGetString(library).(*lua.LTable); ok {
-				names = compile.Keys(t)
-			}
+		library, key, _ := member(use.Node)
+		if t, ok := s.lua.G.Global.RawGetString(library).(*lua.LTable); ok && key == match[2] && hint == "" {
+			hint = "; " + suggest.Hint(key, library+".", compile.Keys(t))
 		}
 	})
-	if near := suggest.Nearest(word, names); near != "" {
-		return "; did you mean " + near + "?"
-	}
-	if isGlobal {
-		return "; declare it as a local, above its use"
-	}
-	return ""
+	return hint
 }
 
 // member returns the parts of an expression of the form name.key.
@@ -123,85 +112,4 @@ func member(e ast.Expr) (name, key string, ok bool) {
 		}
 	}
 	return "", "", false
-}
-
-// mistake returns an error about a key of a table, at the line that most likely
-// set it. Without one, it is at the script's last statement.
-func (s *script) mistake(t *lua.LTable, key, format string, args ...any) error {
-	m, best := &mistake{Message: fmt.Sprintf(format, args...)}, math.MinInt
-	chunk := s.tree()
-	if len(chunk) > 0 {
-		m.Line = chunk[len(chunk)-1].Line()
-	}
-	if t == nil {
-		return m
-	}
-	// Values keep no position, so the table is matched against each constructor.
-	compile.Resolve(chunk, func(use compile.Use) {
-		if e, ok := use.Node.(*ast.AttrGetExpr); ok && use.Assigned && isString(e.Key, key) && best <= 0 {
-			m.Line, best = e.Line(), 0
-		}
-		e, ok := use.Node.(*ast.TableExpr)
-		if !ok {
-			return
-		}
-		for _, f := range e.Fields {
-			if !isString(f.Key, key) {
-				continue
-			}
-			if score := likeness(e, t); score > best {
-				m.Line, best = f.Key.Line(), score
-			}
-			break
-		}
-	})
-	return m
-}
-
-func isString(e ast.Expr, text string) bool {
-	s, ok := e.(*ast.StringExpr)
-	return ok && s.Value == text
-}
-
-// likeness is high for an expression that could have made a value, and low for one that could not.
-func likeness(e ast.Expr, v lua.LValue) int {
-	const unlike = -100
-	same := v != lua.LNil
-	switch e := e.(type) {
-	case *ast.StringExpr:
-		same = v == lua.LString(e.Value)
-	case *ast.NumberExpr:
-		n, err := strconv.ParseFloat(e.Value, 64)
-		same = err != nil || v == lua.LNumber(n)
-	case *ast.TrueExpr:
-		same = v == lua.LTrue
-	case *ast.FalseExpr:
-		same = v == lua.LFalse
-	case *ast.TableExpr:
-		t, ok := v.(*lua.LTable)
-		if !ok {
-			return unlike
-		}
-		score, position := 1, 0
-		for _, f := range e.Fields {
-			if key, ok := f.Key.(*ast.StringExpr); ok {
-				score += likeness(f.Value, t.RawGetString(key.Value))
-			} else if f.Key == nil {
-				position++
-				score += likeness(f.Value, t.RawGetInt(position))
-			}
-		}
-		return score
-	case *ast.FunctionExpr:
-		fn, ok := v.(*lua.LFunction)
-		same = ok && !fn.IsG && fn.Proto.LineDefined == e.Line()
-	default:
-		if same {
-			return 1
-		}
-	}
-	if same {
-		return 2
-	}
-	return unlike
 }

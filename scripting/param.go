@@ -62,17 +62,18 @@ func (s *script) checkParams() error {
 			known[name.Value] = true
 		}
 	})
-	for _, name := range unknown() {
-		hint := fmt.Sprintf("read it with lab.param(%q, default)", name)
-		if len(known) > 0 {
-			hint = suggest.Hint(name, "", slices.Sorted(maps.Keys(known)))
-		}
-		if slices.Contains([]string{"mode", "cycles", "duration", "threads"}, name) {
-			hint = "to replace the key, use --" + name
-		}
-		return fmt.Errorf("--set %s: the script has no such parameter; %s", name, hint)
+	names := unknown()
+	if len(names) == 0 {
+		return nil
 	}
-	return nil
+	name := names[0]
+	hint := fmt.Sprintf("read it with lab.param(%q, default)", name)
+	if slices.Contains([]string{"mode", "cycles", "duration", "threads"}, name) {
+		hint = "to replace the key, use --" + name
+	} else if len(known) > 0 {
+		hint = suggest.Hint(name, "", slices.Sorted(maps.Keys(known)))
+	}
+	return fmt.Errorf("--set %s: the script has no such parameter; %s", name, hint)
 }
 
 // calleeName returns the last name in what a call calls: f, for both f() and t.f().

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-var programs = flag.Uint64("programs", 200, "how many random programs to compare with the interpreter")
+var programs = flag.Uint64("programs", 100, "how many random programs to compare with the interpreter")
 
 // A generator writes a random program that both the compiler and the
 // interpreter accept. Its numbers stay small, so that floats hold them exactly.

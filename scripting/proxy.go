@@ -260,7 +260,7 @@ func increment(l *lua.LState) int {
 		l.RaiseError("lab.increment needs an integer field of s, named in the call itself, as in lab.increment(s.count)")
 	}
 	times := int64(1)
-	if l.GetTop() > 1 {
+	if l.Get(2) != lua.LNil {
 		times = atLeast(l, 2, 0, "how many times lab.increment adds one")
 	}
 	old, _ := c.do(l, ir.Load, 0, 0)

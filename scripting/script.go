@@ -93,6 +93,9 @@ func (s *script) load(ctx context.Context) ([]*Workload, error) {
 		return nil, s.diagnose(err)
 	}
 	defer s.lua.Pop(1)
+	if err := s.checkNames(); err != nil {
+		return nil, err
+	}
 	workloads, err := s.suite(ctx, s.lua.Get(-1))
 	if err != nil {
 		return nil, err

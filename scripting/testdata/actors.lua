@@ -118,7 +118,7 @@ return both(function(s)
   s.n:store(7); s.m:store_plain(s.n:load_plain())
   s.counts[2]:add(s.m)
   assert(s.counts[2] == 7 and not s.on:swap(true) and s.on:cas(true, false) and not s.on)
-  lab.increment(s.n); lab.increment(s.v, 3); lab.increment(s.a[2], 0); lab.increment(s.a[3], s.v)
+  lab.increment(s.n, nil); lab.increment(s.v, 3); lab.increment(s.a[2], 0); lab.increment(s.a[3], s.v)
   assert(s.n == 8 and s.v == 3 and s.a[2] == 0 and s.a[3] == 3)
 end)
 ---

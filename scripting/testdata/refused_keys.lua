@@ -140,7 +140,7 @@ return { idle } --> refused: item 1 of the suite
 ---
 return mth.floor(1) --> refused: did you mean math\?
 ---
-return math.flor(1) --> refused: did you mean floor\?
+return math.flor(1) --> refused: did you mean math.floor\?
 ---
 return io.open("x") --> refused: cannot reach files
 ---
@@ -157,3 +157,11 @@ return {
 local w = { actors = { idle } }
 w.treads = 2 --> refused: did you mean threads\?
 return w
+---
+return { actors = { idle, idel } } --> refused: idel is not defined; did you mean idle\?
+---
+local function way() return { actors = { idle }, mode = stress } end --> refused: put quotes around text
+return way()
+---
+local first, second = actor(idle), actor(idle)
+return { first, secnod } --> refused: did you mean second\?

@@ -34,7 +34,7 @@ func (c *compiler) builtin(name string) builtin {
 	case "tostring":
 		return c.unary("tostring(v)", c.toString)
 	case "math.floor":
-		return c.unary("math.floor(a / b)", func(v *value) *value { return c.round(name, v) })
+		return c.unary("math.floor(a / b)", c.floor)
 	case "math.abs":
 		return c.unary("math.abs(n)", c.abs)
 	case "math.min":
@@ -84,11 +84,11 @@ func (c *compiler) simple(op ir.Op, n int, usage string) builtin {
 	}
 }
 
-func (c *compiler) round(name string, v *value) *value {
+func (c *compiler) floor(v *value) *value {
 	if v.kind == kindFraction {
 		return number(math.Floor(v.number))
 	}
-	return integer(c.integer(v, "the argument of "+name))
+	return integer(c.integer(v, "the argument of math.floor"))
 }
 
 func (c *compiler) abs(v *value) *value {
@@ -142,8 +142,8 @@ func (c *compiler) failWith(message *value) {
 func (c *compiler) increment(args arguments) []*value {
 	c.takes(args, 1, 2, "lab.increment(s.count) or lab.increment(s.count, times)")
 	times := ir.K(1)
-	if args.written > 1 {
-		times = c.integer(nth(args.values, 1), "how many times lab.increment adds one")
+	if n := nth(args.values, 1); n != nilValue {
+		times = c.integer(n, "how many times lab.increment adds one")
 	}
 	if times.Const < 0 {
 		c.refuse("lab.increment cannot add one %d times; to subtract, assign the field or use :add", times.Const)
@@ -190,7 +190,7 @@ func (c *compiler) sleep(args arguments) []*value {
 	c.each(nth(args.values, 0), func(v *value) *value {
 		times, spelt := ir.K(1), v.text
 		switch p := v.parts; {
-		case len(p) == 2 && p[0].kind == kindInt && p[1].kind == kindString && strings.IndexAny(p[1].text, ".0123456789") < 0:
+		case len(p) == 2 && p[0].kind == kindInt && p[1].kind == kindString && !strings.ContainsAny(p[1].text, ".0123456789"):
 			times, spelt = p[0].operand, "1"+p[1].text // lab.random(1, 5) .. "ms"
 		case v.kind != kindString:
 			return c.mistyped(v, "the argument of lab.sleep", `a duration with a unit, such as "1ms" or n .. "ms"`)

@@ -47,7 +47,7 @@ func (c *compiler) call(e *ast.FuncCallExpr) []*value {
 
 func (c *compiler) floorDivide(a, b *value) *value {
 	if a.kind == kindFraction || b.kind == kindFraction {
-		return c.round("math.floor", c.arithmetic("/", a, b))
+		return c.floor(c.arithmetic("/", a, b))
 	}
 	return integer(c.compute(ir.Div, c.integer(a, "an operand of /"), c.integer(b, "an operand of /")))
 }

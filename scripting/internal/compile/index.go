@@ -162,6 +162,9 @@ func (c *compiler) isLibrary(t *lua.LTable) bool {
 	return t == globals || t == globals.RawGetString("lab") || t == globals.RawGetString("math")
 }
 
+// maxPick bounds a table that becomes code, an element at a time.
+const maxPick = 1 << 16
+
 // pick compiles a read of a constant table at a run-time index, as a search
 // among the ranges of indices that give one element or none.
 func (c *compiler) pick(t *value, index ir.Operand) *value {
@@ -193,8 +196,6 @@ func (c *compiler) pick(t *value, index ir.Operand) *value {
 		})
 	return nth(c.join(done), 0)
 }
-
-const maxPick = 1 << 16
 
 // Keys returns the string keys of a table, in order.
 func Keys(t *lua.LTable) []string {

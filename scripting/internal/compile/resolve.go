@@ -1,6 +1,10 @@
 package compile
 
-import "github.com/yuin/gopher-lua/ast"
+import (
+	"github.com/yuin/gopher-lua/ast"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+)
 
 // A Use is an expression, with what its surroundings say about it.
 type Use struct {
@@ -95,45 +99,26 @@ func (r *resolver) read(exprs ...ast.Expr) {
 	}
 }
 
-func (r *resolver) expr(e ast.Expr, assigned bool) {
-	if e == nil {
+func (r *resolver) expr(root ast.Expr, assigned bool) {
+	if root == nil {
 		return
 	}
-	use := Use{Node: e, Assigned: assigned, Within: r.within}
-	if name, ok := e.(*ast.IdentExpr); ok {
-		owners := r.owners[name.Value]
-		if use.Free = len(owners) == 0; !use.Free {
-			use.Owner = owners[len(owners)-1]
+	lua51.Inspect(root, func(node ast.PositionHolder) bool {
+		e := node.(ast.Expr) // statements lie only in functions, which Inspect is kept out of
+		use := Use{Node: e, Assigned: assigned && e == root, Within: r.within}
+		if name, ok := e.(*ast.IdentExpr); ok {
+			owners := r.owners[name.Value]
+			if use.Free = len(owners) == 0; !use.Free {
+				use.Owner = owners[len(owners)-1]
+			}
 		}
-	}
-	r.visit(use)
-	switch e := e.(type) {
-	case *ast.AttrGetExpr:
-		r.read(e.Object, e.Key)
-	case *ast.FuncCallExpr:
-		r.read(e.Func, e.Receiver)
-		r.read(e.Args...)
-	case *ast.TableExpr:
-		for _, f := range e.Fields {
-			r.read(f.Key, f.Value)
+		r.visit(use)
+		fn, isFunc := e.(*ast.FunctionExpr)
+		if isFunc {
+			r.within = fn
+			r.block(fn.ParList.Names, fn.Stmts, nil)
+			r.within = use.Within
 		}
-	case *ast.FunctionExpr:
-		r.within = e
-		r.block(e.ParList.Names, e.Stmts, nil)
-		r.within = use.Within
-	case *ast.LogicalOpExpr:
-		r.read(e.Lhs, e.Rhs)
-	case *ast.RelationalOpExpr:
-		r.read(e.Lhs, e.Rhs)
-	case *ast.ArithmeticOpExpr:
-		r.read(e.Lhs, e.Rhs)
-	case *ast.StringConcatOpExpr:
-		r.read(e.Lhs, e.Rhs)
-	case *ast.UnaryMinusOpExpr:
-		r.read(e.Expr)
-	case *ast.UnaryNotOpExpr:
-		r.read(e.Expr)
-	case *ast.UnaryLenOpExpr:
-		r.read(e.Expr)
-	}
+		return !isFunc
+	})
 }

@@ -1,0 +1,140 @@
+package scripting
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+
+	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+)
+
+// mistake returns an error about a key of a table, at the line that most likely
+// set it. Without one, it is at the script's last statement.
+func (s *script) mistake(t *lua.LTable, key, format string, args ...any) error {
+	m, best := &mistake{Message: fmt.Sprintf(format, args...)}, math.MinInt
+	chunk := s.tree()
+	if len(chunk) > 0 {
+		m.Line = chunk[len(chunk)-1].Line()
+	}
+	if t == nil {
+		return m
+	}
+	// Values keep no position, so the table is matched against each constructor.
+	compile.Resolve(chunk, func(use compile.Use) {
+		if e, ok := use.Node.(*ast.AttrGetExpr); ok && use.Assigned && isString(e.Key, key) && best <= 0 {
+			m.Line, best = e.Line(), 0
+		}
+		e, ok := use.Node.(*ast.TableExpr)
+		if !ok {
+			return
+		}
+		for _, f := range e.Fields {
+			if !isString(f.Key, key) {
+				continue
+			}
+			if score := likeness(e, t); score > best {
+				m.Line, best = f.Key.Line(), score
+			}
+			break
+		}
+	})
+	return m
+}
+
+func isString(e ast.Expr, text string) bool {
+	s, ok := e.(*ast.StringExpr)
+	return ok && s.Value == text
+}
+
+// likeness is high for an expression that could have made a value, and low for one that could not.
+func likeness(e ast.Expr, v lua.LValue) int {
+	const unlike = -100
+	same := v != lua.LNil
+	switch e := e.(type) {
+	case *ast.StringExpr:
+		same = v == lua.LString(e.Value)
+	case *ast.NumberExpr:
+		n, err := strconv.ParseFloat(e.Value, 64)
+		same = err != nil || v == lua.LNumber(n)
+	case *ast.TrueExpr:
+		same = v == lua.LTrue
+	case *ast.FalseExpr:
+		same = v == lua.LFalse
+	case *ast.TableExpr:
+		t, ok := v.(*lua.LTable)
+		if !ok {
+			return unlike
+		}
+		score, position := 1, 0
+		for _, f := range e.Fields {
+			if key, ok := f.Key.(*ast.StringExpr); ok {
+				score += likeness(f.Value, t.RawGetString(key.Value))
+			} else if f.Key == nil {
+				position++
+				score += likeness(f.Value, t.RawGetInt(position))
+			}
+		}
+		return score
+	case *ast.FunctionExpr:
+		fn, ok := v.(*lua.LFunction)
+		same = ok && !fn.IsG && fn.Proto.LineDefined == e.Line()
+	default:
+		if same {
+			return 1
+		}
+	}
+	if same {
+		return 2
+	}
+	return unlike
+}
+
+// checkNames refuses an undefined name among the values of a workload or a
+// suite. It is nil, which leaves no trace in a table: a misspelt hook or last
+// actor would simply not run.
+func (s *script) checkNames() error {
+	chunk, globals := s.tree(), s.lua.G.Global
+	values := map[ast.Expr]bool{} // the tables to check, and all that is written in them
+	if n := len(chunk); n > 0 {
+		if last, ok := chunk[n-1].(*ast.ReturnStmt); ok && len(last.Exprs) > 0 {
+			values[last.Exprs[0]] = true
+		}
+	}
+	var undefined []*ast.IdentExpr
+	assigned := map[string]bool{}
+	compile.Resolve(chunk, func(use compile.Use) {
+		switch e := use.Node.(type) {
+		case *ast.TableExpr:
+			if values[e] || slices.ContainsFunc(e.Fields, func(f *ast.Field) bool { return isString(f.Key, "actors") }) {
+				for _, f := range e.Fields {
+					values[f.Value] = true
+				}
+			}
+		case *ast.IdentExpr:
+			if use.Free && use.Assigned {
+				assigned[e.Value] = true
+			} else if use.Free && values[e] && globals.RawGetString(e.Value) == lua.LNil {
+				undefined = append(undefined, e)
+			}
+		}
+	})
+	for _, name := range undefined {
+		if !assigned[name.Value] {
+			return &mistake{Line: name.Line(), Message: name.Value + " is not defined" + s.definitionHint(name.Value)}
+		}
+	}
+	return nil
+}
+
+func (s *script) definitionHint(global string) string {
+	names := slices.DeleteFunc(slices.Concat(s.locals, compile.Keys(s.lua.G.Global)), func(name string) bool { return name == global })
+	if near := suggest.Nearest(global, names); near != "" {
+		return "; did you mean " + near + "?"
+	}
+	return "; declare it as a local above its use, or put quotes around text"
+}
