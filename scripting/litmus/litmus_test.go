@@ -46,6 +46,7 @@ const crossedOutcomes = "0:ebx,1:eax 0_0*! 0_5 7_0 7_5"
 var meanings = []struct{ name, text, want string }{
 	{"store buffering", crossed, crossedOutcomes},
 	{"CRLF and a byte-order mark", "\ufeff" + strings.ReplaceAll(crossed, "\n", "\r\n"), crossedOutcomes},
+	{"a postscript", crossed + "<<\nshow 0 $\n>>\n", crossedOutcomes},
 	{"lower case", strings.ToLower(crossed), crossedOutcomes},
 	{"upper case", strings.ToUpper(crossed), crossedOutcomes},
 	{"a fence, and an exchange that is one",

@@ -27,7 +27,7 @@ var (
 	// A heading's quoted text and its Key=value lines may hold anything.
 	proseOrComment = regexp.MustCompile(`"[^"]*"|(?m:^[ \t]*[A-Za-z][\w.-]*[ \t]*=.*)|\(\*|\{`)
 	commentMark    = regexp.MustCompile(`\(\*|\*\)`)
-	tokenText      = regexp.MustCompile(`(?s:<<.*?>>)|\(\*|/\\|\\/|=>|==|!=|<>|-?\w+|\S`)
+	tokenText      = regexp.MustCompile(`<<|\(\*|/\\|\\/|=>|==|!=|<>|-?\w+|\S`)
 )
 
 // scan skips the heading, which ends at the first brace, and splits up the rest.
@@ -46,7 +46,9 @@ func (s *scanner) scan(text string, from int) {
 		case word == "(*":
 			end = s.commentEnd(text, start, line)
 			copy(clean[start:], strings.Repeat(" ", end-start))
-		case word == "{" || pattern == tokenText && !strings.HasPrefix(word, "<<"):
+		case word == "<<": // what follows the test is for other tools
+			end = len(text)
+		case word == "{" || pattern == tokenText:
 			pattern = tokenText
 			s.tokens = append(s.tokens, token{word, line, start})
 		}
