@@ -32,11 +32,11 @@ func pollCommand() *cli.Command {
 			parsedFlag("for", "the condition must hold for this `TIME`", parseWait),
 			parsedFlag("every", "between notifications, check once in this `TIME` (default: "+condition.DefaultEvery.String()+")", parseDuration),
 		},
-		Action: withLab(poll),
+		Action: withLab(pollRuns),
 	}
 }
 
-func poll(c *cli.Context, l *contentionlab.Lab) error {
+func pollRuns(c *cli.Context, l *contentionlab.Lab) error {
 	if err := wantArgs(c, 0, 0); err != nil {
 		return err
 	}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+	"golang.org/x/sys/unix"
+)
+
+// limited starts lab under a limit of the shell's ulimit.
+func (s *site) limited(limit string, args ...string) *process {
+	return s.command("sh", append([]string{"-c", "ulimit " + limit + ` && exec lab "$@"`, "sh"}, args...)...).start()
+}
+
+func TestScriptsThatExhaustTheAddressSpace(t *testing.T) {
+	t.Parallel()
+	if underRace() {
+		t.Skip("the race detector needs more address space than any limit leaves")
+	}
+	const limit = "-v 2000000"
+	s := newSite(t)
+	for _, greed := range []string{
+		`local t = {}; for i = 1, 4000 do t[i] = string.rep("x", 1e6) .. i end`,
+		`local s = "x"; while true do s = s .. s end`,
+	} {
+		s.write("top.lua", greed)
+		s.write("hook.lua", "return { actors = { function() end }, after = function() "+greed+" end }")
+		s.limited(limit, "run", "top.lua", "--stall", "1h").exits(exitFault, "top.lua", "memory")
+		s.limited(limit, "run", "hook.lua", "--stall", "1h", "--json").exits(exitFault, `"status":"error"`, "memory")
+	}
+	s.limited(limit, "run", "brief.lua").exits(exitOK)
+}
+
+// A limit on the size of files stands in for a full disk.
+func TestAFullDiskIsNamedAndLosesNothingStored(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.limited("-f 8", "run", "brief.lua").exits(exitFault, "disk is full")
+	s.lab("run", "brief.lua").exits(exitOK)
+	s.write("filler.lua", `return { duration = "1h", actors = { function() end }, end_of_cycle = function() lab.record(("x"):rep(1000)) end }`)
+	s.limited("-f 2000", "run", "filler.lua").exits(exitFault, "disk is full")
+	s.checkIntegrity()
+	if first, second := s.get(1), s.get(2); first.Status != lab.Passed || !second.Status.Done() {
+		t.Errorf("the runs are %s and %s", first.Status, second.Status)
+	}
+	s.lab("run", "brief.lua").exits(exitOK)
+}
+
+func TestAReadOnlyStoreCanBeReadAndSaysWhyItCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.lab("run", "brief.lua").exits(exitOK)
+	folder := filepath.Dir(s.Store().Path())
+	s.check(os.Chmod(folder, 0o500))
+	t.Cleanup(func() { s.check(os.Chmod(folder, 0o700)) })
+	unprivileged := func(args ...string) *process {
+		p := s.command("lab", args...)
+		if os.Geteuid() == 0 { // root ignores modes, unless a namespace takes that power away
+			ids := []syscall.SysProcIDMap{{ContainerID: 1, HostID: 0, Size: 1}}
+			p.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}
+		}
+		if err := p.Start(); err != nil {
+			t.Skipf("cannot give up root: %v", err)
+		}
+		return p
+	}
+	unprivileged("run", "brief.lua").exits(exitFault, "read-only", folder)
+	unprivileged("run", "brief.lua", "--db", filepath.Join(folder, "new.db")).exits(exitFault, "read-only")
+	unprivileged("history").exits(exitOK, "passed")
+	if files := must(os.ReadDir(folder)); len(files) != 3 {
+		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func TestADetachedRunUsesItsSubmittersCPUs(t *testing.T) {
+	t.Parallel()
+	set := cpu.Set()
+	if _, err := exec.LookPath("taskset"); err != nil || cpu.Usable() < 2 {
+		t.Skip("it needs taskset and two CPUs")
+	}
+	s := newSite(t)
+	daemon := s.command("taskset", "-c", fmt.Sprint(set[0]), "env", "GOMAXPROCS=1", "lab", "daemon").start()
+	s.await(s.submit(briefScript), "done")
+	for i, c := range []struct {
+		prefix        string
+		cpus, allowed int
+	}{
+		{"env", cpu.Usable(), len(set)},
+		{"env GOMAXPROCS=1", 1, len(set)},
+		{fmt.Sprint("taskset -c ", set[1]), 1, 1},
+	} {
+		words := strings.Fields(c.prefix + " lab run --detach endless.lua")
+		s.command(words[0], words[1:]...).start().exits(exitOK)
+		run := s.await(int64(i+2), "count > 0")
+		var mask unix.CPUSet
+		s.check(unix.SchedGetaffinity(daemon.worker(), &mask))
+		if run.CPUs != c.cpus || mask.Count() != c.allowed || !mask.IsSet(set[1]) {
+			t.Errorf("%s: it used %d CPUs, of %d allowed", c.prefix, run.CPUs, mask.Count())
+		}
+		must(s.Cancel(t.Context(), run.ID))
+	}
+	s.lab("daemon", "stop").exits(exitOK)
+	daemon.exits(exitOK)
+}
+
+// crowd is how many processes to start at once.
+func crowd(n int) int {
+	if underRace() || testing.Short() {
+		return n / 8
+	}
+	return n
+}
+
+func TestManySubmitAtOnceToAStoreThatDoesNotExist(t *testing.T) {
+	s := newSite(t)
+	submitters := make([]*process, crowd(50))
+	for i := range submitters {
+		submitters[i] = s.lab("run", "--detach", "brief.lua")
+	}
+	ids := map[string]bool{}
+	for _, p := range submitters {
+		ids[p.exits(exitOK).stdout.String()+p.stderr.String()] = true
+	}
+	daemons := processes(func(pid int) bool {
+		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		_, parent := status(pid) // a worker has its daemon's command line until it has started
+		above, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", parent))
+		return strings.Contains(string(command), s.Store().Path()) && string(above) != string(command)
+	})
+	s.await(int64(len(submitters)), "done")
+	passed := must(s.Store().Count(t.Context(), runs.Filter{Status: lab.Passed}))
+	if len(ids) != len(submitters) || int(passed) != len(submitters) || len(daemons) != 1 {
+		t.Errorf("%d passed under %d daemons; the submitters printed %v", passed, len(daemons), ids)
+	}
+}
+
+// There are more pollers than the watches that Linux gives a user by default.
+func TestManyPollAtOnce(t *testing.T) {
+	s := newSite(t)
+	id := s.submit(briefScript)
+	pollers := make([]*process, crowd(200))
+	for i := range pollers {
+		pollers[i] = s.lab("poll", "--run", fmt.Sprint(id), "--find", "value == 1", "--timeout", "1h")
+	}
+	s.lab("daemon", "--idle", "1ms").exits(exitOK)
+	for _, p := range pollers {
+		if got := p.exits(exitOK).stdout.String(); got != "1\n" {
+			t.Errorf("a poller printed %q", got)
+		}
+	}
+}
