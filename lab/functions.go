@@ -208,7 +208,7 @@ func (*functionStage[S]) Look() []Activity  { return nil }
 // Warm reads the first line of each state: what it points to cannot be known.
 //
 //go:norace
-func (g *functionStage[S]) Warm(worker, from, to int) {
+func (g *functionStage[S]) Warm(worker, from, to int, _ *Schedule) {
 	for _, s := range g.states[from:to] {
 		if s != nil && unsafe.Sizeof(*s) > 0 {
 			g.calls[worker].warmth += *(*byte)(unsafe.Pointer(s))

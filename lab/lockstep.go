@@ -64,7 +64,7 @@ func (k *lockstep) play(cast []int) error {
 
 func (k *lockstep) thread(thread int, s *seat) error {
 	stage, between := k.stage, k.between
-	warm := func() { stage.Warm(thread, 0, 1) }
+	warm := func() { stage.Warm(thread, 0, 1, nil) }
 	cycle, primed := uint(0), k.primedCycles()
 	for {
 		if ok, err := s.confer(between); !ok || k.burst == 0 {
@@ -223,7 +223,7 @@ func (k *lockstep) pace() bool {
 type emptyStage struct{ Stage }
 
 func (emptyStage) Call(_, n int) (done, failed int, err error) { return n, 0, nil }
-func (emptyStage) Warm(_, _, _ int)                            {}
+func (emptyStage) Warm(_, _, _ int, _ *Schedule)               {}
 func (emptyStage) Close()                                      {}
 func (emptyStage) Progress() uint64                            { return uint64(time.Now().UnixNano()) }
 func (emptyStage) Look() []Activity                            { return nil }

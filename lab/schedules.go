@@ -65,6 +65,13 @@ func (p space) draw() Schedule {
 	for _, change := range p.dimensions() {
 		change(p, &s)
 	}
+	// A reordering that several threads must witness needs many things at once.
+	if p.traits.Divisible && p.workers > 1 && p.threads > 2 && p.random.IntN(2) == 0 {
+		s.Width = pick(p, 1, 1, 2, 4)
+		s.Stride, s.Slack, s.Pause, s.Warm, s.Groups = s.Width, 0, 0, true, p.place(p.workers)
+		s.Hold, s.Depth = pick(p, HoldAtStart, HoldAtRandom), pick(p, 3, 6, 10, 16)
+		s.Jitter = pick[time.Duration](p, 0, 100, 200, 400)
+	}
 	return s
 }
 

@@ -99,7 +99,7 @@ func (k *stress) race(worker int, s *seat, t *trial) (bool, error) {
 	for from := 0; from < t.states; from += schedule.Stride {
 		to := min(from+schedule.Stride, t.states)
 		if schedule.Warm {
-			stage.Warm(worker, from, to)
+			stage.Warm(worker, from, to, schedule)
 		}
 		if !s.meet() {
 			return false, nil

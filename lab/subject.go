@@ -51,7 +51,7 @@ type Stage interface {
 	// Reset makes a range of states fresh.
 	Reset(from, to int) error
 	// Warm brings a range of states into the caller's cache.
-	Warm(worker, from, to int)
+	Warm(worker, from, to int, s *Schedule)
 	// Race runs a worker's threads once on each state of a range, in order.
 	Race(worker, from, to int, s *Schedule, t Tether) error
 	// Call runs a thread n times on state 0, or fewer after a signal. It returns
@@ -127,7 +127,10 @@ type Schedule struct {
 	// HotLines is how many lines those stores go round; a power of two, up to 64.
 	// With few, workers get in each other's way, which also keeps them level.
 	HotLines int
-	Warm     bool // workers read the states before they meet, so that loads hit the cache and stores miss
+	// Depth, if not 0, makes a long hold: the first worker alone stores to so
+	// many lines in a row, which the others have read while they warmed.
+	Depth int
+	Warm  bool // workers read the states before they meet, so that loads hit the cache and stores miss
 }
 
 // Hold says when a thread stores to a cache line that another CPU has. Stores

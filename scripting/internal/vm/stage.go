@@ -90,7 +90,7 @@ func (g *stage) hire(setup lab.Setup) {
 		hot := (*hotLines)(allocate(unsafe.Sizeof(hotLines{})))
 		g.workers = make([]worker, setup.Workers)
 		for i := range g.workers {
-			g.workers[i].hot = hot
+			g.workers[i].hot, g.workers[i].first = hot, i == 0
 			g.workers[i].random.Seed(^setup.Seed, uint64(i))
 		}
 	}
@@ -169,8 +169,11 @@ func (g *stage) Reset(from, to int) error {
 }
 
 //go:norace
-func (g *stage) Warm(worker, from, to int) {
+func (g *stage) Warm(worker, from, to int, s *lab.Schedule) {
 	var sum int64
+	if s != nil && worker > 0 {
+		sum = g.workers[worker].hot.steal(s.Depth)
+	}
 	for _, at := range g.loaded {
 		cells := column(at, to)
 		for i := from; i < to; i += 8 {
@@ -197,7 +200,7 @@ func (g *stage) Race(worker, from, to int, s *lab.Schedule, tether lab.Tether) e
 			group = w.group
 		}
 	}
-	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold == lab.HoldAtStart && to%line == 0 && !tether.Tied() {
+	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold == lab.HoldAtStart && to%line == 0 && !tether.Tied() && s.Depth == 0 {
 		moveLines(t.code[:len(t.code)-2], from, to, w.hot, s.HotLines)
 		t.calls++
 		return nil

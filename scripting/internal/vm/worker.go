@@ -15,6 +15,8 @@ import (
 type worker struct {
 	_ cpu.Pad
 
+	first         bool
+	used          int // by long holds in this column
 	hot           *hotLines
 	turn          int // the column that it is in
 	random        rand.PCG
@@ -25,6 +27,7 @@ type worker struct {
 	quantum int  // shared accesses left before a switch
 	pause   int
 	hold    lab.Hold
+	depth   int
 	lines   int
 
 	_ cpu.Pad
@@ -43,6 +46,29 @@ func (h *hotLines) touch(n, lines int) { h[n&(lines-1)&(len(h)-1)].word = 1 }
 
 func (w *worker) below(n int) int { return int(w.random.Uint64() >> 32 * uint64(n) >> 32) }
 
+func (w *worker) holdStores(line int) {
+	if w.depth == 0 {
+		w.hot.touch(line, w.lines)
+	}
+	for range w.depth {
+		w.hot.touch(scatter*w.used, len(w.hot))
+		w.used++
+	}
+}
+
+// Long holds take the hot lines in an order that no prefetcher follows.
+const scatter = 37
+
+// steal reads the lines that the first worker's next few long holds will store to.
+//
+//go:norace
+func (h *hotLines) steal(depth int) (sum int64) {
+	for i := range 3 * depth {
+		sum += h[scatter*i%len(h)].word
+	}
+	return sum
+}
+
 // permit comes before a shared access, and reports whether the thread may make it now.
 func (w *worker) permit() bool {
 	if w.quantum == 0 {
@@ -53,7 +79,7 @@ func (w *worker) permit() bool {
 		cpu.Idle(w.below(w.pause))
 	}
 	if w.hold == lab.HoldAtRandom && w.below(2) == 0 {
-		w.hot.touch(w.below(w.lines), w.lines)
+		w.holdStores(w.below(w.lines))
 	}
 	return true
 }
@@ -65,6 +91,9 @@ func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule, t
 		quantum = 0 // nobody needs its CPU
 	}
 	w.pause, w.hold, w.lines, w.quantum = 0, s.Hold, s.HotLines, math.MaxInt
+	if w.depth = s.Depth; s.Depth > 0 && !w.first {
+		w.hold = lab.HoldNever
+	}
 	if s.Pause > 0 {
 		w.pause = cpu.Turns(float64(s.Pause))
 	}
@@ -74,7 +103,7 @@ func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule, t
 		if tether.Tied() {
 			tether = tether.Step(end - from)
 		}
-		w.turn = from / width
+		w.turn, w.used = from/width, 0
 		for _, t := range threads {
 			t.begin(from, end)
 		}
@@ -98,7 +127,7 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 			w.quantum = 1 + w.below(2*quantum-1)
 		}
 		if fresh && w.hold == lab.HoldAtStart {
-			w.hot.touch(w.turn, w.lines)
+			w.holdStores(w.turn)
 		}
 		why, err := t.advance(w)
 		switch {
