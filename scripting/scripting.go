@@ -60,7 +60,10 @@ func Translate(file, text string) (lua string, err error) {
 	if !isLitmus(file, text) {
 		return text, nil
 	}
-	return litmus.Translate(file, text, possibleOutcomes)
+	if lua, err = litmus.Translate(file, text, possibleOutcomes); len(lua) > MaxSize {
+		return "", fmt.Errorf("%s: the Lua that this test stands for is past the size limit of 1 MiB; use fewer instructions, or name fewer registers", file)
+	}
+	return lua, err
 }
 
 // isLitmus goes by a file's extension or, as for standard input, by whether

@@ -117,6 +117,13 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestRefusesATranslationThatIsTooLarge(t *testing.T) {
+	_, err := scripting.Translate("t.litmus", "X86 t {} P0;"+strings.Repeat("INC [x];", 20000)+"exists x=0")
+	if err == nil || !strings.Contains(err.Error(), "stands for is past the size limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWarnsOfAnIncompleteList(t *testing.T) {
 	lua, err := litmus.Translate("t.litmus", `X86 t {} P0; INC [x]; exists ~x=0`, func(string) ([]string, bool, error) {
 		return []string{"0", "1"}, false, nil
