@@ -63,11 +63,17 @@ func insert(tx *sql.Tx, run *runs.Run, owner string) error {
 }
 
 func putResult(tx *sql.Tx, id int64, result *lab.Result) error {
-	text, err := json.Marshal(result)
-	if err != nil {
+	brief := *result
+	brief.State, brief.Sets = nil, slices.Clone(result.Sets)
+	for i := range brief.Sets {
+		brief.Sets[i].Outcomes, brief.Sets[i].Model = nil, nil
+	}
+	short, errShort := json.Marshal(brief)
+	whole, errWhole := json.Marshal(result)
+	if err := errors.Join(errShort, errWhole); err != nil {
 		return err
 	}
-	_, err = tx.Exec(`INSERT INTO result VALUES (?1, ?2) ON CONFLICT DO UPDATE SET json = ?2`, id, string(text))
+	_, err := tx.Exec(`INSERT INTO result VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET brief = ?2, json = ?3`, id, string(short), string(whole))
 	return err
 }
 

@@ -34,6 +34,17 @@ func TestFilters(t *testing.T) {
 	}
 }
 
+func TestABriefListLeavesOutWhatCanBeLarge(t *testing.T) {
+	s := open(t)
+	finish(t, s, "a", lab.Passed)
+	for _, brief := range []bool{true, false} {
+		run := must(s.List(t.Context(), runs.Filter{Brief: brief}))[0]
+		if run.Cycles() != 10 || (run.State == nil) != brief || (run.Sets[0].Outcomes == nil) != brief {
+			t.Errorf("brief %v: %+v", brief, run)
+		}
+	}
+}
+
 func TestARunWhoseLeaseEndsIsInterruptedAtItsLastCheckpoint(t *testing.T) {
 	s := open(t)
 	run, reader := begin(t, s, "a"), openAt(t, s.Path())

@@ -35,10 +35,14 @@ func (s *Store) List(ctx context.Context, f runs.Filter) ([]runs.Run, error) {
 }
 
 func (s *Store) list(ctx context.Context, f runs.Filter, script string) (found []runs.Run, err error) {
+	result := "json"
+	if f.Brief {
+		result = "brief"
+	}
 	err = s.read(ctx, func(db *sql.DB) error {
 		found = []runs.Run{}
 		return s.scan(db, f, `id, uid, name, mode, status, message, owner, records, recommended_threads,
-			submitted, started, updated, request, machine, (SELECT json FROM result WHERE result.run = id), `+script,
+			submitted, started, updated, request, machine, (SELECT `+result+` FROM result WHERE result.run = id), `+script,
 			func(rows *sql.Rows, dead []string) error {
 				run, err := scanRun(rows, dead)
 				found = append(found, run)

@@ -28,6 +28,7 @@ func history(c *cli.Context, l *contentionlab.Lab) error {
 	}
 	filter := filterOf(c)
 	filter.Limit = int(getOr[int64](c, "limit", 20))
+	filter.Brief = format == formats.Table || format == formats.Markdown || format == formats.HTML
 	found, err := l.List(c.Context, filter)
 	if err != nil {
 		return err

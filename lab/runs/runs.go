@@ -79,6 +79,7 @@ type Filter struct {
 	Status lab.Status
 	Before int64 // only ids below this one, for the next page of a list
 	Limit  int
+	Brief  bool // leave out state, outcomes and models, which can run to megabytes
 }
 
 // A Mark says how far a run has got. It costs far less to read than the run.

@@ -32,8 +32,9 @@ CREATE TABLE script (
 
 -- Each checkpoint replaces the last, so a long run takes no more room than a short one.
 CREATE TABLE result (
-  run  INTEGER PRIMARY KEY REFERENCES run ON DELETE CASCADE,
-  json TEXT NOT NULL
+  run   INTEGER PRIMARY KEY REFERENCES run ON DELETE CASCADE,
+  brief TEXT NOT NULL, -- json without its parts that can be large, for lists
+  json  TEXT NOT NULL
 );
 
 -- A row holds all the records, or all the lines of log, of one commit.
