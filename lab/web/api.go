@@ -1,13 +1,13 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"strconv"
 	"strings"
@@ -115,22 +115,27 @@ func (a api) submit(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// readRequest takes a request in JSON, or a bare script with the rest in the query.
+// readRequest takes a request in JSON, or a bare script with the rest in the
+// query. No script starts with a brace, so curl's default Content-Type does no harm.
 func readRequest(r *http.Request) (req runs.Request, err error) {
+	body, err := io.ReadAll(transform.NewReader(r.Body, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return req, err
+	}
 	query := newForm(r)
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == oneObject {
-		req, err = decodeRequest(r.Body)
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		req, err = decodeRequest(body)
 	} else {
-		req, err = bareRequest(r.Body, query)
+		req, err = bareRequest(string(body), query)
 	}
 	if err = cmp.Or(err, query.done()); err == nil && req.Script == "" {
-		err = errors.New(`there is no script; send its text as the body, or as "script" with Content-Type: application/json`)
+		err = errors.New(`there is no script; send its text as the body, or as "script" in a JSON object`)
 	}
 	return req, err
 }
 
-func decodeRequest(body io.Reader) (req runs.Request, err error) {
-	decoder := json.NewDecoder(body)
+func decodeRequest(body []byte) (req runs.Request, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&req); err != nil {
 		return req, fmt.Errorf("%w; the body is an object with script, file, params, seed and settings", err)
@@ -141,8 +146,8 @@ func decodeRequest(body io.Reader) (req runs.Request, err error) {
 	return req, nil
 }
 
-func bareRequest(body io.Reader, query *form) (runs.Request, error) {
-	req := runs.Request{File: query.text("file"), Seed: uint64(read(query, "seed", 0, positive)), Params: map[string]string{}}
+func bareRequest(script string, query *form) (runs.Request, error) {
+	req := runs.Request{Script: script, File: query.text("file"), Seed: uint64(read(query, "seed", 0, positive)), Params: map[string]string{}}
 	for _, pair := range query.all("set") {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
@@ -150,9 +155,7 @@ func bareRequest(body io.Reader, query *form) (runs.Request, error) {
 		}
 		req.Params[name] = value
 	}
-	script, err := io.ReadAll(transform.NewReader(body, unicode.BOMOverride(transform.Nop)))
-	req.Script = string(script)
-	return req, err
+	return req, nil
 }
 
 func (a api) poll(w http.ResponseWriter, r *http.Request) error {

@@ -76,6 +76,7 @@ func (d dashboard) history(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	more := filter
+	more.Brief = true
 	more.Limit++ // to learn whether there is an older page
 	rs, err := d.lab.List(r.Context(), more)
 	if err != nil {
@@ -101,7 +102,7 @@ func (d dashboard) run(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	earlier, err := d.lab.List(r.Context(), runs.Filter{Name: run.Name, Status: lab.Passed, Before: run.ID, Limit: 1})
+	earlier, err := d.lab.List(r.Context(), runs.Filter{Name: run.Name, Status: lab.Passed, Before: run.ID, Limit: 1, Brief: true})
 	if err != nil {
 		return err
 	}

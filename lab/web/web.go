@@ -108,6 +108,5 @@ func (s *Server) Serve(ctx context.Context, lab Lab, token string) error {
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 500*time.Millisecond)
 	defer cancel()
 	_ = server.Shutdown(grace)
-	<-failed
 	return server.Close()
 }

@@ -155,10 +155,7 @@ func (s *site) expect(status int, says, line, body string, headers ...string) re
 	return got
 }
 
-const (
-	noToken = "Authorization: "
-	asJSON  = "Content-Type: application/json; charset=utf-8"
-)
+const noToken = "Authorization: "
 
 func TestEveryRequestIsGuarded(t *testing.T) {
 	s := newSite(t)
@@ -228,7 +225,7 @@ func TestBadAddresses(t *testing.T) {
 func TestSubmit(t *testing.T) {
 	s := newSite(t)
 	s.expect(201, `"id":1`, "POST /api/runs?file=a.lua&set=n=1,2&seed=7", "\xff\xfeo\x00k\x00")
-	s.expect(201, `"sets":[]`, "POST /api/runs", `{"script": "ok", "settings": {"threads": [1, 2]}}`, asJSON)
+	s.expect(201, `"sets":[]`, "POST /api/runs", `{"script": "ok", "settings": {"threads": [1, 2]}}`)
 	if want := (runs.Request{File: "a.lua", Script: "ok", Seed: 7, Params: map[string]string{"n": "1,2"}}); !reflect.DeepEqual(s.runs[0].Request, want) {
 		t.Errorf("got %+v", s.runs[0].Request)
 	}
@@ -238,9 +235,9 @@ func TestSubmit(t *testing.T) {
 	s.expect(400, "does not load", "POST /api/runs", "broken")
 	s.expect(400, "no script", "POST /api/runs", "")
 	s.expect(400, "name=value", "POST /api/runs?set=n", "ok")
-	s.expect(400, "scirpt", "POST /api/runs", `{"scirpt": "ok"}`, asJSON)
-	s.expect(400, "one script", "POST /api/runs", `{"script": "ok"} {}`, asJSON)
-	s.expect(400, "takes none", "POST /api/runs?seed=1", `{"script": "ok"}`, asJSON)
+	s.expect(400, "scirpt", "POST /api/runs", `{"scirpt": "ok"}`)
+	s.expect(400, "one script", "POST /api/runs", `{"script": "ok"} {}`)
+	s.expect(400, "takes none", "POST /api/runs?seed=1", `{"script": "ok"}`)
 	s.expect(413, "8 MiB", "POST /api/runs", strings.Repeat("-", 8<<20+1))
 	if len(s.runs) != 2 {
 		t.Errorf("got %d runs", len(s.runs))

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// A dashboard is a daemon that serves HTTP.
+type dashboard struct {
+	*process
+	url, token string
+}
+
+func (s *site) dashboard() dashboard {
+	p := s.command("lab", "daemon", "--http", ":0", "--json")
+	p.Stdout = nil
+	stdout := bufio.NewReader(must(p.StdoutPipe()))
+	p.start()
+	var link struct{ URL string }
+	s.check(json.Unmarshal(must(stdout.ReadBytes('\n')), &link))
+	go func() { _, _ = io.Copy(io.Discard, stdout) }()
+	url, token, _ := strings.Cut(link.URL, "/?token=")
+	return dashboard{p, url, token}
+}
+
+func (d dashboard) call(method, path, body string) (status int, answer string) {
+	req := must(http.NewRequestWithContext(d.site.Context(), method, d.url+path, strings.NewReader(body)))
+	req.Header.Set("Authorization", "Bearer "+d.token)
+	resp, err := http.DefaultClient.Do(req)
+	d.site.check(err)
+	defer resp.Body.Close()
+	return resp.StatusCode, string(must(io.ReadAll(resp.Body)))
+}
+
+func TestTheDocumentedCallsWork(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("needs curl")
+	}
+	s := newSite(t)
+	d := s.dashboard()
+	script := "export no_proxy=127.0.0.1; url=" + d.url + "\n"
+	for _, block := range fence.FindAllStringSubmatch(string(must(os.ReadFile("../../docs/dashboard.md"))), -1) {
+		script += block[3]
+	}
+	answers := strings.Split(strings.TrimSpace(s.command("sh", "-ec", script).start().exits(exitOK).stdout.String()), "\n")
+	want := []string{`"seed":7`, `"params":{"step":"2"}`, `"verdict":"met"`, `"status":"cancelled"`, `"script":"`, `"name":"counter"`}
+	if len(answers) != len(want) {
+		t.Fatalf("got %q", answers)
+	}
+	for i, answer := range answers {
+		if !json.Valid([]byte(answer)) || !strings.Contains(answer, want[i]) {
+			t.Errorf("call %d lacks %s: %s", i+1, want[i], answer)
+		}
+	}
+	if _, answer := d.call("GET", "/api/runs/2", ""); answer != s.lab("show", "2", "--json").exits(exitOK).stdout.String() {
+		t.Errorf("the API's JSON is not the command line's: %s", answer)
+	}
+	s.lab("daemon", "stop").exits(exitOK)
+	d.exits(exitOK)
+}
+
+func TestTheDashboardOutlivesBadRequests(t *testing.T) {
+	s := newSite(t)
+	d := s.dashboard()
+	for _, c := range []struct{ method, path, body, says string }{
+		{"POST", "/api/runs?file=bad.lua", "return {", "bad.lua:1"},
+		{"POST", "/api/runs", "string.rep('x', 2^40)", "memory"},
+		{"GET", "/api/poll?until=cuont>1", "", "count"},
+	} {
+		if status, answer := d.call(c.method, c.path, c.body); status != http.StatusBadRequest || !strings.Contains(answer, c.says) {
+			t.Errorf("%+v: got %d %s", c, status, answer)
+		}
+	}
+	if status, answer := d.call("GET", "/", ""); status != http.StatusOK || !strings.Contains(answer, "No runs yet") {
+		t.Errorf("got %d %s", status, answer)
+	}
+	s.lab("daemon", "--http", ":0").exits(exitFault, "already serves")
+	s.lab("daemon", "--http", strings.TrimPrefix(d.url, "http://"), "--db", "other.db").exits(exitFault, "another address")
+	s.check(d.Process.Signal(syscall.SIGTERM))
+	d.exits(exitOK)
+}
+
+func BenchmarkDashboard(b *testing.B) {
+	s := newSite(b)
+	s.write("sets.lua", `return { cycles = 1e4, threads = "1-8", state = { n = 0 }, actors = { function(s) s.n = s.n + 1 end } }`)
+	s.lab("run", "sets.lua", "sets.lua").exits(exitOK)
+	d := s.dashboard()
+	for _, path := range []string{"", "runs/1", "compare?a=1&b=2", "api/runs", "api/runs/1", "api/poll?run=1&until=done"} {
+		b.Run("GET "+path, func(b *testing.B) {
+			for b.Loop() {
+				if status, answer := d.call("GET", "/"+path, ""); status != http.StatusOK {
+					b.Fatal(answer)
+				}
+			}
+		})
+	}
+	s.lab("daemon", "stop").exits(exitOK)
+	d.exits(exitOK)
+}
