@@ -40,15 +40,27 @@ type hooks struct {
 	stoppedAt atomic.Int64 // the line at which the end of a run interrupted a hook
 }
 
+// scanHooks finds what the hooks of all the workloads assign.
+func (s *script) scanHooks(workloads ...lua.LValue) {
+	s.writes = compile.NewWrites(s.lua.Source)
+	for _, v := range workloads {
+		if t, ok := v.(*lua.LTable); ok {
+			for _, name := range hookNames {
+				s.writes.Add(name, t.RawGetString(name))
+			}
+		}
+	}
+}
+
 // checkHooks refuses the mistakes in hooks that show in their text.
 func (p *spec) checkHooks(unit *compile.Unit) {
+	// This goes before a mistake in an actor, which may only be that the variable is still nil.
+	p.err = cmp.Or(p.writes.Check(&unit.Constants), p.err)
 	for _, name := range hookNames {
 		fn, ok := optional[*lua.LFunction](p, name, "a function")
 		if !ok {
 			continue
 		}
-		// This goes before a mistake in an actor, which may only be that the variable is still nil.
-		p.err = cmp.Or(unit.CheckHook(name, fn), p.err)
 		p.fieldsUsed(fn, func(field string, line int) {
 			if _, err := unit.Fields.Find(field); err != nil {
 				p.keep(name, &mistake{Line: line, Message: err.Error()})

@@ -29,6 +29,7 @@ type script struct {
 	referrer referrer
 	builtins map[*lua.LFunction]string
 	locals   []string // of the top level
+	writes   *compile.Writes
 	natives  []ir.Native
 	random   *rand.Rand
 	asked    map[string]bool // the names given to lab.param
@@ -110,6 +111,7 @@ func (s *script) suite(ctx context.Context, returned lua.LValue) ([]*Workload, e
 		return nil, s.mistake(nil, "", "the script returns %s; end it with return { actors = { function(s) ... end } }", describe(returned))
 	}
 	tables, isList := list(top)
+	s.scanHooks(append(tables, top)...)
 	if !isList || len(tables) == 0 {
 		w, err := s.workload(top, s.defaultName())
 		return []*Workload{w}, err

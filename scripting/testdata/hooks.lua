@@ -141,3 +141,9 @@ return {
   state = fields(), before = function() size = 3 end,
   actors = { function(s) s.x = size end }, --> refused: but before assigns it
 }
+---
+local found = 0
+return {
+  actor(function(s) s.x = found end), --> refused: but after assigns it
+  hook(function(s) found = s.x end),
+}

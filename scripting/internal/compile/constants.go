@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/ast"
 )
 
 // Constants are the outer variables and tables whose values are built into
@@ -13,9 +12,8 @@ import (
 type Constants struct {
 	variables []variableRead
 	tables    []tableRead
-	position  map[outerVariable]int // in variables
-	noted     map[*lua.LTable]bool
-	entries   int // in all tables
+	noted     map[outerVariable]bool // a whole table has no key
+	entries   int                    // in all tables
 }
 
 // An outerVariable is an upvalue, or else a key of the globals or of a library.
@@ -57,28 +55,31 @@ type tableRead struct {
 	entries []lua.LValue // keys and values, in the order of Next
 }
 
-func (k *Constants) noteVariable(v outerVariable, name string, line int) {
-	if k.position == nil {
-		k.position = map[outerVariable]int{}
+// isNew notes something that compiled code reads, and reports whether it is the first time.
+func (k *Constants) isNew(v outerVariable) bool {
+	if k.noted == nil {
+		k.noted = map[outerVariable]bool{}
 	}
-	if _, ok := k.position[v]; !ok {
-		k.position[v] = len(k.variables)
+	before := len(k.noted)
+	k.noted[v] = true
+	return len(k.noted) > before
+}
+
+func (k *Constants) noteVariable(v outerVariable, name string, line int) {
+	if k.isNew(v) {
 		k.variables = append(k.variables, variableRead{read{name, line}, v, v.get()})
 	}
 }
 
 func (k *Constants) noteTable(t *lua.LTable, name string, line int) {
-	if k.noted[t] {
+	if !k.isNew(outerVariable{table: t}) {
 		return
-	}
-	if k.noted == nil {
-		k.noted = map[*lua.LTable]bool{}
 	}
 	r := tableRead{read: read{name, line}, table: t}
 	for key, v := t.Next(lua.LNil); key != lua.LNil; key, v = t.Next(key) {
 		r.entries = append(r.entries, key, v)
 	}
-	k.noted[t], k.tables, k.entries = true, append(k.tables, r), k.entries+len(r.entries)/2
+	k.tables, k.entries = append(k.tables, r), k.entries+len(r.entries)/2
 }
 
 // Size returns how many values Verify compares.
@@ -117,67 +118,4 @@ func (r *tableRead) intact() bool {
 // same is ==, but for NaN.
 func same(a, b lua.LValue) bool {
 	return a == b || a.Type() == lua.LTNumber && b.Type() == lua.LTNumber && a.String() == b.String()
-}
-
-// CheckHook refuses a hook that assigns an outer variable which compiled code
-// reads, itself or through the functions that it names. Verify catches the rest.
-func (u *Unit) CheckHook(hook string, fn *lua.LFunction) (err error) {
-	seen := map[*lua.LFunction]bool{}
-	for todo := []lua.LValue{fn}; len(todo) > 0 && err == nil; todo = todo[1:] {
-		closure, ok := todo[0].(*lua.LFunction)
-		if !ok || seen[closure] {
-			continue
-		}
-		seen[closure] = true
-		tree, ok := u.Source(closure)
-		if !ok {
-			continue
-		}
-		free := map[ast.Expr]bool{}
-		var paths []ast.Expr
-		Resolve([]ast.Stmt{&ast.ReturnStmt{Exprs: []ast.Expr{tree}}}, func(use Use) {
-			free[use.Node], paths = use.Free, append(paths, use.Node)
-			if use.Free && use.Assigned && err == nil {
-				err = u.Constants.checkAssignment(hook, closure, use.Node.(*ast.IdentExpr))
-			}
-		})
-		for _, e := range paths {
-			todo = append(todo, follow(closure, e, free))
-		}
-	}
-	return err
-}
-
-func (k *Constants) checkAssignment(hook string, closure *lua.LFunction, name *ast.IdentExpr) error {
-	i, ok := k.position[outerOf(closure, name.Value)]
-	if !ok {
-		return nil
-	}
-	return &Error{Line: k.variables[i].line, Message: fmt.Sprintf(
-		"%s is compiled into this line as a constant, but %s assigns it on line %d; keep what changes in state (s.%[1]s)",
-		name.Value, hook, name.Line())}
-}
-
-// follow returns what an outer name, or a path from one such as m.f or m:f(), now stands for.
-func follow(closure *lua.LFunction, e ast.Expr, free map[ast.Expr]bool) lua.LValue {
-	var object ast.Expr
-	var key string
-	switch e := e.(type) {
-	case *ast.IdentExpr:
-		if free[e] {
-			return outerOf(closure, e.Value).get()
-		}
-	case *ast.AttrGetExpr:
-		if s, ok := e.Key.(*ast.StringExpr); ok {
-			object, key = e.Object, s.Value
-		}
-	case *ast.FuncCallExpr:
-		object, key = e.Receiver, e.Method
-	}
-	if object != nil {
-		if t, ok := follow(closure, object, free).(*lua.LTable); ok {
-			return t.RawGetString(key)
-		}
-	}
-	return lua.LNil
 }
