@@ -57,6 +57,9 @@ func outcomes(r lab.Result) Document {
 	if len(r.OutcomeFields) > 0 {
 		d = append(d, note("An outcome lists "+Escape(strings.Join(r.OutcomeFields, ", "))+"."))
 	}
+	if r.Mode == lab.Stress {
+		d = append(d, note("Percentages describe a schedule that seeks rare outcomes."))
+	}
 	for _, set := range r.Sets {
 		d = append(d, unseen(set, len(r.Sets) > 1)...)
 	}
