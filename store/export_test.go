@@ -37,8 +37,8 @@ func TestImportCarriesWholeRunsOnce(t *testing.T) {
 	if lines := strings.Count(text, "\n"); lines != 3 {
 		t.Errorf("%d lines, want one for each run and one of more records", lines)
 	}
-	for _, want := range []Imported{{Added: 2}, {Known: 2}} {
-		if got := must(to.Import(ctx, "x", strings.NewReader(text))); got != want {
+	for _, want := range []Imported{{Added: 2, IDs: []int64{2, 3}}, {Known: 2}} {
+		if got := must(to.Import(ctx, "x", strings.NewReader(text))); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

@@ -26,8 +26,9 @@ const (
 
 // Imported counts the runs of an import.
 type Imported struct {
-	Added int `json:"imported"`
-	Known int `json:"already_present"`
+	Added int     `json:"imported"`
+	Known int     `json:"already_present"`
+	IDs   []int64 `json:"ids,omitempty"` // of those added, in the export's order
 }
 
 // Import adds the runs of an export that the store does not have, under new
@@ -60,7 +61,7 @@ func (s *Store) Import(ctx context.Context, name string, export io.Reader) (Impo
 
 func (s *Store) importAll(ctx context.Context, r *exportReader) (total Imported, err error) {
 	for r.next(ctx) {
-		if total != (Imported{}) {
+		if total.Added+total.Known > 0 {
 			time.Sleep(breather)
 		}
 		counted := total
@@ -95,10 +96,10 @@ func importRun(ctx context.Context, tx *sql.Tx, r *exportReader, count *Imported
 		}
 		return r.err
 	}
-	count.Added++
 	if err := insert(tx, r.run, ""); err != nil {
 		return err
 	}
+	count.Added, count.IDs = count.Added+1, append(count.IDs, r.run.ID)
 	for t, log := (tail{run: r.run.ID}), r.run.Log; ; log = nil {
 		if err := t.extend(tx, r.records, log); err != nil {
 			return err

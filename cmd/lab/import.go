@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/contentionlab/contentionlab"
 	"github.com/urfave/cli/v2"
 )
@@ -38,5 +40,11 @@ func importFile(c *cli.Context, l *contentionlab.Lab, file string) error {
 	if err != nil {
 		return err
 	}
-	return answer(c, count, "%s: imported %s; %d already present", name, plural(count.Added, "run"), count.Known)
+	added := plural(count.Added, "run")
+	if count.Added == 1 {
+		added += fmt.Sprintf(" (id %d)", count.IDs[0])
+	} else if count.Added > 1 {
+		added += fmt.Sprintf(" (ids %d to %d)", count.IDs[0], count.IDs[count.Added-1])
+	}
+	return answer(c, count, "%s: imported %s; %d already present", name, added, count.Known)
 }
