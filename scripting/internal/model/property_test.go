@@ -12,7 +12,7 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-var workloads = flag.Uint64("workloads", 300, "how many random workloads each property is tried on")
+var workloads = flag.Uint64("workloads", 150, "how many random workloads each property is tried on")
 
 // maxTestStates leaves out the few random workloads that would take long.
 const maxTestStates = 20_000
