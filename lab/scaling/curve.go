@@ -52,7 +52,8 @@ func (c curve) rivals(p, best point) bool {
 	case p.rate.Median == 0:
 		return false
 	case testable(p.Set, best.Set):
-		return pValue(p.Samples, best.Samples, 1) > alpha
+		// A few stalled samples of the best blunt the test, so p must also have come close once.
+		return Rate{Median: slices.Max(p.Samples)}.near(best.rate) && pValue(p.Samples, best.Samples, 1) > alpha
 	}
 	// So few samples would pass any rank test, however far apart. Borrow the
 	// noise of the other sets, and allow two standard errors.

@@ -125,6 +125,9 @@ func TestRecommend(t *testing.T) {
 		"a lucky few make no best": {
 			append(measure(rates(10, 100), 0.3, 10, 1, 2), lab.Set{Copies: 9, Threads: 9, Samples: []float64{130}}), 2,
 		},
+		"stalls excuse no count": {
+			append(measure(rates(10), 0.1, 10, 1), lab.Set{Copies: 9, Threads: 9, Samples: []float64{1, 2, 3, 99, 100, 101, 102}}), 9,
+		},
 		"in any order": {measure(rates(50, 100, 100), 0.001, 10, 3, 1, 2), 2},
 		"no calls":     {measure(rates(0, 0), 0, 10, 1, 2), 0},
 		"no sets":      {nil, 0},
