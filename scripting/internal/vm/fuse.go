@@ -19,9 +19,9 @@ type draft struct {
 
 // A fuser turns a function into drafts. No load or store is added, dropped or moved past another.
 type fuser struct {
-	program *ir.Program
-	f       *ir.Func
-	live    ir.Liveness
+	fields []ir.Field
+	f      *ir.Func
+	live   ir.Liveness
 	// oneStep reports whether a load and a store to the given field may become
 	// one step, between whose halves no thread can be switched in.
 	oneStep func(field int) bool
@@ -54,7 +54,7 @@ func (z *fuser) draft(pc int) draft {
 	if in.Op.HasDst() {
 		d.d.Operand = ir.R(in.Dst)
 	}
-	if c, ok := fixedCell(z.program, in); ok && !in.Ordered {
+	if c, ok := fixedCell(z.fields, in); ok && !in.Ordered {
 		switch in.Op {
 		case ir.Load:
 			d.op, d.a = ir.Move, value{cell: c, isCell: true}

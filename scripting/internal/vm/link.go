@@ -8,13 +8,16 @@ import (
 
 // The VM's own operations, beyond the IR's.
 const (
-	ifEq ir.Op = ir.Return + 1 + iota // Branch, by its comparison
-	ifNe
-	ifLt
-	ifLe
-	loopLe      // Add to a counter, then ifLe on it; scalar only
-	repeat      // a whole counted loop of increments; scalar only
-	loadOrdered // of a fixed cell
+	repeat        ir.Op = ir.Return + 1 + iota // a whole counted loop of increments; scalar only
+	mask                                       // Mod by a power of two
+	loadOrdered                                // of a fixed cell
+	loadOrderedAt                              // of any other
+	storeOrdered
+	lockBriefly // of a brief section; scalar only
+	unlockBriefly
+
+	branch // also for Jump. Its comparison is never Gt or Ge
+	loopLe // Add to a counter, then branch on it; scalar only
 )
 
 // An operand is a column of words: a constant, a register or a cell.
@@ -32,6 +35,7 @@ func (o *operand) column(from, n int) []int64 { return column(unsafe.Pointer(o.o
 // An instr is a draft bound to the addresses of one thread. Those of a function lie in order in one slice.
 type instr struct {
 	op      ir.Op
+	cond    ir.Cond
 	shared  bool  // it touches the state
 	waits   bool  // it is in a wait loop
 	fuel    int32 // what taking its jump burns
@@ -39,7 +43,8 @@ type instr struct {
 	d, a, b operand
 
 	index, ok operand
-	place     *place
+	place     place
+	cells     uint64 // in the field
 	field     *ir.Field
 	args      []operand
 	increment *increment
@@ -47,6 +52,9 @@ type instr struct {
 }
 
 func (in *instr) next() *instr { return (*instr)(unsafe.Add(unsafe.Pointer(in), unsafe.Sizeof(*in))) }
+
+// has reports whether an index is within the instruction's field.
+func (in *instr) has(index int64) bool { return uint64(index-1) < in.cells }
 
 // A linker binds the functions of one set.
 type linker struct {
@@ -65,7 +73,7 @@ type binding struct {
 }
 
 func (l *linker) bind(f *ir.Func, oneStep func(field int) bool) *binding {
-	return &binding{l, fuser{program: l.program, f: f, oneStep: oneStep}, allocate(uintptr(f.Regs * l.width * word))}
+	return &binding{l, fuser{fields: l.program.Fields, f: f, oneStep: oneStep}, allocate(uintptr(f.Regs * l.width * word))}
 }
 
 func (b *binding) operand(o ir.Operand) operand {
@@ -107,6 +115,9 @@ func (b *binding) code(id int64) ([]instr, []draft) {
 			continue
 		}
 		target := starts[d.source.Target]
+		if d.op == ir.Jump && drafts[target].op == ir.Return {
+			in.op = ir.Return
+		}
 		in.to = &code[target]
 		if in.waits = in.waits && !counts(b.f, d.pc); target <= i {
 			in.fuel = 1
@@ -121,26 +132,38 @@ func (b *binding) code(id int64) ([]instr, []draft) {
 func (b *binding) instr(d draft) instr {
 	source := d.source
 	in := instr{
-		op: d.op, d: b.value(d.d), a: b.value(d.a), b: b.value(d.b), source: source,
+		op: d.op, cond: source.Cond, d: b.value(d.d), a: b.value(d.a), b: b.value(d.b), source: source,
 		shared: d.op.HasCell() || d.op == ir.Call || d.d.isCell || d.a.isCell || d.b.isCell,
 	}
 	for _, arg := range source.Args {
 		in.args = append(in.args, b.operand(arg))
 	}
 	if d.op.HasCell() {
-		in.index, in.place, in.field = b.operand(source.Index), &b.memory.places[source.Field], &b.memory.fields[source.Field]
+		in.index, in.place, in.field = b.operand(source.Index), b.memory.places[source.Field], &b.memory.fields[source.Field]
+		in.cells = uint64(in.field.Len)
 	}
 	if d.op.HasOK() {
 		in.ok = b.operand(ir.R(source.OK))
 	}
-	if c, ok := fixedCell(b.linker.program, source); ok && d.op == ir.Load {
+	switch c, fixed := fixedCell(b.fields, source); {
+	case d.op == ir.Load && fixed:
 		in.op, in.a = loadOrdered, b.cellOperand(c)
+	case d.op == ir.Load && source.Ordered:
+		in.op = loadOrderedAt
+	case d.op == ir.Store && source.Ordered:
+		in.op = storeOrdered
 	}
-	if d.op == ir.Branch {
-		in.op = [...]ir.Op{ir.Eq: ifEq, ir.Ne: ifNe, ir.Lt: ifLt, ir.Gt: ifLt, ir.Le: ifLe, ir.Ge: ifLe}[source.Cond]
-		if source.Cond == ir.Gt || source.Cond == ir.Ge {
-			in.a, in.b = in.b, in.a
+	if k := d.b.Const; d.op == ir.Mod && k > 0 && k&(k-1) == 0 {
+		in.op, in.b = mask, b.operand(ir.K(k-1))
+	}
+	if jumps(d.op) {
+		if d.op == ir.Jump {
+			in.cond, in.b = ir.Eq, in.a
 		}
+		if in.cond == ir.Gt || in.cond == ir.Ge {
+			in.a, in.b, in.cond = in.b, in.a, in.cond^ir.Ne
+		}
+		in.op = branch
 	}
 	return in
 }

@@ -11,77 +11,116 @@ import (
 //
 //go:norace
 func (t *thread) call(n int) (done int, err error) {
-	in := &t.code[0]
-	for fuel := int32(tank); ; {
-		switch in.op {
-		case ir.Move:
-			*in.d.word() = *in.a.word()
-		case ir.Add:
-			*in.d.word() = *in.a.word() + *in.b.word()
-		case ir.Sub:
-			*in.d.word() = *in.a.word() - *in.b.word()
-		case ir.Mul:
-			*in.d.word() = *in.a.word() * *in.b.word()
-		case ir.Div, ir.Mod, ir.Min, ir.Max, ir.Compare:
-			v, err := ir.Eval(in.op, in.source.Cond, *in.a.word(), *in.b.word())
-			if err != nil {
-				return done, t.failure(in, err)
-			}
-			*in.d.word() = v
-		case loadOrdered:
-			*in.d.word() = atomic.LoadInt64(in.a.word())
-		case ir.Jump:
-			goto jump
-		case ifEq:
-			if *in.a.word() == *in.b.word() {
-				goto jump
-			}
-		case ifNe:
-			if *in.a.word() != *in.b.word() {
-				goto jump
-			}
-		case ifLt:
-			if *in.a.word() < *in.b.word() {
-				goto jump
-			}
-		case ifLe:
-			if *in.a.word() <= *in.b.word() {
-				goto jump
-			}
-		case loopLe:
-			counter := *in.d.word() + *in.a.word()
-			*in.d.word() = counter
-			if in = in.next(); counter <= *in.b.word() {
-				goto jump
-			}
-		case repeat:
-			if err := t.repeat(in); err != nil {
-				return done, err
-			}
-			goto jump
-		case ir.Return:
-			t.calls++
-			if done++; done == n || t.signal.Load() != 0 {
-				return done, nil
-			}
-			in, fuel = &t.code[0], tank
-			continue
+	first := &t.code[0]
+	for in := first; ; {
+		var left int
+		var jumped bool
+		in, left, jumped = sprint(in, first, n-done)
+		t.calls += uint64(n - done - left)
+		if done = n - left; left == 0 {
+			return done, nil
+		}
+		if t.signal.Load() != 0 { // this call is the last
+			n = done + 1
+		}
+		switch {
+		case jumped:
+			err, in = t.breathe(in), in.to
+		case in.op == lockBriefly:
+			t.show(in, in.a.at)
+			(*mutex)(in.a.at).Lock()
+			t.show(nil, nil)
+			in = in.next()
+		case in.op == repeat:
+			err, in = t.repeat(in), in.to
+		case in.op == ir.Div || in.op == ir.Mod:
+			err = t.failure(in, ir.ErrZeroDivisor)
 		default:
-			if err := t.perform(in, 0); err != nil {
-				return done, err
+			err, in = t.perform(in, 0), in.next()
+		}
+		if err != nil {
+			return done, err
+		}
+	}
+}
+
+// sprint runs until no calls are left, or it comes to an instruction that may
+// wait or fail, or to a jump that its fuel does not cover.
+//
+// It calls little, so that Go keeps its variables in registers. It tests for
+// the commonest operations first: that is quicker than the jump through a table
+// which a switch on the operation would become.
+//
+//go:norace
+func sprint(in, first *instr, left int) (_ *instr, _ int, jumped bool) {
+	for fuel := int32(tank); ; {
+		switch op := in.op; {
+		case op == ir.Add:
+			*in.d.word() = *in.a.word() + *in.b.word()
+		case op == ir.Return:
+			if left--; left == 0 {
+				return first, 0, false
 			}
+			in, fuel = first, tank
+			continue
+		case op >= branch:
+			a, b := *in.a.word(), *in.b.word()
+			if op == loopLe {
+				a += *in.d.word()
+				*in.d.word(), in = a, in.next()
+				b = *in.b.word()
+			}
+			if in.cond.Holds(a, b) {
+				if fuel -= in.fuel; fuel <= 0 {
+					return in, left, true
+				}
+				in = in.to
+				continue
+			}
+		case op == lockBriefly:
+			if !(*mutex)(in.a.at).TryLock() {
+				return in, left, false
+			}
+		case op == unlockBriefly:
+			(*mutex)(in.a.at).Unlock()
+		case op == ir.Move:
+			*in.d.word() = *in.a.word()
+		case op == loadOrdered:
+			*in.d.word() = atomic.LoadInt64(in.a.word())
+		case op == mask:
+			*in.d.word() = *in.a.word() & *in.b.word()
+		case in.cells != 0:
+			index := *in.index.word()
+			if !in.has(index) {
+				return in, left, false
+			}
+			cell := in.place.cell(index, 0)
+			switch {
+			case op == ir.Load:
+				*in.d.word() = *(*int64)(cell)
+			case op == ir.Store:
+				*(*int64)(cell) = *in.a.word()
+			case op == ir.CAS:
+				*in.d.word() = ir.Bit(atomic.CompareAndSwapInt64((*int64)(cell), *in.a.word(), *in.b.word()))
+			case op == ir.FetchAdd:
+				*in.d.word() = atomic.AddInt64((*int64)(cell), *in.a.word())
+			case op == storeOrdered:
+				atomic.StoreInt64((*int64)(cell), *in.a.word())
+			case op == ir.Swap:
+				*in.d.word() = atomic.SwapInt64((*int64)(cell), *in.a.word())
+			case op == loadOrderedAt:
+				*in.d.word() = atomic.LoadInt64((*int64)(cell))
+			case !quickLock(op, in.field.Kind, cell):
+				return in, left, false
+			}
+		case op == ir.Sub:
+			*in.d.word() = *in.a.word() - *in.b.word()
+		case op == ir.Mul:
+			*in.d.word() = *in.a.word() * *in.b.word()
+		case !pure(op) || compute(in, column(in.d.at, 1), column(in.a.at, 1), column(in.b.at, 1)) != nil:
+			return in, left, false
 		}
 		in = in.next()
-		continue
-
-	jump:
-		if fuel -= in.fuel; fuel <= 0 {
-			if err := t.breathe(in); err != nil {
-				return done, err
-			}
-			fuel = tank
-		}
-		in = in.to
 	}
 }
 

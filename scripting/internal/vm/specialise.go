@@ -131,7 +131,7 @@ func gatherKey(f *ir.Func) (*ir.Func, []ir.Reg) {
 func keyCells(p *ir.Program) ([]ir.Cell, bool) {
 	loaded := map[ir.Operand]ir.Cell{}
 	for _, in := range p.Outcome.Code {
-		if c, ok := fixedCell(p, &in); ok && in.Op == ir.Load {
+		if c, ok := fixedCell(p.Fields, &in); ok && in.Op == ir.Load {
 			loaded[ir.R(in.Dst)] = c
 			continue
 		}
@@ -147,7 +147,7 @@ func keyCells(p *ir.Program) ([]ir.Cell, bool) {
 }
 
 // fixedCell returns an instruction's cell, if it has one that is always the same and in range.
-func fixedCell(p *ir.Program, in *ir.Instr) (ir.Cell, bool) {
+func fixedCell(fields []ir.Field, in *ir.Instr) (ir.Cell, bool) {
 	c := ir.Cell{Field: in.Field, Index: in.Index.Const}
-	return c, in.Op.HasCell() && !in.Index.IsReg && c.Index >= 1 && c.Index <= int64(p.Fields[c.Field].Len)
+	return c, in.Op.HasCell() && !in.Index.IsReg && c.Index >= 1 && c.Index <= int64(fields[c.Field].Len)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"unsafe"
@@ -59,7 +58,13 @@ func (s *subject) Stage(setup lab.Setup) (lab.Stage, error) {
 		divided: stress && s.Traits().Divisible,
 	}
 	if s.plan.Fresh {
-		g.memory = newMemory(s.program.Fields, setup.States)
+		fields := slices.Clone(s.program.Fields)
+		for i := range fields {
+			if g.divided && fields[i].Kind == ir.Mutex {
+				fields[i].Kind = bareMutex
+			}
+		}
+		g.memory = newMemory(fields, setup.States)
 		g.view = &State{memory: g.memory, written: make([]bool, len(s.program.Fields))}
 		for field := range s.program.Fields {
 			g.memory.resetField(&s.start, field, 0, setup.States)
@@ -80,7 +85,7 @@ func (g *stage) hire(setup lab.Setup) {
 		f := specialise(&g.program.Actors[actor], int64(i+1))
 		g.survey(f)
 		t := g.newThread(g.bind(f, oneStep), int64(i+1), !g.columns)
-		t.source.Seed(setup.Seed, uint64(i))
+		t.random.Seed(setup.Seed, uint64(i))
 		g.threads = append(g.threads, t)
 	}
 	slices.SortFunc(g.changed, func(a, b ir.Cell) int { return (a.Field-b.Field)<<24 + int(a.Index-b.Index) })
@@ -104,7 +109,6 @@ func (g *stage) hire(setup lab.Setup) {
 
 func (g *stage) newThread(b *binding, id int64, scalar bool) *thread {
 	t := &thread{stage: g, wake: make(chan struct{}, 1), state: idle}
-	t.random = rand.New(&t.source)
 	code, drafts := b.code(id)
 	t.code = code
 	if !scalar {
@@ -116,6 +120,7 @@ func (g *stage) newThread(b *binding, id int64, scalar bool) *thread {
 		t.whole = b.findIncrement(drafts[:end], code)
 	}
 	b.fuseLoops(drafts, code)
+	b.markBriefSections(drafts, code)
 	return t
 }
 
@@ -141,7 +146,7 @@ func (g *stage) privateFields(cast []int) []bool {
 func (g *stage) survey(f *ir.Func) {
 	for pc := range f.Code {
 		in := &f.Code[pc]
-		switch c, fixed := fixedCell(g.program, in); {
+		switch c, fixed := fixedCell(g.program.Fields, in); {
 		case !in.Op.HasCell():
 		case in.Op != ir.Load && fixed:
 			g.changed = append(g.changed, c)

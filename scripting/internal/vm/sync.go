@@ -22,8 +22,17 @@ type (
 	}
 )
 
+// A bareMutex is that count alone. It is what a Go mutex comes to where it is
+// only ever tried, as when threads share workers, in half the cache lines.
+const bareMutex = ir.Chan + 1
+
 //go:norace
 func holders(lock unsafe.Pointer) int32 { return *(*int32)(lock) }
+
+// turn changes a lock's count of holders, if it is as expected.
+func turn(lock unsafe.Pointer, from, to int32) bool {
+	return atomic.CompareAndSwapInt32((*int32)(lock), from, to)
+}
 
 // A verdict says how an attempt went.
 type verdict uint8
@@ -50,16 +59,12 @@ func attempt(op ir.Op, kind ir.Kind, cell unsafe.Pointer, a, b int64) (v int64, 
 		v = atomic.SwapInt64((*int64)(cell), a)
 	case ir.CAS:
 		v = ir.Bit(atomic.CompareAndSwapInt64((*int64)(cell), a, b))
-	case ir.Lock:
-		how = succeededOr(tryLock(kind, cell), mustWait)
+	case ir.Lock, ir.RLock:
+		how = succeededOr(quickLock(op, kind, cell), mustWait)
 	case ir.TryLock:
 		v = ir.Bit(tryLock(kind, cell))
-	case ir.Unlock:
-		how = succeededOr(unlock(kind, cell), misused)
-	case ir.RLock:
-		how = succeededOr((*rwMutex)(cell).tryRLock(), mustWait)
-	case ir.RUnlock:
-		how = succeededOr((*rwMutex)(cell).rUnlock(), misused)
+	case ir.Unlock, ir.RUnlock:
+		how = succeededOr(quickLock(op, kind, cell), misused)
 	case ir.Send:
 		how = (*channel)(cell).send(a, nil)
 	case ir.TrySend:
@@ -76,9 +81,27 @@ func attempt(op ir.Op, kind ir.Kind, cell unsafe.Pointer, a, b int64) (v int64, 
 	return v, ok, how
 }
 
+// quickLock performs Lock, RLock, Unlock or RUnlock, unless that would wait or
+// be a misuse. It performs no other operation.
+func quickLock(op ir.Op, kind ir.Kind, lock unsafe.Pointer) bool {
+	switch op {
+	case ir.Lock:
+		return tryLock(kind, lock)
+	case ir.Unlock:
+		return unlock(kind, lock)
+	case ir.RLock:
+		return (*rwMutex)(lock).tryRLock()
+	default:
+		return op == ir.RUnlock && (*rwMutex)(lock).rUnlock()
+	}
+}
+
 //go:norace
 func tryLock(kind ir.Kind, lock unsafe.Pointer) bool {
-	if kind == ir.Mutex && (*mutex)(lock).TryLock() || kind != ir.Mutex && (*rwMutex)(lock).TryLock() {
+	if kind == bareMutex {
+		return turn(lock, 0, ir.Locked)
+	}
+	if kind == ir.Mutex && (*mutex)(lock).TryLock() || kind == ir.RWMutex && (*rwMutex)(lock).TryLock() {
 		*(*int32)(lock) = ir.Locked
 		return true
 	}
@@ -103,12 +126,12 @@ func awaitLock(op ir.Op, kind ir.Kind, lock unsafe.Pointer) {
 }
 
 func unlock(kind ir.Kind, lock unsafe.Pointer) bool {
-	if !atomic.CompareAndSwapInt32((*int32)(lock), ir.Locked, 0) {
+	if !turn(lock, ir.Locked, 0) {
 		return false
 	}
 	if kind == ir.Mutex {
 		(*mutex)(lock).Unlock()
-	} else {
+	} else if kind == ir.RWMutex {
 		(*rwMutex)(lock).Unlock()
 	}
 	return true

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
@@ -21,9 +22,8 @@ type thread struct {
 
 	*stage
 	code   []instr
-	whole  *increment // if the actor is nothing else
-	random *rand.Rand // for lab.random alone, so that a seed repeats its values
-	source rand.PCG
+	whole  *increment    // if the actor is nothing else
+	random rand.PCG      // for lab.random alone, so that a seed repeats its values
 	wake   chan struct{} // a signal has come
 	timer  *time.Timer
 	args   []int64
@@ -87,13 +87,22 @@ func (t *thread) failure(in *instr, err error) error {
 	return fmt.Errorf("%s: %w", t.placeOf(in), err)
 }
 
-// perform runs, on one state, any instruction that is not arithmetic or a jump.
+// draw returns any integer from lo to hi. The bias is below hi-lo in 2^64.
+func (t *thread) draw(lo, hi int64) int64 {
+	random := t.random.Uint64()
+	if count := uint64(hi-lo) + 1; count != 0 {
+		random, _ = bits.Mul64(random, count)
+	}
+	return lo + int64(random)
+}
+
+// perform runs, on one state, an instruction that neither interpreter has a quicker way for.
 //
 //go:norace
 func (t *thread) perform(in *instr, state int) error {
 	a := *in.a.of(state)
-	if in.place != nil {
-		return t.access(in, state, a)
+	if in.field != nil {
+		return t.synchronize(in, state, a)
 	}
 	switch in.op {
 	case ir.Random:
@@ -101,11 +110,7 @@ func (t *thread) perform(in *instr, state int) error {
 		if a > b {
 			return t.failure(in, ir.EmptyRange(a, b))
 		}
-		if count := uint64(b-a) + 1; count != 0 {
-			*in.d.of(state) = a + int64(t.random.Uint64N(count))
-		} else {
-			*in.d.of(state) = int64(t.random.Uint64())
-		}
+		*in.d.of(state) = t.draw(a, b)
 	case ir.Fence:
 		t.fence.Add(1)
 	case ir.Yield:
@@ -122,29 +127,16 @@ func (t *thread) perform(in *instr, state int) error {
 	return nil
 }
 
+// synchronize acts on a lock or a channel. It also reports any index that is out of range.
+//
 //go:norace
-func (t *thread) access(in *instr, state int, a int64) error {
+func (t *thread) synchronize(in *instr, state int, a int64) error {
 	index := *in.index.of(state)
-	if uint64(index-1) >= uint64(in.field.Len) {
+	if !in.has(index) {
 		return t.failure(in, in.field.BadIndex(index))
 	}
 	cell := in.place.cell(index, state)
-	switch {
-	case in.op == ir.Load:
-		if in.source.Ordered {
-			*in.d.of(state) = atomic.LoadInt64((*int64)(cell))
-		} else {
-			*in.d.of(state) = *(*int64)(cell)
-		}
-		return nil
-	case in.op == ir.Store && in.source.Ordered:
-		atomic.StoreInt64((*int64)(cell), a)
-		return nil
-	case in.op == ir.Store:
-		*(*int64)(cell) = a
-		return nil
-	}
-	v, ok, how := attempt(in.op, in.field.Kind, cell, a, *in.b.of(state))
+	v, ok, how := attempt(in.op, in.field.Kind, cell, a, 0)
 	if how == mustWait {
 		if t.divided {
 			return errBusy
@@ -185,9 +177,9 @@ func (t *thread) block(in *instr, cell unsafe.Pointer, a int64) (v int64, ok boo
 }
 
 func (t *thread) spin(in *instr, turns int64) error {
-	const atOnce = 1 << 20
-	for ; turns > atOnce; turns -= atOnce {
-		cpu.Idle(atOnce)
+	const most = 1 << 20
+	for ; turns > most; turns -= most {
+		cpu.Idle(most)
 		if err := t.breathe(in); err != nil {
 			return err
 		}

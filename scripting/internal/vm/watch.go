@@ -47,7 +47,7 @@ func (g *stage) Look() []lab.Activity {
 //go:norace
 func (t *thread) seen() (*instr, unsafe.Pointer) {
 	in, cell := t.at, t.cell
-	if in == nil || in.place == nil || cell == nil || in.field.Kind.Holds() || uint64(in.place.indexOf(cell)-1) >= uint64(in.field.Len) {
+	if in == nil || in.field == nil || cell == nil || in.field.Kind.Holds() || !in.has(in.place.indexOf(cell)) {
 		return in, nil
 	}
 	return in, cell
@@ -61,7 +61,7 @@ func (t *thread) activity(index int) lab.Activity {
 	a := lab.Activity{Thread: index, Place: t.placeOf(in), Doing: "is in a loop", Expectant: in.waits}
 	switch {
 	case cell != nil && in.field.Kind != ir.Chan:
-		a.Doing, a.Blocked = in.field.Awaits(in.op, in.place.indexOf(cell)), holders(cell) != 0
+		a.Doing, a.Blocked = in.field.Awaits(in.source.Op, in.place.indexOf(cell)), holders(cell) != 0
 		a.Expectant = false
 	case cell != nil:
 		a.Doing, a.Blocked, a.Expectant = in.field.Awaits(in.op, in.place.indexOf(cell)), true, true
