@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -67,6 +68,8 @@ func daemonCommand() *cli.Command {
 }
 
 func serve(c *cli.Context, l *contentionlab.Lab) error {
+	// The queue goes on when the reader of its log has gone, as the starter of a detached daemon soon does.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	log := func(format string, args ...any) {
 		say(c.App.ErrWriter, time.Now().Format(time.DateTime)+" "+report.Escape(fmt.Sprintf(format, args...)))
 	}
@@ -149,7 +152,7 @@ func ensureDaemon(ctx context.Context, s *store.Store) error {
 		return failed
 	})
 	if err != nil {
-		return fmt.Errorf("the run is queued, but no daemon could be started (%w); `lab daemon` will serve it, or say why not", err)
+		return fmt.Errorf("the run is queued, but no daemon could be started to serve it: %w", err)
 	}
 	return nil
 }
@@ -169,5 +172,8 @@ func runDaemon(path string) error {
 	}
 	cmd := worker.NewCommand(context.Background(), self, "daemon", "--db", path, "--idle", detachedIdle.String())
 	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
-	return cmd.Run()
+	if said, err := cmd.CombinedOutput(); err != nil {
+		return errors.New(cmp.Or(strings.TrimSpace(string(said)), err.Error()))
+	}
+	return nil
 }

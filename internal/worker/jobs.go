@@ -68,7 +68,7 @@ func execute(ctx context.Context, s *Session, run runs.Run) (none struct{}, err 
 		return none, err
 	}
 	final := runs.Update{Result: &result}
-	if run.Settings.PoolSize {
+	if run.Settings.PoolSize && result.Status == lab.Passed {
 		final.RecommendedThreads = scaling.Recommend(result.Sets).Threads
 	}
 	s.out.finish(final)

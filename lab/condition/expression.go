@@ -13,11 +13,16 @@ import (
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/parser/lexer"
 	"github.com/expr-lang/expr/vm"
 )
 
-// maxLength is the most bytes in a condition.
-const maxLength = 4096
+const (
+	maxLength = 4096 // bytes in a condition
+	// maxDepth bounds its brackets. A chain such as a < (b) < c has its middle
+	// twice, so each level can double the work.
+	maxDepth = 10
+)
 
 // A truth is what a condition says of a run. A comparison with a value that the
 // run does not have yet is unknown, and so is its negation: neither matches.
@@ -44,6 +49,9 @@ func compile(text string, names []string) (*expression, error) {
 	if len(text) > maxLength {
 		return nil, errors.New("it is past the limit of 4,096 bytes")
 	}
+	if depth(text) > maxDepth {
+		return nil, errors.New("it is past the limit of 10 brackets inside each other")
+	}
 	config := conf.CreateNew()
 	expr.DisableAllBuiltins()(config) // count is one of them
 	tree, err := parser.ParseWithConfig(fromLua(text), config)
@@ -54,6 +62,21 @@ func compile(text string, names []string) (*expression, error) {
 }
 
 var stringOrOperator = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|~=`)
+
+// depth returns how deep the text's brackets go, by the parser's own tokens.
+func depth(text string) (deepest int) {
+	all, _ := lexer.Lex(file.NewSource(fromLua(text))) // the parser will report the error
+	open := 0
+	for _, token := range all {
+		if token.Is(lexer.Bracket, "(", "[", "{") {
+			open++
+		} else if token.Is(lexer.Bracket) {
+			open--
+		}
+		deepest = max(deepest, open)
+	}
+	return deepest
+}
 
 // fromLua respells Lua's "not equal", outside strings.
 func fromLua(text string) string {

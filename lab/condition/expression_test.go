@@ -71,6 +71,10 @@ func TestAQueuedRunHasOnlyItsStatus(t *testing.T) {
 	}
 }
 
+func chain(depth int) string {
+	return strings.Repeat("1 < (", depth) + "count" + strings.Repeat(") < 2", depth)
+}
+
 var mistakes = map[string]string{
 	"cuont > 1":               "did you mean count?",
 	"done or cuont > 1":       "did you mean count?",
@@ -93,6 +97,8 @@ var mistakes = map[string]string{
 	"state.count[1] > 1":      "not an array",
 	"count.x > 1":             "no parts",
 	"len(status) > 1":         "no functions",
+	chain(40):                 "10 brackets",
+	chain(10):                 "mismatched types",
 	strings.Repeat("(", 5000): "4,096",
 }
 
