@@ -44,14 +44,13 @@ func (r *run) lockstepSet(l *ledger, cast []int) error {
 		return err
 	}
 
+	// A cycle of idle threads is so short that any disturbance shows, so this takes a quick sample of several.
 	scratch := (&book{}).open(Set{}, 1)
-	length := Plan{Duration: min(max(l.set.Elapsed/50, 500*time.Microsecond), 20*time.Millisecond)}
+	length := Plan{Cycles: int64(max(samplesPerSet+1, 4000/len(cast))), Duration: 50 * time.Millisecond}
 	err = (&lockstep{run: r, length: &length, ledger: scratch, stage: emptyStage{}}).play(cast)
-	empty := scratch.snapshot()
-	if slices.Sort(empty.Samples); len(empty.Samples) > 0 { // so short a run is easily disturbed
-		empty.NsPerCycle = 1e9 / quantile(empty.Samples, 0.75)
+	if samples := slices.Sorted(slices.Values(scratch.snapshot().Samples)); len(samples) > 0 {
+		l.edit(func() { l.set.EmptyCycleNs = 1e9 / quantile(samples, 0.75) })
 	}
-	l.edit(func() { l.set.EmptyCycleNs = empty.NsPerCycle })
 	return err
 }
 

@@ -99,7 +99,8 @@ func (p space) stock() []Schedule {
 	for i := range stock {
 		stock[i].Quantum, stock[i].Groups = 2, p.place(p.workers)
 	}
-	return stock
+	// Threads that take turns on one CPU soon go through the interleavings of short actors.
+	return slices.Insert(stock, 1, Schedule{Stride: 128, Width: 1, Quantum: 2, HotLines: 1, Groups: p.place(1)})
 }
 
 // place deals the threads out at random, so that each of the first used workers has at least one.

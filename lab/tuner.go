@@ -21,6 +21,7 @@ type tuner struct {
 	known     []*candidate
 	current   *candidate
 	favourite *candidate
+	ramping   bool
 	exploring bool
 	outcomes  []sighting // by position in the set
 	values    []float64  // scratch: what one more of each is worth
@@ -51,20 +52,24 @@ const (
 )
 
 func newTuner(plan *Plan, p space, states int) *tuner {
-	return &tuner{space: p, plan: plan, states: states, limit: 1, untried: p.stock()}
+	return &tuner{space: p, plan: plan, states: states, limit: 1, ramping: true, untried: p.stock()}
 }
 
 // next returns the schedule of the next trial, the size of its batches and their number.
 func (t *tuner) next() (schedule *Schedule, states, batches int) {
 	cycles := t.limit
 	t.exploring = len(t.untried) > 0 || float64(t.explored) < t.curiosity()*float64(t.spent)
-	if t.exploring {
+	switch {
+	case t.ramping: // nothing is known of the actors' speed, and so short a trial says nothing of a schedule
+		t.current = &candidate{Schedule: t.untried[0]}
+	case t.exploring:
 		t.current = t.admit(t.invent())
-		cycles = min(cycles, 128*t.current.Width, 4096)
-		if t.traits.Opaque || !t.traits.Divisible {
-			cycles = min(t.limit, 128*t.current.Stride, 512)
+		if t.traits.Divisible {
+			cycles = min(cycles, 128*t.current.Width, 4096)
+		} else {
+			cycles = min(cycles, 128*t.current.Stride, 512)
 		}
-	} else {
+	default:
 		t.rank()
 		t.current = slices.MaxFunc(t.known, byScore)
 		t.favourite = t.current
@@ -145,6 +150,7 @@ func (t *tuner) timed(cycles int, took time.Duration) {
 	} else {
 		t.limit = min(max(t.limit, 4*cycles), 1<<20)
 	}
+	t.ramping = t.ramping && t.limit == 4*cycles && t.limit < 1024
 	c, ns := t.current, float64(max(took, 1))
 	if c.cycles > 0 {
 		ns = min(ns, 3*float64(cycles)*c.ns/c.cycles)

@@ -13,8 +13,11 @@ const (
 	loadOrdered                                // of a fixed cell
 	loadOrderedAt                              // of any other
 	storeOrdered
-	lockBriefly // of a brief section; scalar only
+
+	lockBriefly // of a brief section, each followed by its unlock; scalar only
 	unlockBriefly
+	rLockBriefly
+	rUnlockBriefly
 
 	branch // also for Jump. Its comparison is never Gt or Ge
 	loopLe // Add to a counter, then branch on it; scalar only

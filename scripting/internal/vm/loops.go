@@ -49,7 +49,7 @@ func add(d, a, b []int64) {
 }
 
 //go:norace
-func compute(in *instr, d, a, b []int64) (err error) {
+func compute(in *instr, d, a, b []int64) error {
 	a, b = a[:len(d)], b[:len(d)]
 	switch op, cond := in.op, in.cond; op {
 	case ir.Sub:
@@ -69,11 +69,15 @@ func compute(in *instr, d, a, b []int64) (err error) {
 			d[i] = ir.Bit(cond.Holds(a[i], b[i]))
 		}
 	default:
-		for i := 0; i < len(d) && err == nil; i++ {
-			d[i], err = ir.Eval(op, cond, a[i], b[i])
+		for i := range d {
+			v, err := ir.Eval(op, cond, a[i], b[i])
+			if err != nil {
+				return err
+			}
+			d[i] = v
 		}
 	}
-	return err
+	return nil
 }
 
 // accessWords runs an instruction on cells of one word, values or bare mutexes,

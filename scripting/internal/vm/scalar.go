@@ -15,7 +15,7 @@ func (t *thread) call(n int) (done int, err error) {
 	for in := first; ; {
 		var left int
 		var jumped bool
-		in, left, jumped = sprint(in, first, n-done)
+		in, left, jumped = t.sprint(in, first, n-done)
 		t.calls += uint64(n - done - left)
 		if done = n - left; left == 0 {
 			return done, nil
@@ -26,11 +26,6 @@ func (t *thread) call(n int) (done int, err error) {
 		switch {
 		case jumped:
 			err, in = t.breathe(in), in.to
-		case in.op == lockBriefly:
-			t.show(in, in.a.at)
-			(*mutex)(in.a.at).Lock()
-			t.show(nil, nil)
-			in = in.next()
 		case in.op == repeat:
 			err, in = t.repeat(in), in.to
 		case in.op == ir.Div || in.op == ir.Mod:
@@ -52,7 +47,7 @@ func (t *thread) call(n int) (done int, err error) {
 // which a switch on the operation would become.
 //
 //go:norace
-func sprint(in, first *instr, left int) (_ *instr, _ int, jumped bool) {
+func (t *thread) sprint(in, first *instr, left int) (_ *instr, _ int, jumped bool) {
 	for fuel := int32(tank); ; {
 		switch op := in.op; {
 		case op == ir.Add:
@@ -77,12 +72,21 @@ func sprint(in, first *instr, left int) (_ *instr, _ int, jumped bool) {
 				in = in.to
 				continue
 			}
-		case op == lockBriefly:
-			if !(*mutex)(in.a.at).TryLock() {
-				return in, left, false
+		case op >= lockBriefly:
+			switch op {
+			case lockBriefly:
+				t.show(in, in.a.at)
+				(*mutex)(in.a.at).Lock()
+			case rLockBriefly:
+				t.show(in, in.a.at)
+				(*rwMutex)(in.a.at).RLock()
+			case unlockBriefly:
+				(*mutex)(in.a.at).Unlock()
+				t.at = nil
+			default:
+				(*rwMutex)(in.a.at).RUnlock()
+				t.at = nil
 			}
-		case op == unlockBriefly:
-			(*mutex)(in.a.at).Unlock()
 		case op == ir.Move:
 			*in.d.word() = *in.a.word()
 		case op == loadOrdered:
