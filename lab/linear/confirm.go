@@ -20,11 +20,11 @@ func (c *checker[T]) pursue(ctx context.Context, f *finding) *finding {
 	}
 	seed := f.seed
 	if f.kind != unsteady {
-		f = c.shrink(ctx, f, c.allowance(ctx))
+		f = c.shrink(ctx, f, time.Now().Add(c.allowance(ctx)))
 	}
 	switch f.kind {
 	case violation:
-		f = c.confirm(ctx, f, c.allowance(ctx))
+		f = c.confirm(ctx, f)
 	case mismatch:
 		f = c.confirmMismatch(ctx, f)
 	}
@@ -32,70 +32,73 @@ func (c *checker[T]) pursue(ctx context.Context, f *finding) *finding {
 	return f
 }
 
-// allowance returns when a step of a pursuit must end. It leaves time in ctx for the next.
-func (c *checker[T]) allowance(ctx context.Context) time.Time {
+// allowance returns the time for one step of a pursuit. It leaves time in ctx for the next.
+func (c *checker[T]) allowance(ctx context.Context) time.Duration {
 	allowed := max(c.Duration, 2*time.Second)
 	if deadline, ok := ctx.Deadline(); ok {
-		allowed = min(allowed, time.Until(deadline)/2)
+		allowed = min(allowed, time.Until(deadline)/3)
 	}
-	return time.Now().Add(allowed)
+	return allowed
 }
 
 // confirm returns the violation if it stands, and otherwise what it turned out to be.
-func (c *checker[T]) confirm(ctx context.Context, f *finding, end time.Time) *finding {
-	limit := effort{time: time.Until(end), stall: c.Stall}
+func (c *checker[T]) confirm(ctx context.Context, f *finding) *finding {
+	left := c.allowance(ctx) // for races; the controls take about twice as long again
+	limit := effort{time: left / 4, stall: c.Stall}
 	s, other := c.study(ctx, f.calls, limit)
-	sightings := 0
-	for s != nil && other == nil && sightings < enoughSightings && time.Now().Before(end) {
-		limit.time = time.Until(end) / fewestSightings
+	for s != nil && other == nil && f.sightings < enoughSightings && left > 0 {
+		began := time.Now()
 		got, again := c.race(ctx, s, limit)
+		left -= time.Since(began)
 		if again != nil && again.kind != violation {
 			other = again
 			break
 		}
-		var complete bool
-		complete, other = c.control(ctx, s, got.tries, end)
-		if again == nil && sightings == 0 {
-			break // the search has better odds of finding a scenario that shows it more often
+		if other = c.control(ctx, s, got.tries); other == nil && again != nil {
+			f.sightings++
 		}
-		if again != nil && complete {
-			sightings++
+		if f.sightings == 0 && c.left() > 0 {
+			break // the search may well find a scenario that shows it more often
 		}
 	}
 	switch {
 	case other != nil && other.kind != stopped:
+		other.seed = f.seed
 		return other
-	case sightings < fewestSightings:
+	case f.sightings < fewestSightings:
 		f.kind = unconfirmed
+	default:
+		f.kind = violation
 	}
 	return f
 }
 
 // control makes that many tries in each of two ways that have no concurrency:
 // with the threads taking turns as they come, and in every order on one thread.
-func (c *checker[T]) control(ctx context.Context, s *study, tries int64, end time.Time) (complete bool, f *finding) {
+func (c *checker[T]) control(ctx context.Context, s *study, tries int64) *finding {
+	const unhurried = time.Hour // it is the count that matters
 	tries = max(tries, 1)
-	_, f = c.race(ctx, s, effort{time: time.Until(end), stall: c.Stall, tries: tries, inTurn: true})
+	_, f := c.race(ctx, s, effort{time: unhurried, stall: c.Stall, tries: tries, inTurn: true})
 	if f != nil {
 		if f.kind == violation {
 			f.kind = unsteady
 		}
-		return false, f
+		return f
 	}
-	results, f := c.replay(ctx, s.orders, int(tries)/len(s.orders)+1, effort{time: time.Until(end), stall: c.Stall})
+	results, f := c.replay(ctx, s.orders, int(tries)/len(s.orders)+1, effort{time: unhurried, stall: c.Stall})
 	for i, t := range results {
 		if was := s.results[i].returned; t.returned != was {
-			return false, difference(unsteady, s.orders[i], t.returned, was)
+			return difference(unsteady, s.orders[i], t.returned, was)
 		}
 	}
-	return time.Now().Before(end), f
+	return f
 }
 
 // confirmMismatch makes sure that the type disagrees with its model every time, and in one way.
 func (c *checker[T]) confirmMismatch(ctx context.Context, f *finding) *finding {
 	bare := *c
 	bare.Model = nil
-	results, other := bare.replay(ctx, []scenario{f.calls}, 1000, effort{time: time.Until(c.allowance(ctx)), stall: c.Stall})
+	results, other := bare.replay(ctx, []scenario{f.calls}, 1000, effort{time: c.allowance(ctx), stall: c.Stall})
 	if other != nil {
 		return other
 	}

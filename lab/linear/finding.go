@@ -20,12 +20,13 @@ const (
 
 // A finding is a reason not to pass.
 type finding struct {
-	kind    kind
-	calls   scenario
-	seen    []string   // a result for each call, if they all returned
-	allowed [][]string // what else those could have been
-	detail  string     // the engine's message
-	seed    uint64
+	kind      kind
+	calls     scenario
+	seen      []string   // a result for each call, if they all returned
+	allowed   [][]string // what else those could have been
+	detail    string     // the engine's message
+	seed      uint64
+	sightings int // of a violation, each matched by tries without concurrency
 }
 
 // failure returns the finding, if any, in how a run ended.

@@ -39,17 +39,44 @@ func (c *checker[T]) search(ctx context.Context, first uint64) *finding {
 		if f == nil {
 			continue
 		}
-		f.seed = seed
+		if f.seed = seed; f.kind == violation && seed != c.Seed {
+			f = c.lookForSmaller(ctx, f)
+		}
 		switch f = c.pursue(ctx, f); {
 		case f.kind == unconfirmed:
-			doubt = f
+			if doubt == nil || f.sightings >= doubt.sightings {
+				doubt = f
+			}
 		case f.kind == stopped && doubt != nil:
 			return doubt
 		default:
 			return f
 		}
 	}
-	return doubt
+	if doubt != nil {
+		return c.confirm(ctx, doubt)
+	}
+	return nil
+}
+
+// lookForSmaller runs a round of the smallest scenarios. A type with one bug
+// often has several, and shrinking cannot get from an obscure one to a plain one.
+func (c *checker[T]) lookForSmaller(ctx context.Context, f *finding) *finding {
+	const small = 3 // two calls that race, and one that sees it
+	first, end := (f.seed/seedRound+1)*seedRound, time.Now().Add(c.Duration/4)
+	for seed := first; seed < first+smallSeeds && len(f.calls) > small && time.Now().Before(end); seed++ {
+		other := c.explore(ctx, generate(seed, c.traits, c.Keys))
+		if other == nil || other.kind == violation && len(other.calls) >= len(f.calls) {
+			continue
+		}
+		if other.seed = seed; other.kind == stopped {
+			break
+		}
+		if f = other; f.kind != violation {
+			break
+		}
+	}
+	return f
 }
 
 // explore races one scenario, and goes on while it shows new interleavings.
