@@ -59,7 +59,9 @@ func (l *Lab) Store() *store.Store { return l.store }
 // whoever serves the store. If one does not load, the error is a *ScriptError
 // and nothing is stored.
 func (l *Lab) Submit(ctx context.Context, requests ...runs.Request) ([]runs.Run, error) {
-	drafts, err := l.draft(ctx, requests)
+	runner, done := l.runner.Thrifty()
+	defer done()
+	drafts, err := draft(ctx, runner, requests)
 	if err != nil {
 		return nil, err
 	}
@@ -70,24 +72,26 @@ func (l *Lab) Submit(ctx context.Context, requests ...runs.Request) ([]runs.Run,
 // come. It needs no daemon, and returns the runs as they ended: a verdict is
 // no error, and nor is the cancellation of runs that were stored.
 func (l *Lab) Run(ctx context.Context, events daemon.Events, requests ...runs.Request) ([]runs.Run, error) {
-	drafts, err := l.draft(ctx, requests)
+	runner, done := l.runner.Thrifty()
+	defer done()
+	drafts, err := draft(ctx, runner, requests)
 	if err != nil {
 		return nil, err
 	}
-	return l.supervisor().Run(ctx, events, drafts...)
+	return l.supervisor(runner).Run(ctx, events, drafts...)
 }
 
 // Serve makes this process the store's one daemon, and carries out queued runs
 // until ctx ends or `lab daemon stop` asks it to stop.
 func (l *Lab) Serve(ctx context.Context, opts daemon.Options) error {
-	return l.supervisor().Serve(ctx, opts)
+	return l.supervisor(l.runner).Serve(ctx, opts)
 }
 
-func (l *Lab) supervisor() daemon.Supervisor {
+func (l *Lab) supervisor(runner worker.Runner) daemon.Supervisor {
 	return daemon.Supervisor{
 		Queue: l.store,
 		Worker: func(ctx context.Context, run runs.Run, commit func(runs.Update) error) error {
-			_, err := worker.Execute.Call(ctx, l.runner, run, commit)
+			_, err := worker.Execute.Call(ctx, runner, run, commit)
 			return err
 		},
 	}

@@ -26,14 +26,14 @@ func (e *ScriptError) Error() string { return e.Message }
 func (e *ScriptError) Is(target error) bool { return target == runs.ErrScript }
 
 // draft loads scripts, and returns a run, not yet stored, for each of their workloads.
-func (l *Lab) draft(ctx context.Context, requests []runs.Request) ([]runs.Run, error) {
+func draft(ctx context.Context, runner worker.Runner, requests []runs.Request) ([]runs.Run, error) {
 	machine := runs.Machine{
 		CPUModel: cpu.Model(), CPUs: cpu.Usable(), CPUSet: cpu.Set(),
 		OS: runtime.GOOS, Arch: runtime.GOARCH, GoVersion: runtime.Version(),
 	}
 	var drafts []runs.Run
 	for _, req := range requests {
-		outlines, err := l.describe(ctx, req)
+		outlines, err := describe(ctx, runner, req)
 		if err != nil {
 			return nil, err
 		}
@@ -47,9 +47,9 @@ func (l *Lab) draft(ctx context.Context, requests []runs.Request) ([]runs.Run, e
 }
 
 // describe shows what the top level prints only if it fails: each run executes it again, into its own log.
-func (l *Lab) describe(ctx context.Context, req runs.Request) ([]worker.Outline, error) {
+func describe(ctx context.Context, runner worker.Runner, req runs.Request) ([]worker.Outline, error) {
 	var log []string
-	outlines, err := worker.Describe.Call(ctx, l.runner, req, func(u runs.Update) error {
+	outlines, err := worker.Describe.Call(ctx, runner, req, func(u runs.Update) error {
 		log = append(log, u.Log...)
 		log = log[max(0, len(log)-keptLines):]
 		return nil

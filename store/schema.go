@@ -128,11 +128,14 @@ func (s *Store) build() error {
 }
 
 func writeSchema(path string) error {
-	db, err := openSQLite(path, url.Values{"_journal_mode": {"MEMORY"}, "_synchronous": {"OFF"}, "_auto_vacuum": {"incremental"}})
+	db, err := openSQLite(path, url.Values{"_journal_mode": {"MEMORY"}, "_synchronous": {"OFF"}})
 	if err != nil {
 		return err
 	}
-	err = transact(db, func(tx *sql.Tx) error { return migrate(tx, 0) })
+	// In the DSN, this would take effect before the other settings, and sync three times.
+	if _, err = db.Exec("PRAGMA auto_vacuum = INCREMENTAL"); err == nil {
+		err = transact(db, func(tx *sql.Tx) error { return migrate(tx, 0) })
+	}
 	if err == nil {
 		_, err = db.Exec("PRAGMA journal_mode = WAL")
 	}

@@ -20,7 +20,7 @@ const Command = "__worker"
 // pulse is the time between the empty messages that show a worker to be alive.
 const pulse = time.Second
 
-// An order is the first line of a worker's input. After it comes one byte for
+// An order is a line of a worker's input. After it comes an empty line for
 // each update that has been committed. The end of the input stops the job.
 type order struct {
 	Job string          `json:"job"`
@@ -30,64 +30,67 @@ type order struct {
 // A message is a line of a worker's output.
 type message struct {
 	Update *runs.Update    `json:"update,omitempty"`
-	Out    json.RawMessage `json:"out,omitempty"` // this or Error is the last
+	Out    json.RawMessage `json:"out,omitempty"` // this or Error ends a job
 	Error  string          `json:"error,omitempty"`
 }
 
-// Main is a worker process. It does one job: Describe, Execute, or one of more.
+// Main is a worker process. It does jobs until its input ends: Describe, Execute, or those in more.
 func Main(ctx context.Context, stdin io.Reader, stdout io.Writer, more ...Handler) error {
-	input := bufio.NewReader(stdin)
-	line, err := input.ReadBytes('\n')
-	if err != nil {
-		return fmt.Errorf("a worker needs a job on its standard input: %w", err)
-	}
-	var o order
-	if err := json.Unmarshal(line, &o); err != nil {
-		return err
-	}
-	handlers := append([]Handler{Describe, Execute}, more...)
-	i := slices.IndexFunc(handlers, func(h Handler) bool { return h.name() == o.Job })
-	if i < 0 {
-		return fmt.Errorf("this lab knows no job %q", o.Job)
-	}
-
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := &parent{output: json.NewEncoder(stdout), acks: make(chan struct{}, 1)}
-	go p.listen(input, stop)
+	p := &parent{output: json.NewEncoder(stdout), orders: make(chan []byte, 1), acks: make(chan struct{}, 1)}
+	go p.listen(bufio.NewReader(stdin), stop)
 	go p.beat()
-
-	var out any
-	s := &Session{process: true}
-	err = s.relay(ctx, p.commit, func(ctx context.Context) (err error) {
-		out, err = handlers[i].handle(ctx, s, o.In)
-		return err
-	})
-	var last message
-	if err == nil {
-		last.Out, err = json.Marshal(out)
+	handlers := append([]Handler{Describe, Execute}, more...)
+	for line := range p.orders {
+		out, err := p.obey(ctx, line, handlers)
+		last := message{Out: out}
+		if err != nil {
+			last = message{Error: err.Error()}
+		}
+		if err := p.tell(last); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		last.Error = err.Error()
-	}
-	return p.tell(last)
+	return nil
 }
 
 // A parent is a worker's side of the pipes to its supervisor.
 type parent struct {
-	acks chan struct{} // closed at the end of the input
+	// Both are closed at the end of the input.
+	orders chan []byte
+	acks   chan struct{}
 
 	mu     sync.Mutex // guards output
 	output *json.Encoder
 }
 
-func (p *parent) listen(input *bufio.Reader, stop func()) {
-	for {
-		if _, err := input.ReadByte(); err != nil {
-			break
-		}
-		p.acks <- struct{}{}
+func (p *parent) obey(ctx context.Context, line []byte, handlers []Handler) (out json.RawMessage, err error) {
+	var o order
+	if err := json.Unmarshal(line, &o); err != nil {
+		return nil, err
 	}
+	i := slices.IndexFunc(handlers, func(h Handler) bool { return h.name() == o.Job })
+	if i < 0 {
+		return nil, fmt.Errorf("this lab knows no job %q", o.Job)
+	}
+	s := &Session{process: true}
+	err = s.relay(ctx, p.commit, func(ctx context.Context) (err error) {
+		out, err = handlers[i].handle(ctx, s, o.In)
+		return err
+	})
+	return out, err
+}
+
+func (p *parent) listen(input *bufio.Reader, stop func()) {
+	for line, err := input.ReadBytes('\n'); err == nil; line, err = input.ReadBytes('\n') {
+		if len(line) > 1 {
+			p.orders <- line
+		} else {
+			p.acks <- struct{}{}
+		}
+	}
+	close(p.orders)
 	close(p.acks)
 	stop()
 	// A supervisor that lived would have killed this process by then.

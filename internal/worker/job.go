@@ -1,7 +1,7 @@
 // Package worker executes script text, in a process of its own or in the caller's.
 //
 // A [Job] is the same code either way. A worker process never opens the store:
-// it reads its job on standard input and writes updates to standard output,
+// it reads jobs on standard input and writes updates to standard output,
 // so its threads make no cgo calls and its death can tear no transaction.
 package worker
 
@@ -13,14 +13,6 @@ import (
 	"github.com/contentionlab/contentionlab/scripting"
 )
 
-// A Runner says where jobs are done.
-type Runner struct {
-	// Program is a lab binary, of which each job gets a new process. If it is
-	// empty, jobs are done in this one.
-	Program string
-	Funcs   map[string]scripting.Func // for jobs done in this process
-}
-
 // A Job is something to do with scripts. In and Out travel as JSON.
 type Job[In, Out any] struct {
 	Name string
@@ -30,14 +22,14 @@ type Job[In, Out any] struct {
 // A Handler is a Job of any types, as Main takes it.
 type Handler interface {
 	name() string
-	handle(ctx context.Context, s *Session, in json.RawMessage) (any, error)
+	handle(ctx context.Context, s *Session, in json.RawMessage) (json.RawMessage, error)
 }
 
 // Call does the job. What its scripts print, record and find goes to commit,
 // one update at a time; they wait if it falls behind. An error from commit stops the job.
 func (j Job[In, Out]) Call(ctx context.Context, r Runner, in In, commit func(runs.Update) error) (out Out, err error) {
 	if r.Program != "" {
-		err = callProcess(ctx, r.Program, j.Name, in, &out, commit)
+		err = r.callProcess(ctx, j.Name, in, &out, commit)
 		return out, err
 	}
 	s := &Session{funcs: r.Funcs}
@@ -50,12 +42,16 @@ func (j Job[In, Out]) Call(ctx context.Context, r Runner, in In, commit func(run
 
 func (j Job[In, Out]) name() string { return j.Name }
 
-func (j Job[In, Out]) handle(ctx context.Context, s *Session, text json.RawMessage) (any, error) {
+func (j Job[In, Out]) handle(ctx context.Context, s *Session, text json.RawMessage) (json.RawMessage, error) {
 	var in In
 	if err := json.Unmarshal(text, &in); err != nil {
 		return nil, err
 	}
-	return j.Do(ctx, s, in)
+	out, err := j.Do(ctx, s, in)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(out)
 }
 
 // A Session is a job's way to scripts.

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,56 +47,60 @@ func NewCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
 // A child is a supervisor's side of a worker process.
 type child struct {
 	cmd    *exec.Cmd
+	stop   context.CancelFunc // ends its input, and kills it after the grace
 	input  io.WriteCloser
-	output io.Reader
+	output *bufio.Reader
 	stderr head
 	missed atomic.Int32 // pulses; negative while the supervisor is the one that is busy
 }
 
-// callProcess does a job in a new process. The types of in and out are the job's.
-func callProcess(ctx context.Context, program, job string, in, out any, commit func(runs.Update) error) error {
-	// The system kills the worker when the thread that started it ends.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	c, err := start(ctx, program)
-	if err != nil {
-		return fmt.Errorf("cannot start a worker process: %w", err)
-	}
-	go c.watch(ctx, stop)
-
-	last, fault := c.converse(job, in, commit)
-	if fault != nil {
-		stop(fault)
-	}
-	_ = c.cmd.Wait() // ProcessState tells more
-	switch {
-	case fault != nil:
-		return fault
-	case last.Out != nil:
-		return json.Unmarshal(last.Out, out)
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case last.Error != "":
-		return errors.New(last.Error)
-	}
-	return autopsy(c.cmd.ProcessState, string(c.stderr))
-}
-
-func start(ctx context.Context, program string) (c *child, err error) {
-	c = &child{cmd: NewCommand(ctx, program, Command)}
+func start(program string) (c *child, err error) {
+	ctx, stop := context.WithCancel(context.Background())
+	c = &child{cmd: NewCommand(ctx, program, Command), stop: stop}
 	c.cmd.Env = append(os.Environ(), oneArena, "GOTRACEBACK=none")
 	c.cmd.Stderr = &c.stderr
 	c.cmd.SysProcAttr = dieWithParent()
 	if c.input, err = c.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
-	if c.output, err = c.cmd.StdoutPipe(); err != nil {
+	output, err := c.cmd.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
+	c.output = bufio.NewReaderSize(output, 1<<16)
 	c.cmd.Cancel, c.cmd.WaitDelay = c.input.Close, grace
 	return c, c.cmd.Start()
+}
+
+// end returns once the process has ended.
+func (c *child) end() {
+	c.stop()
+	_ = c.cmd.Wait() // ProcessState tells more
+}
+
+// call has the process do a job, whose types are those of in and out. After an error, the process has ended.
+func (c *child) call(ctx context.Context, job string, in, out any, commit func(runs.Update) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(ctx, c.stop)()
+	go c.watch(ctx, stop)
+
+	last, fault := c.converse(job, in, commit)
+	if last.Out != nil {
+		if fault = json.Unmarshal(last.Out, out); fault == nil {
+			return nil
+		}
+	}
+	c.end()
+	switch {
+	case fault != nil:
+		return fault
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case last.Error != "":
+		return errors.New(last.Error)
+	}
+	return autopsy(c.cmd.ProcessState, string(c.stderr))
 }
 
 // converse sends the job and commits updates until the worker's last message,
@@ -109,8 +112,8 @@ func (c *child) converse(job string, in any, commit func(runs.Update) error) (me
 		return message{}, err
 	}
 	_ = json.NewEncoder(c.input).Encode(order{Job: job, In: text})
-	for lines := bufio.NewReaderSize(c.output, 1<<16); ; c.missed.Store(0) {
-		line, err := lines.ReadBytes('\n')
+	for c.missed.Store(0); ; c.missed.Store(0) {
+		line, err := c.output.ReadBytes('\n')
 		if err != nil {
 			return message{}, nil //nolint:nilerr // the caller finds the cause of death
 		}
