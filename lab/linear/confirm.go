@@ -43,8 +43,9 @@ func (c *checker[T]) allowance(ctx context.Context) time.Duration {
 
 // confirm returns the violation if it stands, and otherwise what it turned out to be.
 func (c *checker[T]) confirm(ctx context.Context, f *finding) *finding {
-	left := c.allowance(ctx) // for races; the controls take about twice as long again
+	left := c.allowance(ctx) // for races; the controls come on top
 	limit := effort{time: left / 4, stall: c.Stall}
+	end := time.Now().Add(left)
 	s, other := c.study(ctx, f.calls, limit)
 	for s != nil && other == nil && f.sightings < enoughSightings && left > 0 {
 		began := time.Now()
@@ -56,6 +57,9 @@ func (c *checker[T]) confirm(ctx context.Context, f *finding) *finding {
 		}
 		if other = c.control(ctx, s, got.tries); other == nil && again != nil {
 			f.sightings++
+		}
+		if f.sightings >= fewestSightings && time.Now().After(end) {
+			break
 		}
 		if f.sightings == 0 && c.left() > 0 {
 			break // the search may well find a scenario that shows it more often

@@ -29,15 +29,18 @@ type generator struct {
 func generate(seed uint64, ops []traits, mostKeys int) scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), ops: ops}
 	small := seed%seedRound < smallSeeds
-	g.cast = []int{g.writer(), g.anyOp()}
+	g.cast = []int{g.writer()}
 	g.hot = []int{1, 2, 3}[:pick(g, 1, 1, 1, 2, 2, 2, 3)]
 	if small {
 		g.shortPrefix(pick(g, 0, 0, 1, 1, 2))
 		g.add(1, g.cast[0], pick(g, g.hot...))
-		g.add(2, g.cast[1], pick(g, g.hot...))
+		g.add(2, g.anyOp(), pick(g, g.hot...))
 	} else {
-		for range g.IntN(3) {
-			g.cast = append(g.cast, g.anyOp())
+		// A few operations at a time meet each other far more often than all of them would.
+		for size, draws := pick(g, 2, 2, 2, 3, 3, 4), 0; len(g.cast) < size && draws < 8; draws++ {
+			if op := g.anyOp(); !slices.Contains(g.cast, op) {
+				g.cast = append(g.cast, op)
+			}
 		}
 		g.prefix()
 		g.threads()
@@ -98,8 +101,10 @@ func (g *generator) prefix() {
 }
 
 func (g *generator) shortPrefix(calls int) {
+	op := g.writer()
 	for range calls {
-		g.add(Before, pick(g, g.writer(), g.writer(), g.anyOp()), pick(g, g.hot...))
+		g.add(Before, op, pick(g, g.hot...))
+		op = pick(g, op, op, g.writer(), g.anyOp()) // a run of one operation builds something up
 	}
 }
 
@@ -125,7 +130,7 @@ func (g *generator) fill() {
 	}
 	g.hot = append(slices.Clone(keys[n:]), keys[n-1], pick(g, g.filled...))
 	if g.IntN(5) == 0 {
-		g.cast[0], g.cast[1] = g.writer(), g.cast[0]
+		g.cast = slices.Insert(g.cast, 0, g.writer())
 		left := min(n, 1+g.IntN(3))
 		for _, key := range g.filled[:n-left] {
 			g.add(Before, g.cast[0], key)
@@ -149,7 +154,7 @@ func (g *generator) churn() {
 func (g *generator) threads() {
 	shape := pick(g, [][]int{
 		{1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 1}, {2, 2}, {2, 2}, {2, 2}, {2, 2},
-		{1, 3}, {3, 1}, {2, 3}, {3, 3}, {3, 3}, {1, 1, 1}, {1, 1, 2}, {2, 2, 2},
+		{1, 3}, {1, 3}, {1, 3}, {3, 1}, {2, 3}, {3, 3}, {3, 3}, {1, 1, 1}, {1, 1, 2}, {2, 2, 2},
 	}...)
 	tellers := g.having(func(t traits) bool { return t.tells })
 	for thread, calls := range shape {

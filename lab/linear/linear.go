@@ -27,7 +27,7 @@ type Spec[T any] struct {
 	Model func() Model
 
 	// Duration limits the search. Shrinking and confirming a finding usually
-	// take milliseconds more, and a few times Duration for a very rare one.
+	// take milliseconds more, and several times Duration for a very rare one.
 	Duration time.Duration
 	// Stall is how long a call may take before it counts as hung. The default is 2 s.
 	Stall time.Duration

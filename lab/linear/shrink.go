@@ -73,6 +73,7 @@ func (s *shrinker[T]) run(ctx context.Context) {
 	s.tried = map[string]bool{}
 	for last := (*finding)(nil); last != s.best; {
 		last = s.best
+		s.dropOtherKeys(ctx)
 		s.isolate(ctx)
 		s.drop(ctx, After, After)
 		s.drop(ctx, 1, maxThreads)
@@ -103,6 +104,19 @@ func (s *shrinker[T]) try(ctx context.Context, calls scenario) bool {
 }
 
 func (s scenario) without(from, to int) scenario { return slices.Concat(s[:from], s[to:]) }
+
+// dropOtherKeys removes at one stroke the calls on keys that the end of the
+// scenario has nothing to do with, as most of a long prefix is.
+func (s *shrinker[T]) dropOtherKeys(ctx context.Context) {
+	calls := s.best.calls
+	keys := map[int]bool{calls[len(calls)-1].key: true}
+	for _, c := range calls.racing() {
+		keys[c.key] = true
+	}
+	if kept := slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return !keys[c.key] }); len(kept) < len(calls) {
+		s.try(ctx, kept)
+	}
+}
 
 // isolate tries each pair of calls as the only two that race: first with the
 // threads' other calls dropped, then with those moved before and after.
