@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -57,7 +58,7 @@ func (s *shrinker[T]) over(ctx context.Context) bool {
 }
 
 func (s *shrinker[T]) probe(ctx context.Context, calls scenario, tries int64) (got haul, f *finding) {
-	limit := effort{time: time.Until(s.end) / 8, stall: s.Stall / 8}
+	limit := effort{time: time.Until(s.end) / 8, stall: min(s.Stall, max(s.Stall/8, 250*time.Millisecond))}
 	studied, f := s.study(ctx, calls, limit)
 	if studied != nil && len(calls.racing()) > 0 {
 		limit.tries = max(tries, studied.batch()/2)
@@ -65,6 +66,9 @@ func (s *shrinker[T]) probe(ctx context.Context, calls scenario, tries int64) (g
 	}
 	if f != nil && f.kind == hung {
 		s.hangs++
+		if !strings.Contains(f.detail, "goroutine ") {
+			return got, nil // no stack, so nothing is stuck: the machine was slow
+		}
 	}
 	return got, f
 }

@@ -42,7 +42,16 @@ func passes[T any](t *testing.T, spec linear.Spec[T]) {
 	t.Helper()
 	needTwoCPUs(t)
 	spec.Duration, spec.Stall = *soak, time.Minute
-	check(t, spec, linear.Passed)
+	for ; ; spec.Duration *= 2 { // a busy machine may leave no time for a single try
+		rep, err := linear.Check(t.Context(), spec)
+		t.Log(rep)
+		if rep.Verdict == linear.Passed {
+			return
+		}
+		if err != nil || !strings.Contains(rep.Message, "no time") {
+			t.Fatal("it did not pass:", err)
+		}
+	}
 }
 
 func pair(a, b any) any { return [2]any{a, b} }
