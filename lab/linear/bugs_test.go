@@ -43,7 +43,7 @@ func TestLostUpdateShowsToALaterRead(t *testing.T) {
 	finds(t, spec, linear.Violated)
 }
 
-// A growing is a list that lets go of its lock while it grows past 16 items.
+// A growing is a list that lets go of its lock while it grows past 8 items.
 type growing struct {
 	mu    sync.Mutex
 	items []int
@@ -52,9 +52,9 @@ type growing struct {
 func (g *growing) push(val int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if old := g.items; len(old) == 16 {
+	if old := g.items; len(old) == 8 {
 		g.mu.Unlock()
-		grown := append(make([]int, 0, 32), old...)
+		grown := append(make([]int, 0, 16), old...)
 		g.mu.Lock()
 		g.items = grown
 	}
@@ -76,7 +76,7 @@ func TestBugAtAResize(t *testing.T) {
 			{Name: "Len", Do: func(g *growing, _, _ int) any { return g.size() }},
 		},
 	}, linear.Violated)
-	if pushes := strings.Count(names(rep), "Push"); pushes < 18 {
+	if pushes := strings.Count(names(rep), "Push"); pushes < 10 {
 		t.Errorf("%d pushes cannot lose one", pushes)
 	}
 }

@@ -34,6 +34,7 @@ func (c *checker[T]) shrink(ctx context.Context, f *finding, end time.Time) *fin
 			break
 		}
 		s.patience = needed
+		s.ruleOutChance(ctx)
 		s.run(ctx)
 	}
 	return s.best
@@ -51,6 +52,17 @@ func (s *shrinker[T]) rarity(ctx context.Context) int64 {
 		tries += got.tries
 	}
 	return tries / sightings
+}
+
+// ruleOutChance saves a patient search on results that vary without concurrency.
+func (s *shrinker[T]) ruleOutChance(ctx context.Context) {
+	studied, f := s.study(ctx, s.best.calls, effort{time: time.Until(s.end), stall: s.Stall})
+	if studied != nil && s.best.kind == violation {
+		f = s.control(ctx, studied, s.patience/2)
+	}
+	if f != nil && f.kind == unsteady {
+		s.best = f
+	}
 }
 
 func (s *shrinker[T]) over(ctx context.Context) bool {

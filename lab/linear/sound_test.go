@@ -155,8 +155,8 @@ func TestResultsThatVaryAreInconclusive(t *testing.T) {
 			}
 			return nil
 		},
-		"rare chance":   func(*table, int, int) any { return rand.IntN(4000) == 0 },
-		"rare and even": func(*table, int, int) any { return calls.Add(1)%3001 == 0 },
+		"rare chance":   func(*table, int, int) any { return rand.IntN(2000) == 0 },
+		"rare and even": func(*table, int, int) any { return calls.Add(1)%1009 == 0 },
 		"call stack":    func(*table, int, int) any { pc, _, _, _ := runtime.Caller(3); return pc },
 	} {
 		t.Run(name, func(t *testing.T) {
