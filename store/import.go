@@ -45,9 +45,11 @@ func (s *Store) Import(ctx context.Context, name string, export io.Reader) (Impo
 
 	text := transform.NewReader(export, unicode.BOMOverride(transform.Nop))
 	check := newExportReader(name, io.TeeReader(text, spool))
+	lines := 0
 	for check.next(ctx) {
+		lines++
 	}
-	if check.err != nil || check.run == nil {
+	if check.err != nil || lines == 0 {
 		return Imported{}, check.err
 	}
 	if _, err := spool.Seek(0, io.SeekStart); err != nil {
@@ -92,7 +94,8 @@ func importRun(ctx context.Context, tx *sql.Tx, r *exportReader, count *Imported
 	}
 	if known {
 		count.Known++
-		for r.owed > 0 && r.next(ctx) {
+		for r.owed > 0 && r.err == nil {
+			r.next(ctx)
 		}
 		return r.err
 	}

@@ -56,8 +56,8 @@ type database struct {
 
 // Open returns the store at path. It touches no file: faults show at first use.
 func Open(path string) (*Store, error) {
-	if path == "" {
-		return nil, errors.New("the store's path is empty")
+	if _, name := filepath.Split(path); name == "" {
+		return nil, fmt.Errorf("the store's path must name a file, such as %s", filepath.Join(path, "lab.db"))
 	}
 	abs, err := filepath.Abs(path)
 	if err != nil {

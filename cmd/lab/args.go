@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -111,7 +112,7 @@ func unknownCommand(app *cli.App, word string) error {
 
 // usageError spells a flag as users do, and keeps the help off standard output.
 func usageError(_ *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%s", strings.NewReplacer(" for flag -", " for --", " for -", " for --").Replace(err.Error()))
+	return errors.New(strings.NewReplacer(" for flag -", " for --", " for -", " for --").Replace(err.Error()))
 }
 
 // wantArgs checks the number of a command's arguments. A most below 0 is no limit.

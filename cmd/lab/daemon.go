@@ -112,7 +112,7 @@ func daemonStatus(c *cli.Context, s *store.Store) error {
 		Run    int64  `json:"run,omitempty"`
 		Queued int64  `json:"queued"`
 	}{serving, info, s.Path(), current.ID, queued}
-	queue := plural(int(queued), "run") + " queued"
+	queue := countRuns(int(queued)) + " queued"
 	if current.ID != 0 {
 		queue = fmt.Sprintf("run %d in progress, %s", current.ID, queue)
 	}

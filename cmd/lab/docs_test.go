@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -75,7 +74,7 @@ func checkUsage(t *testing.T, block string) {
 			err = app.RunContext(t.Context(), args)
 		}
 		if err != nil {
-			t.Error(fmt.Errorf("lab%s: %w", line[1], err))
+			t.Errorf("lab%s: %v", line[1], err)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func importFile(c *cli.Context, l *contentionlab.Lab, file string) error {
 	if err != nil {
 		return err
 	}
-	added := plural(count.Added, "run")
+	added := countRuns(count.Added)
 	if count.Added == 1 {
 		added += fmt.Sprintf(" (id %d)", count.IDs[0])
 	} else if count.Added > 1 {

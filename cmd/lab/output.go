@@ -80,9 +80,9 @@ func (p *progress) erase() {
 	}
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func countRuns(n int) string {
+	if n == 1 {
+		return "1 run"
 	}
-	return report.Count(int64(n)) + " " + noun
+	return report.Count(int64(n)) + " runs"
 }

@@ -42,13 +42,13 @@ func prune(c *cli.Context, l *contentionlab.Lab) error {
 		IDs     []int64 `json:"ids"`
 	}{IDs: append([]int64{}, ids...)}
 	if c.Bool("dry-run") {
-		return answer(c, result, "would delete %s: %v", plural(len(ids), "run"), ids)
+		return answer(c, result, "would delete %s: %v", countRuns(len(ids)), ids)
 	}
 	if err := l.Store().Delete(c.Context, ids); err != nil {
 		return err
 	}
 	result.Deleted = len(ids)
-	return answer(c, result, "deleted %s", plural(len(ids), "run"))
+	return answer(c, result, "deleted %s", countRuns(len(ids)))
 }
 
 // finished returns the runs that have ended and that a command's arguments and flags all select, oldest first.

@@ -96,6 +96,8 @@ func plain(err error) error {
 		return err
 	case located.Message == `unexpected token Operator("=")`:
 		return errors.New("compare with ==, not =")
+	case located.Message == `unexpected token Operator(",")`:
+		return errors.New("a comma has no meaning here; write a number as 1000000, 1_000_000 or 1e6, and join tests with and")
 	case located.Message == "unexpected token EOF":
 		return errors.New("it ends too soon; quote the whole condition, so that the shell leaves it alone")
 	}

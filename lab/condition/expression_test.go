@@ -83,6 +83,7 @@ var mistakes = map[string]string{
 	`status in ["x"]`:         "not a status",
 	"value > 1":               "--find",
 	"count = 1":               "==",
+	"count > 1,000":           "1_000_000",
 	"count >":                 "ends too soon",
 	"forbidden":               "forbidden > 0",
 	"state.count":             "state.count > 0",

@@ -212,7 +212,7 @@ func ending(ctx context.Context, err error) lab.Stop {
 		if end, ok := errors.AsType[lab.Stop](context.Cause(ctx)); ok {
 			return end
 		}
-		return lab.Stop{Status: lab.Cancelled, Message: "cancelled"}
+		return lab.Stop{Status: lab.Cancelled, Message: "stopped before its end"}
 	}
 	if end, ok := errors.AsType[lab.Stop](err); ok {
 		return end
