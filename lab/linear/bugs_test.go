@@ -2,6 +2,7 @@ package linear_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,7 +32,12 @@ func TestLostUpdateShowsToALaterRead(t *testing.T) {
 	spec := linear.Spec[*Tickets]{
 		New: func() *Tickets { return new(Tickets) },
 		Ops: []linear.Op[*Tickets]{
-			{Name: "Add", Do: func(c *Tickets, _, _ int) any { c.Next(); return nil }},
+			{Name: "Add", Do: func(c *Tickets, _, _ int) any {
+				n := c.last.Load()
+				runtime.Gosched() // so that it shows soon, even on a busy machine
+				c.last.Store(n + 1)
+				return nil
+			}},
 			{Name: "Read", Do: func(c *Tickets, _, _ int) any { return c.last.Load() }},
 		},
 	}
@@ -55,6 +61,7 @@ func (g *growing) push(val int) {
 	if old := g.items; len(old) == 8 {
 		g.mu.Unlock()
 		grown := append(make([]int, 0, 16), old...)
+		runtime.Gosched()
 		g.mu.Lock()
 		g.items = grown
 	}
