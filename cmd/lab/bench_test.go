@@ -130,6 +130,19 @@ func BenchmarkSupervision(b *testing.B) {
 	b.ReportMetric(100*(used()-before).Seconds()/b.Elapsed().Seconds(), "%cpu")
 }
 
+// BenchmarkFollower measures the share of a CPU that a poller takes from the busy run that it follows.
+func BenchmarkFollower(b *testing.B) {
+	s := newSite(b)
+	s.write("three.lua", must(scripts.Text("three_threads")))
+	s.lab("run", "--detach", "three.lua", "--duration", "1h").exits(exitOK)
+	var used time.Duration
+	for b.Loop() {
+		state := s.lab("poll", "--run", "1", "--until", "forbidden > 0", "--timeout", "5s").exits(exitFailed).ProcessState
+		used += state.UserTime() + state.SystemTime()
+	}
+	b.ReportMetric(100*used.Seconds()/b.Elapsed().Seconds(), "%cpu")
+}
+
 // BenchmarkRecords stores a million records, and searches them. The target for storing is 200,000 a second.
 func BenchmarkRecords(b *testing.B) {
 	const records = 1e6
