@@ -1,0 +1,73 @@
+// Bench runs lab and its baselines in turns on two CPUs, and prints medians and
+// ratios for each placement of those CPUs. Run it in the root of the repository:
+//
+//	go run ./bench [-runs 7] [PATTERN]
+//
+// PATTERN is a regular expression that picks contests by name. Those against the
+// JVM need java on the PATH.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"regexp"
+
+	"github.com/contentionlab/contentionlab/internal/cpu"
+)
+
+func main() {
+	log.SetFlags(0)
+	runs := flag.Int("runs", 7, "how often to run each side of each contest")
+	flag.Parse()
+	if err := run(os.Stdout, *runs, flag.Arg(0)); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func run(out io.Writer, runs int, pattern string) error {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return err
+	}
+	if cpu.Usable() < 2 {
+		return errors.New("it needs two CPUs")
+	}
+	set := cpu.Set()
+	if err := cpu.Confine(set[:min(2, len(set))], 2); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "lab-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	programs, err := build(dir)
+	if err != nil {
+		return err
+	}
+
+	var boards []*board
+	for _, c := range programs.contests() {
+		if wanted.MatchString(c.name) {
+			boards = append(boards, newBoard(c))
+		}
+	}
+	if boards == nil {
+		return fmt.Errorf("no contest matches %q", pattern)
+	}
+	// Whole rounds, so that each contest has a chance to meet both placements.
+	for round := range runs {
+		log.Printf("round %d of %d", round+1, runs)
+		for _, b := range boards {
+			if err := b.play(); err != nil {
+				return fmt.Errorf("%s: %w", b.name, err)
+			}
+		}
+	}
+	_, err = fmt.Fprintf(out, "%s\n\n%s\n", cpu.Model(), render(boards))
+	return err
+}
