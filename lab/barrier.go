@@ -31,7 +31,7 @@ type barrier struct {
 
 type bench struct {
 	_       cpu.Pad
-	flag    atomic.Uint64 // meetings that all its workers have come to
+	flag    uint64 // meetings that all its workers have come to
 	scratch uint64
 
 	_        cpu.Pad
@@ -59,6 +59,7 @@ const (
 	// Waking a thread takes tens of microseconds. A delegate that slept sooner than
 	// this would make the others wait long enough to sleep in their turn.
 	parkAfter = 500 * time.Microsecond
+	firmFor   = 4 * time.Millisecond // about a time slice of the system's
 	// Workers on one bench never run at once, so they change places this often.
 	conferencesPerSeating = 8
 )
@@ -146,7 +147,7 @@ func (s *seat) confer(alone func() error) (bool, error) {
 			return false, nil
 		}
 	case alone == nil || b != &s.benches[0]:
-		b.flag.Store(s.meetings)
+		atomic.StoreUint64(&b.flag, s.meetings)
 		s.rouse()
 		if !s.awaitOthers(b) {
 			return false, nil
@@ -184,7 +185,7 @@ func (s *seat) lead(b *bench, alone func() error) (bool, error) {
 	if s.crowded() && s.random.Uint64()%conferencesPerSeating == 0 {
 		s.reseat()
 	}
-	b.flag.Store(s.meetings)
+	atomic.StoreUint64(&b.flag, s.meetings)
 	s.rouse()
 	s.idle(2 * s.lag) // or it would always be first away
 	return true, nil
@@ -212,10 +213,13 @@ func (s *seat) awaitOthers(own *bench) bool {
 	return true
 }
 
+// spin looks with plain loads, since the race detector makes atomic ones a hundred times slower.
+//
+//go:norace
 func (s *seat) spin(b *bench) bool {
 	for range spinsPerYield {
-		if b.flag.Load() >= s.meetings {
-			return true
+		if b.flag >= s.meetings {
+			return s.raised(b) // which orders what follows
 		}
 		if s.meanwhile != nil {
 			s.meanwhile()
@@ -224,19 +228,32 @@ func (s *seat) spin(b *bench) bool {
 	return false
 }
 
+func (s *seat) raised(b *bench) bool { return atomic.LoadUint64(&b.flag) >= s.meetings }
+
+// activeRuns counts the runs in this process.
+var activeRuns atomic.Int32
+
 // await goes on spinning, more and more politely.
 func (s *seat) await(b *bench) bool {
+	// On a busy machine a partner's thread may be slow to get a CPU. Giving way to
+	// its goroutine would put both on this thread, where they could never race.
+	var firm time.Duration
+	if !s.crowded() && activeRuns.Load() == 1 {
+		firm = firmFor
+	}
 	since := time.Now()
 	for round := 1; !s.broken.Load(); round++ {
-		runtime.Gosched()
-		if s.spin(b) {
-			return true
-		}
-		if time.Since(since) > parkAfter {
+		switch waited := time.Since(since); {
+		case waited > firm+parkAfter:
 			return s.park(b)
+		case waited >= firm:
+			runtime.Gosched()
 		}
 		if round%8 == 0 {
 			cpu.Yield()
+		}
+		if s.spin(b) {
+			return true
 		}
 	}
 	return false
@@ -247,8 +264,8 @@ func (s *seat) park(b *bench) bool {
 	defer s.mu.Unlock()
 	s.sleepers.Add(1)
 	defer s.sleepers.Add(-1)
-	for b.flag.Load() < s.meetings && !s.broken.Load() {
+	for !s.raised(b) && !s.broken.Load() {
 		s.wake.Wait()
 	}
-	return b.flag.Load() >= s.meetings
+	return s.raised(b)
 }

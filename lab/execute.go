@@ -30,6 +30,8 @@ func Execute(ctx context.Context, plan Plan, subject Subject) (Result, error) {
 	r.random = rand.New(rand.NewPCG(plan.Seed, 0))
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
+	activeRuns.Add(1)
+	defer activeRuns.Add(-1)
 
 	start := time.Now()
 	r.roundTrip = r.measureRoundTrip(true)

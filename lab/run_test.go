@@ -107,7 +107,7 @@ func TestRaceShowsAndFailsFast(t *testing.T) {
 	for _, mode := range []lab.Mode{lab.Lockstep, lab.Stress} {
 		for _, threads := range []int{2, 5} {
 			res := run(t, lab.Workload[counter]{
-				Mode: mode, Duration: 5 * time.Minute, Threads: []int{threads}, FailFast: true,
+				Mode: mode, Duration: time.Minute, Threads: []int{threads}, FailFast: true,
 				Actors: actors(racyAdd), Outcome: total, Allow: []lab.Key{lab.KeyOf(threads)},
 			}, lab.Failed)
 			wantIn(t, res.Message, "forbidden outcome")

@@ -94,7 +94,9 @@ func (p space) stock() []Schedule {
 		{Stride: 1024, Width: 8, Hold: HoldAtStart, HotLines: 2}, // reorderings, between near CPUs
 		{Stride: 512, Width: 8, Hold: HoldAtStart, HotLines: 4},
 		{Stride: 512, Width: 8, Hold: HoldAtStart, HotLines: 64},
-		{Stride: 64, Width: 32, HotLines: 1}, // and between far ones
+		{Stride: 64, Width: 32, HotLines: 1},           // and between far ones
+		{Stride: 4, Jitter: 60, Width: 4, HotLines: 1}, // and in longer actors
+		{Stride: 8, Jitter: 100, Width: 8, HotLines: 1, Warm: true},
 	}
 	for i := range stock {
 		stock[i].Quantum, stock[i].Groups = 2, p.place(p.workers)

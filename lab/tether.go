@@ -1,8 +1,6 @@
 package lab
 
 import (
-	"sync/atomic"
-
 	"github.com/contentionlab/contentionlab/internal/cpu"
 )
 
@@ -36,7 +34,7 @@ func (t Tether) Tied() bool { return t.mine != nil }
 func (t Tether) Step(n int) Tether {
 	t.at += uint64(n)
 	*t.mine = t.at
-	for looks := tetherPatience; looks > 0 && atomic.LoadUint64(t.theirs)+t.slack < t.at; {
+	for looks := tetherPatience; looks > 0 && *t.theirs+t.slack < t.at; {
 		looks--
 	}
 	return t

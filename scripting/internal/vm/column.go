@@ -6,7 +6,7 @@ import (
 
 // A span is a range of states in which a thread has come to the same instruction.
 //
-// A span splits where its states branch apart or find a mutex locked, and the
+// A span splits where its states branch apart or find a lock held, and the
 // parts take turns. The oldest unfinished state heads a span of every thread
 // that has not finished it, so it always gets on: spans add no deadlock.
 type span struct {
@@ -142,7 +142,7 @@ func (t *thread) showOldest() {
 	}
 	t.state = oldest.from
 	t.show(oldest.at, nil)
-	if in := oldest.at; in.op == ir.Lock {
+	if in := oldest.at; in.op == ir.Lock || in.op == ir.RLock {
 		if index := *in.index.of(t.state); in.has(index) {
 			t.cell = in.place.cell(index, t.state)
 		}

@@ -80,9 +80,9 @@ func compute(in *instr, d, a, b []int64) error {
 	return nil
 }
 
-// accessWords runs an instruction on cells of one word, values or bare mutexes,
+// accessWords runs an instruction on cells of one word, values or bare locks,
 // in up to n states. It returns how many it did before one that needs more care:
-// a bad index, a busy mutex or a misused one.
+// a bad index, a busy lock or a misused one.
 //
 //go:norace
 func accessWords(in *instr, from, n int) int {
@@ -111,12 +111,16 @@ func accessWords(in *instr, from, n int) int {
 			d[i] = ir.Bit(atomic.CompareAndSwapInt64(cell, a[i], b[i]))
 		case ir.TryLock:
 			d[i] = ir.Bit(turn(unsafe.Pointer(cell), 0, ir.Locked))
-		case ir.Lock:
-			if !turn(unsafe.Pointer(cell), 0, ir.Locked) {
+		case ir.Unlock:
+			if !turn(unsafe.Pointer(cell), ir.Locked, 0) {
+				return i
+			}
+		case ir.Lock: // if nobody holds it or wants it; else with more care
+			if *cell != 0 || !turn(unsafe.Pointer(cell), 0, ir.Locked) {
 				return i
 			}
 		default:
-			if !turn(unsafe.Pointer(cell), ir.Locked, 0) {
+			if !(*bareLock)(unsafe.Pointer(cell)).try(op) {
 				return i
 			}
 		}
@@ -156,6 +160,7 @@ const line = 8
 // those that follow, so this keeps to registers and stores nothing to the stack.
 //
 //go:norace
+//go:nocheckptr
 func moveLines(moves []instr, from, to int, hot *hotLines, lines int) {
 	mask := uintptr(lines-1) * cpu.Line
 	for at, end := uintptr(from)*word, uintptr(to)*word; at < end; at += line * word {

@@ -60,8 +60,8 @@ func (s *subject) Stage(setup lab.Setup) (lab.Stage, error) {
 	if s.plan.Fresh {
 		fields := slices.Clone(s.program.Fields)
 		for i := range fields {
-			if g.divided && fields[i].Kind == ir.Mutex {
-				fields[i].Kind = bareMutex
+			if g.divided && !fields[i].Kind.Holds() && fields[i].Kind != ir.Chan {
+				fields[i].Kind = bare
 			}
 		}
 		g.memory = newMemory(fields, setup.States)

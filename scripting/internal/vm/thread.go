@@ -49,7 +49,7 @@ const tank = 8192
 
 var (
 	errSignalled = errors.New("the thread was told to return")
-	errBusy      = errors.New("the mutex is locked")
+	errBusy      = errors.New("the lock is held")
 )
 
 //go:norace

@@ -50,12 +50,11 @@ func (s *subject) Traits() lab.Traits {
 	}
 }
 
-// blocks reports whether an actor needs a goroutine of its own. A mutex can be
-// tried until it yields, but trying would not show a channel or a read-write
-// lock that somebody waits.
+// blocks reports whether an actor needs a goroutine of its own. A lock can be
+// tried until it yields, but two threads that only try a channel may never meet.
 func (s *subject) blocks(f ir.Func) bool {
 	return slices.ContainsFunc(f.Code, func(in ir.Instr) bool {
-		return in.Op == ir.Sleep || in.Op == ir.Call || in.Op.HasCell() && s.program.Fields[in.Field].Kind >= ir.RWMutex
+		return in.Op == ir.Sleep || in.Op == ir.Call || in.Op.HasCell() && s.program.Fields[in.Field].Kind == ir.Chan
 	})
 }
 
