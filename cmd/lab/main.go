@@ -54,7 +54,7 @@ func main() {
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	var err error
 	if len(args) == 1 && args[0] == worker.Command {
-		err = worker.Main(ctx, stdin, stdout, jobs...)
+		err = worker.Main(ctx, jobs...)
 	} else {
 		app := newApp()
 		app.Reader, app.Writer, app.ErrWriter = stdin, stdout, stderr

@@ -4,11 +4,12 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -35,7 +36,12 @@ type message struct {
 }
 
 // Main is a worker process. It does jobs until its input ends: Describe, Execute, or those in more.
-func Main(ctx context.Context, stdin io.Reader, stdout io.Writer, more ...Handler) error {
+func Main(ctx context.Context, more ...Handler) error {
+	stdin, errIn := polled(syscall.Stdin)
+	stdout, errOut := polled(syscall.Stdout)
+	if err := errors.Join(errIn, errOut); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	p := &parent{output: json.NewEncoder(stdout), orders: make(chan []byte, 1), acks: make(chan struct{}, 1)}
@@ -53,6 +59,13 @@ func Main(ctx context.Context, stdin io.Reader, stdout io.Writer, more ...Handle
 		}
 	}
 	return nil
+}
+
+// polled opens a pipe so that waiting for it parks the goroutine. One that blocks in
+// the system call keeps its CPU from the measured threads for up to 20 ms.
+func polled(fd int) (*os.File, error) {
+	err := syscall.SetNonblock(fd, true)
+	return os.NewFile(uintptr(fd), "pipe"), err
 }
 
 // A parent is a worker's side of the pipes to its supervisor.
