@@ -44,11 +44,12 @@ type bench struct {
 // A seat is one worker's place at a barrier.
 type seat struct {
 	*barrier
-	bench    *bench
-	next     *seat // on its bench, in a ring
-	alarm    chan struct{}
-	meetings uint64
-	random   rand.PCG
+	bench     *bench
+	next      *seat // on its bench, in a ring
+	alarm     chan struct{}
+	meetings  uint64
+	random    rand.PCG
+	stoodFirm time.Time
 	// meanwhile, if set, is called over and over while the worker spins.
 	meanwhile func()
 	_         cpu.Pad
@@ -236,12 +237,14 @@ var activeRuns atomic.Int32
 // await goes on spinning, more and more politely.
 func (s *seat) await(b *bench) bool {
 	// On a busy machine a partner's thread may be slow to get a CPU. Giving way to
-	// its goroutine would put both on this thread, where they could never race.
+	// its goroutine would put both on this thread, where they could never race. But
+	// giving way is much the quickest for a partner that this one has just unblocked.
 	var firm time.Duration
-	if !s.crowded() && activeRuns.Load() == 1 {
-		firm = firmFor
-	}
 	since := time.Now()
+	if !s.crowded() && activeRuns.Load() == 1 && since.Sub(s.stoodFirm) > time.Millisecond {
+		firm = firmFor
+		defer func() { s.stoodFirm = time.Now() }()
+	}
 	for round := 1; !s.broken.Load(); round++ {
 		switch waited := time.Since(since); {
 		case waited > firm+parkAfter:

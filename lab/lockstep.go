@@ -69,16 +69,21 @@ func (k *lockstep) thread(thread int, s *seat) error {
 		if ok, err := s.confer(between); !ok || k.burst == 0 {
 			return err
 		}
-		// After a pause the others wake late, so all meet once more.
-		if k.length.Every > 0 && !s.meet() {
-			return nil
-		}
 		for done, burst := 0, k.burst; ; {
-			if s.meanwhile = nil; cycle%primingPeriod < primed {
+			priming := cycle%primingPeriod < primed
+			cycle++
+			if s.meanwhile = nil; priming && !k.closing {
 				s.meanwhile = warm
+			}
+			// The leader has just had the state to itself, and after a pause the others wake late.
+			if done == 0 && (priming && k.closing || k.length.Every > 0) {
+				if warm(); !s.meet() {
+					return nil
+				}
+			}
+			if priming {
 				s.holdStores()
 			}
-			cycle++
 			n, _, err := stage.Call(thread, 1)
 			if done += n; done == burst {
 				break
@@ -98,8 +103,8 @@ const primingPeriod = 256
 
 // primedCycles returns how many of each period are primed. One costs up to a round trip more.
 func (k *lockstep) primedCycles() uint {
-	if k.closing { // the state is the leader's until it lets the others go
-		return 0
+	if k.closing { // such a cycle is slow anyway, and its outcome is what matters
+		return primingPeriod / 4
 	}
 	return uint(primingPeriod * min(0.25, 1e4/max(k.roundTrip*k.roundTrip, 1)))
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"github.com/contentionlab/contentionlab/internal/cpu"
@@ -15,13 +14,14 @@ import (
 type worker struct {
 	_ cpu.Pad
 
-	first         bool
-	used          int // by long holds in this column
-	hot           *hotLines
-	turn          int // the column that it is in
-	random        rand.PCG
-	fence         atomic.Int64
-	group, active []*thread // scratch: its threads, and those not through the column
+	first       bool
+	used        int // by long holds in this column
+	hot         *hotLines
+	turn        int // the column that it is in
+	random      rand.PCG
+	fence       atomic.Int64
+	group       []*thread // scratch: its threads
+	interrupted []int     // positions in that group, the latest last
 
 	fussy   bool // permit has something to do
 	quantum int  // shared accesses left before a switch
@@ -116,13 +116,12 @@ func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule, t
 
 // finish runs threads that have begun a column until all are through it.
 func (w *worker) finish(threads []*thread, quantum int) error {
-	active, at := threads, 0
-	if len(threads) > 1 {
-		w.active = append(w.active[:0], threads...)
-		active, at = w.active, w.below(len(threads))
+	at := 0
+	if w.interrupted = w.interrupted[:0]; len(threads) > 1 {
+		at = w.below(len(threads))
 	}
-	for waits, fresh := 0, true; ; {
-		t := active[at]
+	for left, waits, fresh := len(threads), 0, true; ; {
+		t := threads[at]
 		if quantum > 0 {
 			w.quantum = 1 + w.below(2*quantum-1)
 		}
@@ -130,32 +129,50 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 			w.holdStores(w.turn)
 		}
 		why, err := t.advance(w)
-		switch {
-		case err != nil || why == finished && len(active) == 1:
+		if why == finished {
+			left--
+		}
+		if err != nil || left == 0 {
 			return err
-		case why == finished:
-			active = slices.Delete(active, at, at+1)
-			if at %= len(active); waits == 0 {
-				at = w.below(len(active))
-			}
-		case why == switched:
-			if at = w.below(len(active)); !t.divided {
-				runtime.Gosched()
-			}
-		default:
-			at = (at + 1) % len(active)
-			if waits++; waits%(max(len(active), 4)*t.patience()) == 0 {
-				if err := rest(active); err != nil {
+		}
+		switch {
+		case why == waiting:
+			if waits++; waits%(max(left, 4)*t.patience()) == 0 {
+				if err := rest(threads); err != nil {
 					return err
 				}
 			}
+			at = w.afterWait(at)
+		case why == finished && waits > 0: // the next in order may well be the next in turn
+			at++
+		case t.divided:
+			if why == switched && len(w.interrupted) < 4*len(threads) {
+				w.interrupted = append(w.interrupted, at)
+			}
+			at = w.below(len(threads))
+		default:
+			runtime.Gosched()
+		}
+		for at %= len(threads); threads[at].spans.empty(); {
+			at = (at + 1) % len(threads)
 		}
 		// Threads on one CPU share its store buffer. Without a fence, one would see
 		// another's store before the rest of the machine does, which x86 never allows.
-		if fresh = active[at] != t; fresh {
+		if fresh = threads[at] != t; fresh {
 			w.fence.Add(1)
 		}
 	}
+}
+
+// afterWait goes back to the thread that was last interrupted, which may hold
+// what is waited for. Otherwise every thread would try for a lock after every switch.
+func (w *worker) afterWait(at int) int {
+	last := len(w.interrupted) - 1
+	if last < 0 {
+		return at + 1
+	}
+	at, w.interrupted = w.interrupted[last], w.interrupted[:last]
+	return at
 }
 
 // patience is how often each thread may wait before its goroutine gives way.
@@ -166,13 +183,15 @@ func (t *thread) patience() int {
 	return 64
 }
 
-func rest(waiting []*thread) error {
-	for _, t := range waiting {
-		t.showOldest()
+func rest(threads []*thread) error {
+	for _, t := range threads {
+		if !t.spans.empty() {
+			t.showOldest()
+		}
 	}
-	if waiting[0].mustReturn(false) {
+	if threads[0].mustReturn(false) {
 		return errSignalled
 	}
-	waiting[0].giveWay()
+	threads[0].giveWay()
 	return nil
 }
