@@ -49,8 +49,8 @@ func (c curve) rivals(p, best point) bool {
 	switch {
 	case p.rate.near(best.rate):
 		return true
-	case p.rate.Median == 0:
-		return false
+	case slices.Max(append([]float64{p.rate.Median}, p.Samples...)) < (1-3*tolerance)*best.rate.Median:
+		return false // no noise excuses a count that never came near
 	case testable(p.Set, best.Set):
 		// A few stalled samples of the best blunt the test, so p must also have come close once.
 		return Rate{Median: slices.Max(p.Samples)}.near(best.rate) && pValue(p.Samples, best.Samples, 1) > alpha

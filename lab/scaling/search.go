@@ -2,6 +2,7 @@ package scaling
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -41,36 +42,67 @@ func Search(budget time.Duration, most int) lab.Search {
 type effort struct{ share, calls time.Duration }
 
 var (
-	survey = effort{share: 50, calls: 12} // eleven doublings take a fifth of the budget
+	survey = effort{share: 50} // eleven doublings take a fifth of the budget
 	refine = effort{share: 25, calls: 22}
 )
 
-// longestShare bounds an effort, however slow the calls are.
-const longestShare = 14
+// longestShare bounds the time that an effort takes for more calls.
+const longestShare = 20
 
 type search struct {
 	budget time.Duration
 	most   int
 }
 
+// next returns the most pressing round that there is time for.
 func (s search) next(c curve, spent time.Duration) ([]int, time.Duration) {
-	counts, e := s.doublings(c), survey
-	if len(counts) == 0 {
-		counts, e = gaps(c), refine
+	// A tenth is kept for starting up, and for rounds that overrun.
+	left := s.budget*9/10 - spent
+	larger, beforeRefining := s.doubling(c), left
+	if !c.linear(c.last()) {
+		// Past the knee each doubling also doubles the queue, and so the time that it takes to measure.
+		beforeRefining -= s.budget / 3
 	}
-	if len(counts) == 0 {
-		counts = contenders(c)
+	for _, round := range []struct {
+		counts []int
+		effort
+		room time.Duration
+	}{
+		{unsteady(c), survey, left},
+		{larger, survey, beforeRefining},
+		{gaps(c), refine, left},
+		{larger, survey, left},
+		{contenders(c), refine, left},
+	} {
+		for counts := round.counts; len(counts) > 0; counts = counts[:len(counts)-1] {
+			call, least := c.needs(counts)
+			each := max(least, s.budget/round.share, min(round.calls*callTime(c[0]), s.budget/longestShare))
+			// The calls in flight at the end of a count's time are waited for.
+			if room := round.room/time.Duration(len(counts)) - call; room >= max(least, each/2) {
+				return counts, min(each, room)
+			}
+		}
 	}
-	if len(counts) == 0 {
-		return nil, 0
+	return nil, 0
+}
+
+// needs predicts the longest call at these counts, and the least time that
+// gives each a sample: every thread must start a second call, after any warm-up.
+func (c curve) needs(counts []int) (call, least time.Duration) {
+	for _, copies := range counts {
+		p := c.atLeast(copies)
+		one, calls := callTime(p), 2.2
+		switch {
+		case copies == p.Copies:
+			calls = 1.2
+		case copies > p.Copies && c.linear(p):
+			calls = 1 // the warm-up alone shows whether it still scales
+		case copies > p.Copies:
+			one = one * time.Duration(copies) / time.Duration(p.Copies)
+		}
+		call, least = max(call, one), max(least, time.Duration(calls*float64(one)))
 	}
-	each := max(s.budget/e.share, min(e.calls*callTime(c[0]), s.budget/longestShare))
-	// A tenth is kept for starting up, and for the calls in flight when a round ends.
-	room := (s.budget*9/10 - spent) / time.Duration(len(counts))
-	if room < max(each/2, 2*callTime(c.atLeast(slices.Max(counts)))) {
-		return nil, 0
-	}
-	return counts, min(each, room)
+	return call, least
 }
 
 // callTime is how long one thread takes over a call. If none finished, it is longer than the set.
@@ -81,6 +113,11 @@ func callTime(p point) time.Duration {
 	return time.Duration(float64(p.Threads) / p.rate.Median * float64(time.Second))
 }
 
+// linear reports whether p's calls take hardly longer than those of the smallest count.
+func (c curve) linear(p point) bool {
+	return p.rate.Median/float64(p.Threads) >= (1-2*tolerance)*c[0].rate.Median/float64(c[0].Threads)
+}
+
 // atLeast returns the smallest point with that many copies, or else the largest.
 func (c curve) atLeast(copies int) point {
 	if i := slices.IndexFunc(c, func(p point) bool { return p.Copies >= copies }); i >= 0 {
@@ -89,19 +126,24 @@ func (c curve) atLeast(copies int) point {
 	return c.last()
 }
 
-// doublings returns larger counts, until two doublings in a row have gained nothing.
-func (s search) doublings(c curve) []int {
+// unsteady returns a count whose calls queued but gave no sample. Its overall
+// rate is too low, by the time that the queue took to fill and to drain.
+func unsteady(c curve) []int {
+	for _, p := range c {
+		if p.rate.Samples == 0 && p.rate.Median > 0 && !c.linear(p) {
+			return []int{p.Copies}
+		}
+	}
+	return nil
+}
+
+// doubling returns a larger count, until two doublings in a row have gained nothing.
+func (s search) doubling(c curve) []int {
 	top, most := c.last().Copies, s.ceiling(c)
 	if top >= most || c[c.best()].rate.Median > 0 && top >= max(4*c[c.knee()].Copies, 8) {
 		return nil
 	}
-	if len(c) == 1 {
-		return []int{2}
-	}
-	if c[c.knee()].Copies < top {
-		return []int{min(2*top, most)}
-	}
-	return slices.Compact([]int{min(2*top, most), min(4*top, most)})
+	return []int{min(2*top, most)}
 }
 
 // ceiling is the most copies that keep a set within the engine's limit on threads.
@@ -117,15 +159,18 @@ func (s search) ceiling(c curve) int {
 	return min(s.most, last.Copies+(lab.MaxThreads-last.Threads)/perCopy)
 }
 
-// gaps returns untried counts where the answer may hide: just below the knee,
-// and above it, where a peak can stand between two doublings.
+// gaps returns untried counts where the answer may hide, the likeliest first: just
+// below the knee, and above it, where a peak can stand between two doublings.
 func gaps(c curve) []int {
 	var counts []int
-	knee := c.knee()
+	knee, best := c.knee(), c[c.best()]
 	if knee > 0 {
-		lo, hi := c[knee-1].Copies, c[knee].Copies
-		if hi-lo > max(1, hi/25) {
-			counts = append(counts, lo+max(1, (hi-lo)/3), hi-max(1, (hi-lo)/3))
+		lo, hi := c[knee-1], c[knee].Copies
+		if step := max(1, hi/25); hi-lo.Copies > step {
+			// Even if every further copy added as much as those below, no fewer would come close to the best.
+			fewest := math.Ceil((1 - tolerance) * best.rate.Median / lo.rate.Median * float64(lo.Copies))
+			guess := int(min(max(fewest, float64(lo.Copies+step)), float64(hi-step)))
+			counts = slices.Compact([]int{guess, (guess + hi) / 2})
 		}
 	}
 	if knee+1 < len(c) {
@@ -135,11 +180,10 @@ func gaps(c curve) []int {
 		}
 	}
 	// Everything is judged against the best, which may owe its place to one lucky sample.
-	if best := c[c.best()]; len(counts) > 0 && best.rate.Samples < fewestSamples {
+	if len(counts) > 0 && best.rate.Samples < fewestSamples {
 		counts = append(counts, best.Copies)
 	}
-	slices.Sort(counts)
-	return slices.Compact(counts)
+	return counts
 }
 
 // contenders returns the counts on which the advice rests, unless they have all

@@ -34,7 +34,29 @@ func jitter(random *rand.Rand, centre, noise float64, n int) []float64 {
 	return samples
 }
 
-// run stands in for the engine, which takes fewer samples where calls are slow.
+// visit measures as the engine does: a warm-up first, fewer samples where calls are
+// slow, none unless each thread starts a second call, and a wait for the last calls.
+func (s system) visit(set *lab.Set, each time.Duration, random *rand.Rand) (took time.Duration) {
+	n := float64(set.Threads)
+	call := time.Duration(n / s.rate(n) * float64(time.Second))
+	if set.Elapsed == 0 {
+		took = call
+		set.OpsPerSec = n / (call + time.Duration(1e9/s.rate(1)-1e9/s.rate(n))).Seconds()
+		if s.rate(n) > 0.99*n*s.rate(1) {
+			set.OpsPerSec = s.rate(n)
+		}
+	}
+	if left := each - took; left > call {
+		set.Samples = append(set.Samples, jitter(random, s.rate(n), s.noise, int(min(10, max(1, left/call/5))))...)
+	}
+	if took < each {
+		took = each + call
+	}
+	set.Elapsed += took
+	return took
+}
+
+// run stands in for the engine.
 func (s system) run(search lab.Search, seed uint64) (sets []lab.Set, spent time.Duration) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for counts, each := search(nil); len(counts) > 0; counts, each = search(slices.Clone(sets)) {
@@ -46,11 +68,7 @@ func (s system) run(search lab.Search, seed uint64) (sets []lab.Set, spent time.
 			if s.threads != nil {
 				sets[at].Threads = s.threads(copies)
 			}
-			n := float64(sets[at].Threads)
-			samples := min(10, max(1, int(each.Seconds()*s.rate(n)/n/5)))
-			sets[at].Samples = append(sets[at].Samples, jitter(random, s.rate(n), s.noise, samples)...)
-			sets[at].Elapsed += each
-			spent += each
+			spent += s.visit(&sets[at], each, random)
 		}
 	}
 	return sets, spent
@@ -69,6 +87,15 @@ func TestSearchFindsTheKneeWithinItsBudget(t *testing.T) {
 					t.Errorf("calls of %v, knee at %v: took %v", call, knee, spent)
 				}
 			}
+		}
+	}
+}
+
+func TestSearchFindsTheKneeOfSlowCalls(t *testing.T) {
+	for _, knee := range []float64{1, 2, 3, 6, 13, 50, 200} {
+		sets, spent := system{rate: plateau(500*time.Millisecond, knee), noise: 0.005}.run(scaling.Search(0, 0), 1)
+		if got := float64(scaling.Recommend(sets).Threads); got < 0.9*knee || got > 1.1*knee || spent > scaling.DefaultBudget {
+			t.Errorf("knee at %v: got %v after %v", knee, got, spent)
 		}
 	}
 }
@@ -128,6 +155,8 @@ func TestRecommend(t *testing.T) {
 		"stalls excuse no count": {
 			append(measure(rates(10), 0.1, 10, 1), lab.Set{Copies: 9, Threads: 9, Samples: []float64{1, 2, 3, 99, 100, 101, 102}}), 9,
 		},
+		"noise elsewhere excuses no count": {append(measure(rates(60), 0, 1, 1), measure(rates(0, 100), 0.5, 5, 2)...), 2},
+
 		"in any order": {measure(rates(50, 100, 100), 0.001, 10, 3, 1, 2), 2},
 		"no calls":     {measure(rates(0, 0), 0, 10, 1, 2), 0},
 		"no sets":      {nil, 0},
