@@ -69,11 +69,18 @@ func BenchmarkEndOfCycle(b *testing.B) {
 		"count":  `lab.count(s.a .. "_" .. s.b .. "_" .. s.c)`,
 		"locals": `local a, b, c = s.a, s.b, s.c; lab.count(a .. "_" .. b .. "_" .. c)`,
 		"format": `lab.count(string.format("%d_%d_%d", s.a, s.b, s.c))`,
+		"list":   `lab.count(table.concat({ s.a, s.b, s.c }, "_"))`,
+		"method": `lab.count(("%s_%s_%s"):format(s.a, s.b, s.c))`,
+		"text":   `lab.count(tostring(s.a) .. "_" .. tostring(s.b) .. "_" .. tostring(s.c))`,
+		"table":  `local key = s.a .. "_" .. s.b .. "_" .. s.c; seen[key] = (seen[key] or 0) + 1`,
+		"both":   `local key = string.format("%d_%d_%d", s.a, s.b, s.c); seen[key] = (seen[key] or 0) + 1`,
+		"digits": `local key = s.a * 100 + s.b * 10 + s.c; seen[key] = (seen[key] or 0) + 1`,
+		"array":  `lab.count(s.r[1] .. "_" .. s.r[2] .. "_" .. s.r[3])`,
 		"record": "lab.record(s.a)",
 	} {
 		b.Run(name, func(b *testing.B) {
-			run(b, loadOne(b, runs.Request{Settings: runs.Settings{Cycles: int64(b.N)}, Script: `return {
-				mode = "stress", state = { x = 0, a = 0, b = 0, c = 0 },
+			run(b, loadOne(b, runs.Request{Settings: runs.Settings{Cycles: int64(b.N)}, Script: `local seen = {}; return {
+				mode = "stress", state = { x = 0, a = 0, b = 0, c = 0, r = lab.array(3, 0) },
 				actors = { function(s) s.x = 1; s.a = s.x end, function(s) s.x = 2; s.b = s.x end, function(s) s.c = s.x end },
 				end_of_cycle = function(s) ` + body + ` end }`}, Options{Record: func(runs.Record) {}}))
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "cycles/s")

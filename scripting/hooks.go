@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
@@ -34,6 +33,7 @@ type hooks struct {
 	*script
 	fns       [len(hookNames)]*lua.LFunction
 	proxy     *proxy
+	replay    replay
 	constants *compile.Constants
 	verifyIn  int          // calls of end_of_cycle until the constants are next compared
 	began     *ir.Start    // what before left in the latest run, for the model
@@ -57,42 +57,10 @@ func (p *spec) checkHooks(unit *compile.Unit) {
 	// This goes before a mistake in an actor, which may only be that the variable is still nil.
 	p.err = cmp.Or(p.writes.Check(&unit.Constants), p.err)
 	for _, name := range hookNames {
-		fn, ok := optional[*lua.LFunction](p, name, "a function")
-		if !ok {
-			continue
+		if fn, ok := optional[*lua.LFunction](p, name, "a function"); ok {
+			p.checkFields(name, fn, unit.Fields)
 		}
-		p.fieldsUsed(fn, func(field string, line int) {
-			if _, err := unit.Fields.Find(field); err != nil {
-				p.keep(name, &mistake{Line: line, Message: err.Error()})
-			}
-		})
 	}
-}
-
-// fieldsUsed visits each s.field in a hook's own body, where s is its first parameter.
-func (p *spec) fieldsUsed(fn *lua.LFunction, visit func(field string, line int)) {
-	tree, ok := p.lua.Source(fn)
-	if !ok || len(tree.ParList.Names) == 0 {
-		return
-	}
-	var get *ast.AttrGetExpr // the last one visited, whose object comes next
-	replaced := false
-	compile.Resolve(tree.Stmts, func(use compile.Use) {
-		switch e := use.Node.(type) {
-		case *ast.AttrGetExpr:
-			get = e
-		case *ast.IdentExpr:
-			if !use.Free || e.Value != tree.ParList.Names[0] {
-				return
-			}
-			// A nested function may never be called, or be called under pcall.
-			if replaced = replaced || use.Assigned; get != nil && get.Object == e && use.Within == nil && !replaced {
-				if _, field, ok := member(get); ok {
-					visit(field, e.Line())
-				}
-			}
-		}
-	})
 }
 
 func noOneState(hook string) string {
@@ -102,10 +70,15 @@ func noOneState(hook string) string {
 
 func (p *spec) hooks(unit *compile.Unit, plan lab.Plan) *hooks {
 	h := &hooks{script: p.script, proxy: newProxy(p.lua.LState, unit.Fields), constants: &unit.Constants}
+	h.replay.fields = unit.Fields.List
 	for i, name := range hookNames {
 		h.fns[i], _ = p.get(name).(*lua.LFunction)
 		if h.fns[i] != nil && plan.Fresh && hook(i) >= endOfSet {
-			p.fieldsUsed(h.fns[i], func(_ string, line int) { p.keep(name, &mistake{Line: line, Message: noOneState(name)}) })
+			for _, use := range p.fieldUses(h.fns[i]) {
+				if use.certain {
+					p.keep(name, &mistake{Line: use.line, Message: noOneState(name)})
+				}
+			}
 		}
 	}
 	return h
@@ -115,7 +88,7 @@ func (p *spec) hooks(unit *compile.Unit, plan lab.Plan) *hooks {
 func (h *hooks) forRun(mode lab.Mode, stop func(error)) vm.Hooks {
 	once := func(ctx context.Context, which hook, s *vm.State, t *lab.Tally, args ...lua.LValue) error {
 		defer h.memory.watch(stop)()
-		h.tally, h.cycle = t, 0
+		h.tally, h.cycle, h.noting = t, 0, false
 		return h.call(ctx, which, s, args...)
 	}
 	run := vm.Hooks{Where: h.where}
@@ -165,10 +138,19 @@ func (h *hooks) call(ctx context.Context, which hook, s *vm.State, args ...lua.L
 
 // endOfCycle is call, for the hook that runs a million times a second.
 func (h *hooks) endOfCycle(ctx context.Context, s *vm.State, cycle int64, t *lab.Tally) error {
-	h.tally, h.cycle = t, cycle
+	if cycle == 1 {
+		h.replay.begin(h.script, h.fns[endOfCycle])
+	}
+	if h.replay.repeat(s, t) {
+		return nil
+	}
+	h.tally, h.cycle, h.noting, h.noted = t, cycle, h.replay.learning(), nil
 	h.proxy.show(s, endOfCycle)
 	if err := h.lua.Run(h.memory.guard(ctx), h.fns[endOfCycle], 0, h.proxy.value, lua51.Number(float64(cycle))); err != nil {
 		return h.failure(ctx, err)
+	}
+	if h.noting && !h.proxy.changed {
+		h.replay.learn(h.noted)
 	}
 	if h.verifyIn--; h.verifyIn > 0 {
 		return nil

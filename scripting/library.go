@@ -142,7 +142,9 @@ func (s *script) count(l *lua.LState) int {
 	case s.tally == nil:
 		s.earlyCounts = append(s.earlyCounts, key)
 	default:
-		s.tally.AddKey(key)
+		if s.tally.AddKey(key); s.noting {
+			s.noted = append(s.noted, key)
+		}
 	}
 	return 0
 }

@@ -3,13 +3,11 @@ package scripting
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 )
 
@@ -92,49 +90,4 @@ func likeness(e ast.Expr, v lua.LValue) int {
 		return 2
 	}
 	return unlike
-}
-
-// checkNames refuses an undefined name among the values of a workload or a
-// suite. It is nil, which leaves no trace in a table: a misspelt hook or last
-// actor would simply not run.
-func (s *script) checkNames() error {
-	chunk, globals := s.tree(), s.lua.G.Global
-	values := map[ast.Expr]bool{} // the tables to check, and all that is written in them
-	if n := len(chunk); n > 0 {
-		if last, ok := chunk[n-1].(*ast.ReturnStmt); ok && len(last.Exprs) > 0 {
-			values[last.Exprs[0]] = true
-		}
-	}
-	var undefined []*ast.IdentExpr
-	assigned := map[string]bool{}
-	compile.Resolve(chunk, func(use compile.Use) {
-		switch e := use.Node.(type) {
-		case *ast.TableExpr:
-			if values[e] || slices.ContainsFunc(e.Fields, func(f *ast.Field) bool { return isString(f.Key, "actors") }) {
-				for _, f := range e.Fields {
-					values[f.Value] = true
-				}
-			}
-		case *ast.IdentExpr:
-			if use.Free && use.Assigned {
-				assigned[e.Value] = true
-			} else if use.Free && values[e] && globals.RawGetString(e.Value) == lua.LNil {
-				undefined = append(undefined, e)
-			}
-		}
-	})
-	for _, name := range undefined {
-		if !assigned[name.Value] {
-			return &mistake{Line: name.Line(), Message: name.Value + " is not defined" + s.definitionHint(name.Value)}
-		}
-	}
-	return nil
-}
-
-func (s *script) definitionHint(global string) string {
-	names := slices.DeleteFunc(slices.Concat(s.locals, compile.Keys(s.lua.G.Global)), func(name string) bool { return name == global })
-	if near := suggest.Nearest(global, names); near != "" {
-		return "; did you mean " + near + "?"
-	}
-	return "; declare it as a local above its use, or put quotes around text"
 }

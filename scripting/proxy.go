@@ -19,6 +19,8 @@ type proxy struct {
 	fields *compile.Fields
 	state  *vm.State // nil where a fresh run has none
 	hook   hook
+	// changed says that the call in progress has written to the state, or used a lock or channel.
+	changed bool
 
 	copies     *lua.LTable
 	copied     []fieldCopy
@@ -64,13 +66,13 @@ func newProxy(l *lua.LState, fields *compile.Fields) *proxy {
 
 // show makes s stand for a state.
 func (p *proxy) show(state *vm.State, which hook) {
-	p.state, p.hook = state, which
+	p.state, p.hook, p.changed = state, which, false
 	if state != nil {
 		p.refresh()
 		return
 	}
-	for _, c := range p.copied {
-		p.copies.RawSetString(p.fields.List[c.field].Name, lua.LNil)
+	for i := range p.fields.List {
+		p.copies.RawSetString(p.fields.List[i].Name, lua.LNil)
 	}
 	p.copied = nil
 }
@@ -93,6 +95,29 @@ func (p *proxy) Number(name string) (float64, bool) {
 		return 0, false
 	}
 	return float64(p.state.Load(i, 1)), true
+}
+
+// Table implements lua51.Collection.
+func (p *proxy) Table(l *lua.LState) *lua.LTable {
+	array{proxy: p}.needState(l)
+	t := l.CreateTable(0, len(p.fields.List))
+	for i := range p.fields.List {
+		name := p.fields.List[i].Name
+		t.RawSetString(name, l.GetField(p.value, name))
+	}
+	return t
+}
+
+// Table implements lua51.Collection.
+func (a array) Table(l *lua.LState) *lua.LTable {
+	if a.needState(l); !a.declared().Array {
+		l.RaiseError("s.%s is %s, not an array", a.declared().Name, compile.Describe(a.declared()))
+	}
+	t := l.CreateTable(a.declared().Len, 0)
+	for i := range a.declared().Len {
+		t.Append(cell{a, int64(i + 1)}.read())
+	}
+	return t
 }
 
 func luaValue(v int64, isBool bool) lua.LValue {
@@ -136,7 +161,9 @@ func (p *proxy) readField(l *lua.LState) int {
 	a := p.field(l, l.Get(2))
 	f := a.declared()
 	if f.Array {
-		l.Push(&lua.LUserData{Value: a, Metatable: p.arrayMeta})
+		v := &lua.LUserData{Value: a, Metatable: p.arrayMeta}
+		p.copies.RawSetString(f.Name, v)
+		l.Push(v)
 		return 1
 	}
 	v := cell{a, 1}.read()
@@ -185,8 +212,7 @@ func write(l *lua.LState) int {
 	c, ok := cellAt(l, l.Get(1), l.Get(2))
 	f := c.declared()
 	check(l, compile.CheckAssignable(f, !ok))
-	c.state.Store(c.field, c.index, c.argument(l, 3))
-	c.refresh()
+	c.do(l, ir.Store, c.argument(l, 3), 0)
 	return 0
 }
 
@@ -239,6 +265,7 @@ func method(l *lua.LState) int {
 
 func (c cell) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
 	c.needState(l)
+	c.changed = c.changed || op != ir.Load
 	defer c.refresh()
 	switch op {
 	case ir.Load:

@@ -25,20 +25,24 @@ type script struct {
 	opts Options
 	text string // Lua, even where the request holds a litmus test
 
-	lua      *lua51.State
-	referrer referrer
-	builtins map[*lua.LFunction]string
-	locals   []string // of the top level
-	writes   *compile.Writes
-	natives  []ir.Native
-	random   *rand.Rand
-	asked    map[string]bool // the names given to lab.param
-	memory   *memoryLimit
+	lua        *lua51.State
+	referrer   referrer
+	builtins   map[*lua.LFunction]string
+	stringMeta *lua.LTable
+	locals     []string // of the top level
+	writes     *compile.Writes
+	natives    []ir.Native
+	random     *rand.Rand
+	asked      map[string]bool // the names given to lab.param
+	spelt      map[string]bool // see spells
+	memory     *memoryLimit
 
 	// Of the Lua that is running. The top level has no tally, so what it counts
 	// and records waits for a run.
 	tally        *lab.Tally
 	cycle        int64
+	noting       bool // lab.count adds its keys to noted too
+	noted        []string
 	earlyCounts  []string
 	earlyRecords []runs.Record
 }
@@ -51,6 +55,7 @@ func newScript(req runs.Request, text string, opts Options) (*script, error) {
 		memory: newMemoryLimit(),
 	}
 	s.lua = lua51.New(lua51.Options{Seed: req.Seed, Print: opts.Print, Rewrite: s.referrer.rewrite})
+	s.stringMeta = s.lua.GetMetatable(lua.LString("")).(*lua.LTable)
 	s.referrer.open(s.lua.LState)
 	return s, s.openLibrary()
 }

@@ -62,6 +62,7 @@ func (p *spec) compileActors(unit *compile.Unit, actors []*lua.LFunction) []ir.F
 		var err error
 		code[i], err = unit.Actor(actors[i])
 		p.keep("actors", err)
+		p.checkFields("actors", actors[i], unit.Fields) // the compiler skips a branch that constants rule out
 	}
 	return code
 }

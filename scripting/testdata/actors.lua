@@ -108,7 +108,7 @@ return {
 local verbose, kind = false, "cas"
 return actor(function(s)
   if verbose then print("hello") end
-  if kind == "lock" then s.nothing:lock() elseif kind .. "!" == "cas!" then s.x = lab.cpus end
+  if kind == "lock" then s.x:lock() elseif kind .. "!" == "cas!" then s.x = lab.cpus end
   assert(s.x >= 1)
 end)
 ---
@@ -173,3 +173,6 @@ return both(function(s) s.locks[2]:unlock() end) --> failed: unlock of s.locks\[
 return both(function() lab.broken() end) --> failed: lab.broken: out of order
 ---
 return both(function(s) lab.random(1, s.x) end) --> failed: the range is empty
+---
+local function add(s, step) s.n = s.n + (step or 1) end
+return { state = { n = 0 }, actors = { function(s) add(s); add(s, 10); assert(s.n == 11) end } }

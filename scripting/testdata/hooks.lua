@@ -147,3 +147,50 @@ return {
   actor(function(s) s.x = found end), --> refused: but after assigns it
   hook(function(s) found = s.x end),
 }
+---
+-- The builtins that read a table take s and its arrays.
+return {
+  state = { a = lab.array(3, 2), n = 5 },
+  actors = { function(s) s.a[2] = 7 end },
+  after = function(s)
+    local sum, names = 0, {}
+    for i, v in ipairs(s.a) do sum = sum + i * v end
+    for name in pairs(s) do names[#names + 1] = name end
+    assert(sum == 22 and table.concat(s.a, "_") == "2_7_2" and math.max(unpack(s.a)) == 7)
+    assert(table.concat(names, " ") == "a n")
+  end,
+}
+---
+return {
+  state = { mu = lab.mutex() },
+  actors = { function() end },
+  after = function(s) ipairs(s.mu) end, --> failed: not an array
+}
+---
+-- A helper may guard a use of s that only some of its workloads allow.
+local function workload(fresh, extra)
+  local state = { n = 0 }
+  if extra then state.more = 0 end
+  return {
+    fresh = fresh, state = state,
+    actors = { function(s) if extra then s.more = 1 end end },
+    end_of_cycle = function(s) assert(not extra or s.more == 1) end,
+    after = function(s)
+      if fresh then return end
+      assert(s.n == 0)
+    end,
+  }
+end
+return workload(true, false)
+---
+return {
+  fresh = true, state = { n = 0 },
+  actors = { function() end },
+  after = function(s, run) if run.cycles > 0 then print(s.n) end end, --> failed: no one s
+}
+---
+return {
+  state = { count = 0 },
+  actors = { function() end },
+  after = function(s) if s.count > 0 then print(s.cuont) end end, --> refused: did you mean s.count
+}

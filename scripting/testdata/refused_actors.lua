@@ -148,3 +148,9 @@ local function set(s, v)
   s.x = v --> refused: in a helper called on line \d+
 end
 return actor(function(s) set(s, true) end)
+---
+local slow = false
+return { state = { count = 0 }, actors = { function(s) if slow then s.cuont = 1 end end } } --> refused: did you mean s.count
+---
+local none = 0
+return { state = { n = 0 }, actors = { function(s) s.n = none or 1 end } } --> refused: not a condition

@@ -181,6 +181,10 @@ func (c *compiler) testPicked(e ast.Expr, yes, no *label, picked bool) {
 	// In "t[id] or 1" the question is whether a constant table has the element.
 	_, indexed := e.(*ast.AttrGetExpr)
 	picked = picked || indexed && tested.origin == nil || tested.mayBeAbsent()
+	// So it is in "step or 1", where a helper was given a step: only 0 could surprise.
+	if n, ok := tested.constant(); ok && n != 0 {
+		picked = true
+	}
 	c.split(tested, func(v *value) {
 		if v.kind == kindInt && picked && yes.carries {
 			c.jump(yes, v)

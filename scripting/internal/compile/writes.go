@@ -3,6 +3,7 @@ package compile
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
@@ -38,17 +39,11 @@ func (w *Writes) Add(hook string, fn lua.LValue) {
 		if !ok {
 			continue
 		}
-		free := map[ast.Expr]bool{}
-		var paths []ast.Expr
-		Resolve([]ast.Stmt{&ast.ReturnStmt{Exprs: []ast.Expr{tree}}}, func(use Use) {
-			free[use.Node], paths = use.Free, append(paths, use.Node)
-			if use.Free && use.Assigned {
+		for _, use := range slices.Backward(outerUses(closure, tree)) {
+			if todo = append(todo, use.value); use.Free && use.Assigned {
 				v := outerOf(closure, use.Node.(*ast.IdentExpr).Value)
 				w.first[v] = cmp.Or(w.first[v], write{hook, use.Node.Line()})
 			}
-		})
-		for _, e := range paths {
-			todo = append(todo, follow(closure, e, free))
 		}
 	}
 }
@@ -63,28 +58,4 @@ func (w *Writes) Check(k *Constants) error {
 		}
 	}
 	return nil
-}
-
-// follow returns what an outer name, or a path from one such as m.f or m:f(), now stands for.
-func follow(closure *lua.LFunction, e ast.Expr, free map[ast.Expr]bool) lua.LValue {
-	var object ast.Expr
-	var key string
-	switch e := e.(type) {
-	case *ast.IdentExpr:
-		if free[e] {
-			return outerOf(closure, e.Value).get()
-		}
-	case *ast.AttrGetExpr:
-		if s, ok := e.Key.(*ast.StringExpr); ok {
-			object, key = e.Object, s.Value
-		}
-	case *ast.FuncCallExpr:
-		object, key = e.Receiver, e.Method
-	}
-	if object != nil {
-		if t, ok := follow(closure, object, free).(*lua.LTable); ok {
-			return t.RawGetString(key)
-		}
-	}
-	return lua.LNil
 }

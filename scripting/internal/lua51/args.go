@@ -53,6 +53,22 @@ func typedArg[T lua.LValue](l *lua.LState, n int) T {
 
 func tableArg(l *lua.LState, n int) *lua.LTable { return typedArg[*lua.LTable](l, n) }
 
+// Collection is the Value of a userdata that pairs, ipairs, unpack and
+// table.concat accept. Table returns a copy of its contents.
+type Collection interface {
+	Table(l *lua.LState) *lua.LTable
+}
+
+// contentsArg is tableArg, for a builtin that only reads the table.
+func contentsArg(l *lua.LState, n int) *lua.LTable {
+	if box, ok := l.Get(n).(*lua.LUserData); ok {
+		if c, ok := box.Value.(Collection); ok {
+			return c.Table(l)
+		}
+	}
+	return tableArg(l, n)
+}
+
 func stringArg(l *lua.LState, n int) string {
 	text, ok := asString(l.Get(n))
 	if !ok {

@@ -34,9 +34,14 @@ func stringFormat(l *lua.LState) int {
 		if arg > l.GetTop() {
 			failArg(l, arg, "no value")
 		}
-		var d directive
-		d, format = scanDirective(l, rest)
-		text.add(d.apply(l, arg))
+		if n, ok := l.Get(arg).(lua.LNumber); ok && strings.HasPrefix(rest, "d") { // by far the commonest
+			text.add(strconv.FormatInt(truncate(float64(n)), 10))
+			format = rest[1:]
+		} else {
+			var d directive
+			d, format = scanDirective(l, rest)
+			text.add(d.apply(l, arg))
+		}
 		arg++
 	}
 }

@@ -32,6 +32,9 @@ func integer(n int) lua.LValue { return Number(float64(n)) }
 // ToString returns Lua 5.1's text of v, without regard to __tostring.
 func ToString(v lua.LValue) string {
 	if n, ok := v.(lua.LNumber); ok {
+		if i := int(n); 0 < i && i < 1e9 && lua.LNumber(i) == n {
+			return strconv.Itoa(i)
+		}
 		return string(appendNumber(make([]byte, 0, 24), float64(n)))
 	}
 	return v.String()
