@@ -112,13 +112,13 @@ func (e *explainer) enumerate() error {
 }
 
 func (e *explainer) searchSC() error {
-	s := explore(e.program, rules{}, e.budget, math.MaxInt)
-	if s.err != nil && !errors.Is(e.budget.ctx.Err(), context.Canceled) {
-		s.sample(e.budget.extra(min(e.budget.work/8, maxSampling)))
-	}
+	s := explore(e.program, rules{fine: fineStates}, e.budget, math.MaxInt)
 	e.list(s, explain.SC)
 	return s.err
 }
+
+// fineStates is the size of search up to which witnesses are the very shortest.
+const fineStates = 10_000
 
 // The numbers of equal stores that a buffer may hold, in turn.
 const (
@@ -137,11 +137,11 @@ func (e *explainer) searchTSO(fences []storeAt, each func(*search)) error {
 	var atMost []finding
 	bounded := false
 	for repeats := firstRepeats; repeats <= lastRepeats; repeats *= 2 {
-		s := explore(e.program, rules{repeats: repeats, fences: fences}, e.budget, math.MaxInt)
+		s := explore(e.program, rules{repeats: repeats, fine: fineStates, fences: fences}, e.budget, math.MaxInt)
 		if each(s); s.err != nil || !s.held {
 			return s.err
 		}
-		found, states := s.found, len(s.nodes)
+		found, states := s.found, s.nodes.len
 		if repeats <= 2*firstRepeats {
 			// Later folding is more exact, and has far more states: too many, where larger buffers would do.
 			folded := explore(e.program, rules{repeats: repeats / 2, fold: true, fences: fences}, e.budget, 256*states+1<<16)
@@ -156,10 +156,14 @@ func (e *explainer) searchTSO(fences []storeAt, each func(*search)) error {
 	return errBuffers
 }
 
-// list adds the search's new findings to the result. Faults and forbidden
-// outcomes come first, to have the first call on the budget for witnesses.
+// list adds the search's new findings to the result, with those of random walks
+// if it was cut short. Faults and forbidden outcomes come first, to have the
+// first call on the budget for witnesses.
 func (e *explainer) list(s *search, model explain.Model) {
-	e.result.States += len(s.nodes)
+	if s.err != nil && !errors.Is(e.budget.ctx.Err(), context.Canceled) {
+		s.sample(e.budget.extra(min(e.budget.work/8, maxSampling)))
+	}
+	e.result.States += s.nodes.len
 	grade := e.Plan.Grader()
 	for _, urgent := range []bool{true, false} {
 		for _, f := range s.findings {

@@ -48,7 +48,7 @@ type site struct {
 	cell  cell
 	cells cellSet // all that it may be
 	// private is whether the instruction's cell is one that no other thread
-	// touches, or that none changes.
+	// touches or, for a load, changes.
 	private bool
 	// delays is whether it is a store that can usefully wait in a buffer.
 	delays    bool

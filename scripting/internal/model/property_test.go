@@ -46,14 +46,14 @@ func TestReductionsChangeNoSet(t *testing.T) {
 			if want.err != nil {
 				break
 			}
-			got := exploreForTest(t, c, rules{repeats: repeats})
+			got := exploreForTest(t, c, rules{repeats: repeats, fine: node(seed % 3 * 10)})
 			if got.err != nil || !slices.Equal(sortedFindings(got), sortedFindings(want)) {
 				t.Fatalf("seed %d, repeats %d: %v\n got %v\nwant %v", seed, repeats, got.err, sortedFindings(got), sortedFindings(want))
 			}
 			for _, f := range got.findings {
 				kinds[f.kind]++
 			}
-			reduced, plain, sets = reduced+len(got.nodes), plain+len(want.nodes), append(sets, sortedFindings(got))
+			reduced, plain, sets = reduced+got.nodes.len, plain+want.nodes.len, append(sets, sortedFindings(got))
 		}
 		if len(sets) == 2 && len(sets[1]) > len(sets[0]) {
 			reordered++
@@ -90,7 +90,7 @@ func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
 func TestWitnessesReplay(t *testing.T) {
 	for seed := range *workloads {
 		c := randomCycle(seed)
-		sc := exploreForTest(t, c, rules{})
+		sc := exploreForTest(t, c, rules{fine: node(seed % 3 * 10)})
 		for _, s := range []*search{sc, exploreForTest(t, c, rules{repeats: 3})} {
 			for i, f := range s.findings {
 				_, interleaves := sc.found[f]

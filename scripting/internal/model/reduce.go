@@ -69,6 +69,7 @@ func (m *machine) rivals(a agent, futures []footprint) (set agentSet) {
 			set = t.flusher().set()
 		}
 	}
+	m.budget.work += int64(len(m.threads)) >> 1
 	for i := range m.threads {
 		other, future := &m.threads[i], &futures[i]
 		if other == t {

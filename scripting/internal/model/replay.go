@@ -62,7 +62,7 @@ type overtaking struct{ store, load event }
 // identities. It returns nil if the budget ends first.
 func (s *search) replay(f finding, b *budget) *schedule {
 	var path []node
-	for n := s.found[f]; n > 0; n = s.nodes[n].parent {
+	for n := s.found[f]; n > 0; n = s.nodes.at(int(n)).parent {
 		path = append(path, n)
 	}
 	m := &machine{program: s.program, rules: s.rules, budget: b, tracing: true, trace: make([]event, 0, 2*len(path))}
@@ -104,7 +104,7 @@ func (s *search) stepTo(m *machine, n node) bool {
 			first, end = s.choice(n), min(end, s.choice(n)+1)
 		}
 		for choice := first; choice < end && !m.budget.spent(); choice++ {
-			m.move(o.agent, choice)
+			m.stride(o.agent, choice, n)
 			m.budget.work += int64(workPerMove + len(key)/bytesPerWork)
 			if s.buf = m.encode(s.buf[:0], !m.plain); bytes.Equal(s.buf, key) {
 				m.commit()

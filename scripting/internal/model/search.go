@@ -47,7 +47,7 @@ func explore(p *program, r rules, b *budget, maxStates int) *search {
 	s := &search{machine: machine{program: p, rules: r, budget: b}, found: map[finding]node{}}
 	s.start()
 	s.add(s.encode(nil, !s.plain), -1, 0)
-	for n := node(0); int(n) < len(s.nodes) && s.within(maxStates); n++ {
+	for n := node(0); int(n) < s.nodes.len && s.within(maxStates); n++ {
 		if s.visit(n) {
 			s.expand(n, maxStates)
 		} else {
@@ -70,12 +70,10 @@ func (s *search) within(maxStates int) bool {
 	case s.err != nil:
 	case s.budget.spent():
 		s.err = s.budget.err
-	case len(s.nodes) > maxStates:
+	case s.nodes.len > maxStates:
 		s.err = errWork
 	case s.table.size()+s.graph.size()+s.keyBytes > s.budget.memory:
 		s.err = errMemory
-	case len(s.findings) > lab.MaxOutcomes:
-		s.err = errOutcomes
 	}
 	return s.err == nil
 }
@@ -152,15 +150,20 @@ func (s *state) positions(loops bool) string {
 }
 
 func (s *search) note(f finding, n node) {
-	if _, ok := s.found[f]; !ok {
+	switch _, known := s.found[f]; {
+	case known:
+	case f.kind == "" && len(s.findings) >= lab.MaxOutcomes:
+		s.err = errOutcomes
+	default:
 		s.found[f], s.findings = n, append(s.findings, f)
 		s.keyBytes += len(f.key)
 	}
 }
 
 // expand adds the successors of the state just visited. A loop could put off
-// the agents outside a stubborn set for ever, so where one of its moves leads
-// back, they move too.
+// the agents outside a stubborn set for ever, so where all of its moves lead
+// back, they move too. Then from any state, moves that lead on come to one in
+// which every agent moves.
 func (s *search) expand(n node, maxStates int) {
 	chosen := ^agentSet(0)
 	reduces := !s.plain && !s.fold && len(s.threads) <= maxReducedThreads && len(s.enabled) > 1
@@ -172,14 +175,14 @@ func (s *search) expand(n node, maxStates int) {
 		chosen = s.stubborn(enabled)
 	}
 	ends := s.any(failed) || s.any(unknown)
-	if s.moveAll(n, maxStates, func(a agent) bool { return !reduces || chosen&a.set() != 0 }) && reduces {
+	if !s.moveAll(n, maxStates, func(a agent) bool { return !reduces || chosen&a.set() != 0 }) && reduces {
 		s.moveAll(n, maxStates, func(a agent) bool { return chosen&a.set() == 0 })
 	}
 	s.endNode(!ends && s.err == nil)
 }
 
-// moveAll makes every move of some agents, and reports whether any leads back.
-func (s *search) moveAll(n node, maxStates int, includes func(agent) bool) (back bool) {
+// moveAll makes every move of some agents, and reports whether any leads on to a later state.
+func (s *search) moveAll(n node, maxStates int, includes func(agent) bool) (onward bool) {
 	var last [2]*thread // the threads that last moved, and last flushed
 	for _, o := range s.enabled {
 		t, twin := s.threadOf(o.agent), &last[o.agent&1]
@@ -189,17 +192,17 @@ func (s *search) moveAll(n node, maxStates int, includes func(agent) bool) (back
 		*twin = t
 		for choice := int64(0); choice < o.choices && s.within(maxStates); choice++ {
 			// An end that only a folded buffer leads to may be out of a real thread's reach.
-			if next := s.follow(n, o.agent, choice); !s.folded && s.addEdge(next) {
-				back = true
+			if next := s.follow(n, o.agent, choice); !s.folded && !s.addEdge(next) {
+				onward = true
 			}
 		}
 	}
-	return back
+	return onward
 }
 
 // follow returns the node that a move leads to, and leaves the state as it was.
 func (s *search) follow(n node, a agent, choice int64) node {
-	s.move(a, choice)
+	s.stride(a, choice, node(s.nodes.len))
 	s.buf = s.encode(s.buf[:0], !s.plain)
 	s.undo()
 	s.budget.work += int64(workPerMove + len(s.buf)/bytesPerWork)

@@ -45,10 +45,6 @@ func (c *class) accesses() iter.Seq2[*ir.Instr, *site] {
 // findPrivate marks the sites at which threads cannot affect each other. A field
 // with any unknown index is judged whole, so that all accesses to a cell agree.
 func (p *program) findPrivate() {
-	type usage struct {
-		by            *class
-		many, written bool
-	}
 	whole := make([]bool, len(p.Fields))
 	for _, c := range p.classes {
 		for in, s := range c.accesses() {
@@ -61,19 +57,34 @@ func (p *program) findPrivate() {
 		}
 		return s.cell
 	}
-	used := map[cell]usage{}
+	users, writers := map[cell]party{}, map[cell]party{}
 	for _, c := range p.classes {
 		for in, s := range c.accesses() {
-			u := used[unit(in, s)]
-			used[unit(in, s)] = usage{c, u.many || c.count > 1 || u.by != nil && u.by != c, u.written || in.Op != ir.Load}
+			u := unit(in, s)
+			if users[u] = users[u].with(c); in.Op != ir.Load {
+				writers[u] = writers[u].with(c)
+			}
 		}
 	}
 	for _, c := range p.classes {
 		for in, s := range c.accesses() {
-			u := used[unit(in, s)]
-			s.private = p.Fields[in.Field].Kind.Holds() && (!u.many || !u.written)
+			rivals := users[unit(in, s)]
+			if in.Op == ir.Load {
+				rivals = writers[unit(in, s)]
+			}
+			s.private = p.Fields[in.Field].Kind.Holds() && (rivals.some == nil || !rivals.with(c).many)
 		}
 	}
+}
+
+// A party sums up a set of threads: the class of one of them, and whether there are more.
+type party struct {
+	some *class
+	many bool
+}
+
+func (p party) with(c *class) party {
+	return party{c, p.many || c.count > 1 || p.some != nil && p.some != c}
 }
 
 // backwards updates each reachable position, last first, until no update changes anything.

@@ -12,7 +12,7 @@ type node int32
 // A table holds every state found, whole: no two are ever confused. Its keys lie
 // in a few large chunks, which the garbage collector need not look into.
 type table struct {
-	nodes  []nodeInfo
+	nodes  list[nodeInfo]
 	slots  []slot // open addressing; its length is a power of two
 	chunks [][]byte
 	bytes  int // in chunks
@@ -37,20 +37,20 @@ const (
 var hashSeed = maphash.MakeSeed()
 
 func (t *table) key(n node) []byte {
-	info := t.nodes[n]
+	info := t.nodes.at(int(n))
 	return t.chunks[info.chunk][info.start : info.start+info.length]
 }
 
 // choice returns the choice of the move that first led to a node. It follows the key.
 func (t *table) choice(n node) int64 {
-	info := t.nodes[n]
+	info := t.nodes.at(int(n))
 	r := reader{t.chunks[info.chunk], int(info.start + info.length)}
 	return r.signed()
 }
 
 // add returns the key's node, which it makes if there is none.
 func (t *table) add(key []byte, parent node, choice int64) node {
-	if 3*len(t.nodes) >= 2*len(t.slots) {
+	if 3*t.nodes.len >= 2*len(t.slots) {
 		t.grow()
 	}
 	hash, mask := uint32(maphash.Bytes(hashSeed, key)), uint32(len(t.slots)-1)
@@ -65,10 +65,10 @@ func (t *table) add(key []byte, parent node, choice int64) node {
 		size := max(min(t.bytes, maxChunk), minChunk, room)
 		t.chunks, t.bytes, last = append(t.chunks, make([]byte, 0, size)), t.bytes+size, last+1
 	}
-	t.nodes = append(t.nodes, nodeInfo{uint32(last), uint32(len(t.chunks[last])), uint32(len(key)), parent})
+	t.nodes.push(nodeInfo{uint32(last), uint32(len(t.chunks[last])), uint32(len(key)), parent})
 	t.chunks[last] = binary.AppendVarint(append(t.chunks[last], key...), choice)
-	t.slots[i] = slot{hash, node(len(t.nodes))}
-	return node(len(t.nodes) - 1)
+	t.slots[i] = slot{hash, node(t.nodes.len)}
+	return node(t.nodes.len - 1)
 }
 
 func (t *table) grow() {
@@ -88,4 +88,4 @@ func (t *table) grow() {
 }
 
 // size returns the bytes that the table takes.
-func (t *table) size() int { return t.bytes + 16*cap(t.nodes) + 8*len(t.slots) }
+func (t *table) size() int { return t.bytes + 16*t.nodes.len + 8*len(t.slots) }
