@@ -123,15 +123,19 @@ func (l *Lab) Watch(ctx context.Context) <-chan struct{} {
 
 // Cancel stops a run, and returns it once it has ended. One that had ended already is left as it is.
 func (l *Lab) Cancel(ctx context.Context, id int64) (runs.Run, error) {
-	run, err := l.store.Get(ctx, id)
-	if err != nil || run.Status.Done() {
-		return run, err
+	// A mark is far cheaper than a run, whose supervisor needs the CPU to store it.
+	ended := func(ctx context.Context) (bool, error) {
+		mark, err := l.store.Mark(ctx, runs.Filter{ID: id})
+		return mark.ID == 0 || mark.ID != id || mark.Status.Done(), err
 	}
-	if err := l.store.Cancel(ctx, id); err != nil {
-		return run, err
+	over, err := ended(ctx)
+	if err == nil && !over {
+		if err = l.store.Cancel(ctx, id); err == nil {
+			err = poll.True(ctx, ended)
+		}
 	}
-	return poll.Until(ctx, func(ctx context.Context) (runs.Run, bool, error) {
-		run, err := l.store.Get(ctx, id)
-		return run, run.Status.Done(), err
-	})
+	if err != nil {
+		return runs.Run{}, err
+	}
+	return l.store.Get(ctx, id)
 }

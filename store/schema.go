@@ -38,6 +38,24 @@ func recognise(db querier) (int, error) {
 	return version, nil
 }
 
+// inspectStranger recognises a file that no lab has written to here, without
+// opening it in earnest: that would replay another program's journal or WAL into it.
+func (s *Store) inspectStranger() error {
+	if _, err := os.Stat(s.beside("")); err == nil {
+		return nil
+	}
+	db, err := openSQLite(s.path, url.Values{"immutable": {"1"}})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	_, err = recognise(db)
+	if _, errLocks := os.Stat(s.beside("")); errLocks == nil {
+		return nil // a lab has begun to write, and may have torn the read
+	}
+	return err
+}
+
 func (s *Store) upgrade() error {
 	db, err := s.openWriter()
 	if err != nil {
@@ -144,7 +162,7 @@ func writeSchema(path string) error {
 
 func ignoreInGit(folder string) error {
 	path := filepath.Join(folder, ".gitignore")
-	if _, err := os.Stat(path); err == nil {
+	if file, err := os.Stat(path); err == nil && file.Size() > 0 { // a full disk leaves an empty one
 		return nil
 	}
 	return os.WriteFile(path, []byte("*\n"), fileMode)

@@ -50,6 +50,7 @@ type Store struct {
 // A database is the connections to one file, which its path may since have ceased to name.
 type database struct {
 	file   fs.FileInfo
+	frozen bool // the reader takes the file never to change
 	reader *sql.DB
 	writer *sql.DB // nil until something is written
 }
@@ -105,8 +106,8 @@ func (s *Store) connect(writing bool) (*sql.DB, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	file, err := s.stat()
-	if s.open != nil && (err != nil || !os.SameFile(file, s.open.file)) {
-		_ = s.disconnect() // the file is gone, and with it whatever failed to close
+	if s.open != nil && (err != nil || !os.SameFile(file, s.open.file) || s.open.frozen && !s.frozen()) {
+		_ = s.disconnect() // it has nothing to write, or nowhere
 	}
 	if err != nil {
 		return nil, err
@@ -142,9 +143,12 @@ func (s *Store) stat() (fs.FileInfo, error) {
 }
 
 func (s *Store) openDatabase(file fs.FileInfo) (*database, error) {
+	if err := s.inspectStranger(); err != nil {
+		return nil, err
+	}
 	options := url.Values{"_query_only": {"1"}}
-	if _, err := os.Stat(s.path + "-wal"); err != nil && s.writable() != nil {
-		// Reading in WAL mode needs files that could not be made, or removed afterwards.
+	frozen := s.frozen()
+	if frozen {
 		options.Set("immutable", "1")
 	}
 	reader, err := openSQLite(s.path, options)
@@ -153,7 +157,7 @@ func (s *Store) openDatabase(file fs.FileInfo) (*database, error) {
 	}
 	reader.SetMaxOpenConns(4)
 	reader.SetMaxIdleConns(4)
-	db := &database{file: file, reader: reader}
+	db := &database{file: file, frozen: frozen, reader: reader}
 	version, err := recognise(reader)
 	if err == nil && version < len(migrations) {
 		err = s.upgrade()
@@ -162,6 +166,12 @@ func (s *Store) openDatabase(file fs.FileInfo) (*database, error) {
 		return nil, errors.Join(err, reader.Close())
 	}
 	return db, nil
+}
+
+// frozen reports whether reading in WAL mode would need files that could not be made, or removed afterwards.
+func (s *Store) frozen() bool {
+	_, err := os.Stat(s.path + "-wal")
+	return err != nil && s.writable() != nil
 }
 
 func (s *Store) writer() (db *sql.DB, err error) {

@@ -129,6 +129,8 @@ func TestReadingCreatesNothing(t *testing.T) {
 
 func TestFilesArePrivateAndIgnoredByGit(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), ".lab")
+	check(t, os.Mkdir(folder, folderMode))
+	check(t, touch(filepath.Join(folder, ".gitignore"))) // as a full disk leaves it
 	finish(t, openAt(t, filepath.Join(folder, "lab.db")), "a", lab.Passed)
 	files := contents(t, folder)
 	for path := range files {
@@ -167,6 +169,15 @@ func TestFilesThatAreNoStoreAreRefusedUntouched(t *testing.T) {
 		{"another program's", func(path string) { execute(t, path, "CREATE TABLE theirs (x)") }},
 		{"another program's", func(path string) {
 			execute(t, path, "PRAGMA journal_mode = WAL; PRAGMA user_version = 1; CREATE TABLE run (x)")
+		}},
+		{"another program's", func(path string) { // as its crash would leave it
+			live := filepath.Join(t.TempDir(), "live.db")
+			db := must(sql.Open("sqlite3", live))
+			defer db.Close()
+			must(db.ExecContext(t.Context(), "PRAGMA journal_mode = WAL; CREATE TABLE theirs (x)"))
+			for _, suffix := range []string{"", "-wal"} {
+				check(t, os.WriteFile(path+suffix, must(os.ReadFile(live+suffix)), 0o600))
+			}
 		}},
 		{"newer lab", func(path string) { aStore(path); execute(t, path, "PRAGMA user_version = 99") }},
 		{"not a SQLite database", func(path string) { check(t, os.WriteFile(path, bytes.Repeat([]byte("prose\n"), 999), 0o600)) }},

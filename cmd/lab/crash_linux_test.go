@@ -100,6 +100,10 @@ func (s *site) killRound(daemon, killWorker bool, after time.Duration) {
 	if poller != nil {
 		poller.exits(exitNever, "interrupted")
 	}
+	s.eventually("its lease ends", func() bool { // a child that has yet to exec shares it
+		mark := must(s.Store().Mark(s.Context(), runs.Filter{ID: id}))
+		return mark.Status.Done() || mark.ID == 0 || daemon && mark.Status == lab.Queued
+	})
 	s.checkIntegrity()
 	s.checkKilled(id, reported, supervisor.stderr.String(), daemon)
 	s.checkQueue(behind)

@@ -170,7 +170,7 @@ func runDaemon(path string) error {
 			syscall.CloseOnExec(fd)
 		}
 	}
-	cmd := worker.NewCommand(context.Background(), self, "daemon", "--db", path, "--idle", detachedIdle.String())
+	cmd := worker.NewCommand(self, "daemon", "--db", path, "--idle", detachedIdle.String())
 	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
 	if said, err := cmd.CombinedOutput(); err != nil {
 		return errors.New(cmp.Or(strings.TrimSpace(string(said)), err.Error()))

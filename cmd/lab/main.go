@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	_ "github.com/contentionlab/contentionlab/internal/addrspace/spare"
 	"github.com/contentionlab/contentionlab/internal/worker"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/urfave/cli/v2"
@@ -43,7 +44,6 @@ func commands() []*cli.Command {
 var jobs = []worker.Handler{checkJob, explainJob}
 
 func main() {
-	worker.SpareAddressSpace()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A later signal kills. Not at once: timeout(1) sends its own twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })

@@ -6,8 +6,11 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab"
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/condition"
 	"github.com/contentionlab/contentionlab/lab/report"
+	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/store"
 	"github.com/urfave/cli/v2"
 )
 
@@ -62,5 +65,17 @@ func pollRuns(c *cli.Context, l *contentionlab.Lab) error {
 		}
 		say(c.App.ErrWriter, report.Escape(a.String()))
 	}
+	if a.Verdict == condition.TimedOut && a.Status == lab.Queued && stranded(c.Context, l.Store()) {
+		say(c.App.ErrWriter, "no daemon serves the queue; `lab daemon` starts one")
+	}
 	return cmp.Or(err, error(map[condition.Verdict]exit{condition.TimedOut: exitFailed, condition.Never: exitNever}[a.Verdict]))
+}
+
+// stranded reports whether nothing takes runs from the queue. It is for a hint, so it does not wait for the store.
+func stranded(ctx context.Context, s *store.Store) bool {
+	ctx, cancel := context.WithTimeout(ctx, 0)
+	defer cancel()
+	_, serving, errDaemon := s.Daemon()
+	current, errRun := s.Mark(ctx, runs.Filter{Status: lab.Running})
+	return !serving && current.ID == 0 && errDaemon == nil && errRun == nil
 }

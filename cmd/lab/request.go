@@ -57,6 +57,9 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 	if err := wantArgs(c, 1, -1); err != nil {
 		return nil, err
 	}
+	if files := c.Args().Slice(); slices.Contains(files[slices.Index(files, "-")+1:], "-") {
+		return nil, errors.New("standard input holds one script, so give - once")
+	}
 	common := runs.Request{Seed: getOr(c, "seed", runs.NewSeed()), Params: map[string]string{}, Settings: runs.Settings{
 		Mode:     get[lab.Mode](c, "mode"),
 		Cycles:   get[int64](c, "cycles"),

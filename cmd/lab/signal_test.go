@@ -49,6 +49,13 @@ func TestSIGTERMStopsTheDaemonCleanly(t *testing.T) {
 	s.await(queued, `status == "queued"`)
 }
 
+func TestAPollSaysWhenNothingServesTheQueue(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.submit(briefScript)
+	s.lab("poll", "--until", "done", "--timeout", "2s").exits(exitFailed, "queued", "no daemon serves")
+}
+
 func TestADaemonExitsWhenItsStoreIsDeleted(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/contentionlab/contentionlab/internal/addrspace"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
@@ -39,7 +40,7 @@ func autopsy(state *os.ProcessState, stderr string) error {
 
 func memoryAdvice() string {
 	const advice = "keep less in the script's tables and strings"
-	if limit := addressLimit(); limit != 0 {
+	if limit := addrspace.Limit(); limit != 0 {
 		return fmt.Sprintf(" under the limit of %d MiB that `ulimit -v` set; raise that, or %s", limit>>20, advice)
 	}
 	return "; " + advice

@@ -44,15 +44,19 @@ func Main(ctx context.Context, more ...Handler) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := &parent{output: json.NewEncoder(stdout), orders: make(chan []byte, 1), acks: make(chan struct{}, 1)}
+	p := &parent{output: stdout, orders: make(chan []byte, 1), acks: make(chan struct{}, 1)}
 	go p.listen(bufio.NewReader(stdin), stop)
-	go p.beat()
+	go func() {
+		for range time.Tick(pulse) {
+			p.beat()
+		}
+	}()
 	handlers := append([]Handler{Describe, Execute}, more...)
 	for line := range p.orders {
 		out, err := p.obey(ctx, line, handlers)
 		last := message{Out: out}
 		if err != nil {
-			last = message{Error: err.Error()}
+			last = message{Error: cut(err.Error())}
 		}
 		if err := p.tell(last); err != nil {
 			return err
@@ -75,7 +79,7 @@ type parent struct {
 	acks   chan struct{}
 
 	mu     sync.Mutex // guards output
-	output *json.Encoder
+	output *os.File
 }
 
 func (p *parent) obey(ctx context.Context, line []byte, handlers []Handler) (out json.RawMessage, err error) {
@@ -106,16 +110,13 @@ func (p *parent) listen(input *bufio.Reader, stop func()) {
 	close(p.orders)
 	close(p.acks)
 	stop()
-	// A supervisor that lived would have killed this process by then.
-	time.Sleep(4 * grace)
-	os.Exit(1)
+	p.beat() // the answer that earns time to report
 }
 
+// beat shows the supervisor that this process is alive, and ends it if the supervisor is not.
 func (p *parent) beat() {
-	for range time.Tick(pulse) {
-		if p.tell(message{}) != nil {
-			return
-		}
+	if p.tell(message{}) != nil {
+		os.Exit(1)
 	}
 }
 
@@ -128,7 +129,12 @@ func (p *parent) commit(u runs.Update) error {
 }
 
 func (p *parent) tell(m message) error {
+	line, err := json.Marshal(m) // outside the lock, so that a large result holds up no beat
+	if err != nil {
+		return err
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.output.Encode(m)
+	_, err = p.output.Write(append(line, '\n'))
+	return err
 }

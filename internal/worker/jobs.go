@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/contentionlab/contentionlab/internal/cpu"
 	"github.com/contentionlab/contentionlab/lab"
@@ -28,6 +29,13 @@ var Describe = Job[runs.Request, []Outline]{Name: "describe", Do: describe}
 var Execute = Job[runs.Run, struct{}]{Name: "execute", Do: execute}
 
 func describe(ctx context.Context, s *Session, req runs.Request) ([]Outline, error) {
+	if timeout := req.Settings.Timeout; timeout > 0 {
+		// A very short timeout is for the run to pass, and no reason to refuse its script.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, max(timeout, time.Second),
+			fmt.Errorf("the top level did not return within the timeout of %v; look for an endless loop, or raise --timeout", timeout))
+		defer cancel()
+	}
 	workloads, err := s.Load(ctx, req)
 	if err != nil {
 		return nil, err
@@ -67,6 +75,7 @@ func execute(ctx context.Context, s *Session, run runs.Run) (none struct{}, err 
 	if !result.Status.Done() || result.Status == "" {
 		return none, err
 	}
+	result.Message = cut(result.Message)
 	final := runs.Update{Result: &result}
 	if run.Settings.PoolSize && result.Status == lab.Passed {
 		final.RecommendedThreads = scaling.Recommend(result.Sets).Threads

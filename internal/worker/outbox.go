@@ -14,7 +14,7 @@ const (
 	// A script waits once this many bytes are unsent. An item counts as its text and itemBytes.
 	mostPending = 1 << 19
 	itemBytes   = 32
-	mostLine    = 1 << 20  // bytes of a printed line; the rest is cut
+	mostLine    = 1 << 20  // bytes of a printed line or a message; the rest is cut
 	mostRecord  = 16 << 20 // bytes of a record
 	// outcomeCost spaces out checkpoints: storing an outcome takes about a
 	// fiftieth of this, so they stay a small part of a run that has many.
@@ -54,10 +54,16 @@ func (o *outbox) admit(text int) bool {
 	return true
 }
 
-func (o *outbox) print(line string) {
-	if len(line) > mostLine {
-		line = strings.ToValidUTF8(line[:mostLine], "") + " [cut at 1 MiB]"
+// cut bounds a script's text, so that it cannot take its supervisor's memory.
+func cut(text string) string {
+	if len(text) <= mostLine {
+		return text
 	}
+	return strings.ToValidUTF8(text[:mostLine], "") + " [cut at 1 MiB]"
+}
+
+func (o *outbox) print(line string) {
+	line = cut(line)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.admit(len(line)) {

@@ -13,13 +13,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/addrspace"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
 const (
-	// grace is how long a worker has to report once it is told to stop, before it is killed.
+	// grace is how long a worker has to answer once it is told to stop, before it is killed.
 	grace = 150 * time.Millisecond
+	// lastReport is how much longer one that has answered has to deliver its results, which can run to megabytes.
+	lastReport = 3 * time.Second
 	// mostSilence is how many pulses a worker may miss. Its own watchdog
 	// handles stuck scripts; this is for a process in which nothing runs.
 	mostSilence = 15
@@ -30,11 +33,11 @@ var errSilent = lab.Stop{Status: lab.Hung, Message: "its worker process did not 
 // Self returns the path that this program had when it was first asked.
 var Self = sync.OnceValues(os.Executable)
 
-// NewCommand is exec.CommandContext, except that this program remains itself
+// NewCommand is exec.Command, except that this program remains itself
 // after its file has been replaced or, as by `go run`, deleted.
-func NewCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
+func NewCommand(program string, args ...string) *exec.Cmd {
 	const running = "/proc/self/exe"
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := exec.Command(program, args...)
 	if self, _ := Self(); program == self {
 		image, err := os.Stat(running)
 		if file, _ := os.Stat(program); err == nil && (file == nil || !os.SameFile(image, file)) {
@@ -47,17 +50,16 @@ func NewCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
 // A child is a supervisor's side of a worker process.
 type child struct {
 	cmd    *exec.Cmd
-	stop   context.CancelFunc // ends its input, and kills it after the grace
 	input  io.WriteCloser
 	output *bufio.Reader
 	stderr head
 	missed atomic.Int32 // pulses; negative while the supervisor is the one that is busy
+	heard  atomic.Bool  // it has sent something since it was told to stop
 }
 
 func start(program string) (c *child, err error) {
-	ctx, stop := context.WithCancel(context.Background())
-	c = &child{cmd: NewCommand(ctx, program, Command), stop: stop}
-	c.cmd.Env = append(os.Environ(), oneArena, "GOTRACEBACK=none")
+	c = &child{cmd: NewCommand(program, Command)}
+	c.cmd.Env = append(os.Environ(), addrspace.OneArena, "GOTRACEBACK=none")
 	c.cmd.Stderr = &c.stderr
 	c.cmd.SysProcAttr = dieWithParent()
 	if c.input, err = c.cmd.StdinPipe(); err != nil {
@@ -68,13 +70,28 @@ func start(program string) (c *child, err error) {
 		return nil, err
 	}
 	c.output = bufio.NewReaderSize(output, 1<<16)
-	c.cmd.Cancel, c.cmd.WaitDelay = c.input.Close, grace
+	c.cmd.WaitDelay = grace
 	return c, c.cmd.Start()
 }
 
-// end returns once the process has ended.
+// stop tells the process to stop its job, and kills it unless it soon does.
+func (c *child) stop() {
+	c.heard.Store(false)
+	c.input.Close()
+	time.AfterFunc(grace, func() {
+		if c.heard.Load() || c.missed.Load() < 0 {
+			time.AfterFunc(lastReport, c.kill)
+		} else {
+			c.kill()
+		}
+	})
+}
+
+func (c *child) kill() { _ = c.cmd.Process.Kill() } // it may have ended already
+
+// end ends a process that has nothing more to say. A worker has nothing to save.
 func (c *child) end() {
-	c.stop()
+	c.kill()
 	_ = c.cmd.Wait() // ProcessState tells more
 }
 
@@ -113,6 +130,8 @@ func (c *child) converse(job string, in any, commit func(runs.Update) error) (me
 	}
 	_ = json.NewEncoder(c.input).Encode(order{Job: job, In: text})
 	for c.missed.Store(0); ; c.missed.Store(0) {
+		_, _ = c.output.Peek(1) // the start of a long line is an answer too; an error comes again
+		c.heard.Store(true)
 		line, err := c.output.ReadBytes('\n')
 		if err != nil {
 			return message{}, nil //nolint:nilerr // the caller finds the cause of death

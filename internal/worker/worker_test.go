@@ -14,7 +14,29 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// The programs stand in for workers, and end as the Go runtime would.
+// shell returns a runner whose workers are a shell script.
+func shell(t *testing.T, body string) Runner {
+	program := filepath.Join(t.TempDir(), "lab")
+	if err := os.WriteFile(program, []byte("#!/bin/sh\n"+body), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return Runner{Program: program}
+}
+
+func TestAStoppedWorkerIsNotKilledWhileItsUpdatesAreBeingStored(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	runner := shell(t, `echo '{"update": {}}'; printf '%200000s\n' '{"out": {}}'`) // more than a pipe holds
+	_, err := Execute.Call(ctx, runner, runs.Run{}, func(runs.Update) error {
+		stop()
+		time.Sleep(2 * grace)
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+// The scripts end as the Go runtime would.
 func TestAWorkersDeathIsExplainedWithoutItsStack(t *testing.T) {
 	const stack = `printf '\ngoroutine 1 [running]:\nmain.main()\n' >&2; exit 2`
 	for body, want := range map[string]lab.Stop{
@@ -24,11 +46,7 @@ func TestAWorkersDeathIsExplainedWithoutItsStack(t *testing.T) {
 		`echo "panic: oops" >&2; ` + stack:                         {Status: lab.Errored, Message: "crashed: panic: oops"},
 		`printf '{"update": {"log": ["ha'; kill -KILL $$`:          {Status: lab.Interrupted, Message: "was killed"},
 	} {
-		program := filepath.Join(t.TempDir(), "lab")
-		if err := os.WriteFile(program, []byte("#!/bin/sh\n"+body), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		_, err := Execute.Call(t.Context(), Runner{Program: program}, runs.Run{}, nil)
+		_, err := Execute.Call(t.Context(), shell(t, body), runs.Run{}, nil)
 		got, _ := errors.AsType[lab.Stop](err)
 		if got.Status != want.Status || !strings.Contains(got.Message, want.Message) || strings.Contains(got.Message, "goroutine") {
 			t.Errorf("%s: got %#v", body, err)
@@ -88,5 +106,18 @@ func TestAHugeRecordEndsItsRunAndAHugeLineIsCut(t *testing.T) {
 	})
 	if err != nil || last.Result.Status != lab.Errored || !strings.Contains(last.Result.Message, "16 MiB") || len(log[0]) > mostLine+100 {
 		t.Errorf("got %+v, %v", last.Result, err)
+	}
+}
+
+func TestAHugeErrorIsCut(t *testing.T) {
+	var message string
+	script := `return { actors = { function() end }, after = function() error(("x"):rep(2^21)) end }`
+	run := runs.Run{Request: runs.Request{Script: script}, Machine: runs.Machine{CPUs: 1}}
+	_, err := Execute.Call(t.Context(), Runner{}, run, func(u runs.Update) error {
+		message = u.Result.Message
+		return nil
+	})
+	if err != nil || !strings.Contains(message, "xxx") || len(message) > mostLine+100 {
+		t.Errorf("got %d bytes, %v", len(message), err)
 	}
 }
