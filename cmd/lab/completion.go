@@ -3,9 +3,13 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/report/formats"
 	"github.com/contentionlab/contentionlab/scripts"
 	"github.com/urfave/cli/v2"
 )
@@ -33,7 +37,7 @@ func completionCommand() *cli.Command {
 			case "zsh":
 				script = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n" + bashCompletion(c.App)
 			case "fish":
-				script, err = c.App.ToFishCompletion()
+				script, err = fishCompletion(c.App)
 			default:
 				err = fmt.Errorf("unknown shell %q; %s", shell, suggest.Hint(shell, "", shells))
 			}
@@ -48,17 +52,32 @@ func completionCommand() *cli.Command {
 	}
 }
 
+// choices returns the words that may follow a command or a flag.
+func choices() map[string]string {
+	var examples []string
+	for _, script := range scripts.List() {
+		examples = append(examples, script.Name)
+	}
+	return map[string]string{
+		"daemon": "status stop", "completion": spaced(shells), "examples": spaced(examples),
+		"--mode": spaced([]lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput}), "--format": spaced(formats.All()),
+	}
+}
+
+func spaced[T ~string](words []T) string { return strings.Trim(fmt.Sprint(words), "[]") }
+
+// Bash makes a word of the "=" in --flag=value.
 const bashScript = `_lab() {
-  local word=${COMP_WORDS[COMP_CWORD]} words=%q flags='--help --version' i
+  local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} words=%q flags='--help --version' i
+  [[ $before == "=" ]] && before=${COMP_WORDS[COMP_CWORD-2]}
+  [[ $word == "=" ]] && word=
   for ((i = 1; i < COMP_CWORD; i++)); do
     case ${COMP_WORDS[i]} in
 %s    esac
   done
-  case ${COMP_WORDS[COMP_CWORD-1]} in
+  case $before in
     --db) words= ;;
-    --mode) words='lockstep stress throughput' ;;
-    --format) words='table json csv markdown junit benchfmt html' ;;
-  esac
+%s  esac
   [[ $word == -* ]] && words=$flags
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }
@@ -66,14 +85,30 @@ complete -o default -F _lab lab
 `
 
 func bashCompletion(app *cli.App) string {
-	arguments := map[string][]string{"daemon": {"status", "stop"}, "completion": shells}
-	for _, script := range scripts.List() {
-		arguments["examples"] = append(arguments["examples"], script.Name)
-	}
-	var cases strings.Builder
+	after := choices()
+	var commands, flags strings.Builder
 	for _, command := range app.Commands {
-		fmt.Fprintf(&cases, "      %s) words=%q flags=%q; break ;;\n",
-			command.Name, strings.Join(arguments[command.Name], " "), "--"+strings.Join(flagNames(command), " --"))
+		fmt.Fprintf(&commands, "      %s) words=%q flags=%q; break ;;\n",
+			command.Name, after[command.Name], "--"+strings.Join(flagNames(command), " --"))
 	}
-	return fmt.Sprintf(bashScript, strings.Join(commandNames(app), " "), &cases)
+	for _, word := range slices.Sorted(maps.Keys(after)) {
+		if strings.HasPrefix(word, "--") {
+			fmt.Fprintf(&flags, "    %s) words=%q ;;\n", word, after[word])
+		}
+	}
+	return fmt.Sprintf(bashScript, strings.Join(commandNames(app), " "), &commands, &flags)
+}
+
+// fishCompletion adds the choices to the library's list of commands and flags.
+func fishCompletion(app *cli.App) (string, error) {
+	script, err := app.ToFishCompletion()
+	after := choices()
+	for _, word := range slices.Sorted(maps.Keys(after)) {
+		where := fmt.Sprintf("-f -n '__fish_seen_subcommand_from %s'", word)
+		if flag, ok := strings.CutPrefix(word, "--"); ok {
+			where = "-x -l " + flag
+		}
+		script += fmt.Sprintf("complete -c lab %s -a %q\n", where, after[word])
+	}
+	return script, err
 }

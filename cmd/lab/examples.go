@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/scripts"
 	"github.com/urfave/cli/v2"
 )
@@ -30,6 +31,13 @@ func examplesCommand() *cli.Command {
 
 func listExamples(c *cli.Context) error {
 	list, width := scripts.List(), 0
+	if _, ok := terminal(c.App.Writer); ok && !c.Bool("json") { // a table wraps the summaries
+		table := &report.Table{Columns: make([]report.Column, 2)}
+		for _, script := range list {
+			table.Rows = append(table.Rows, []report.Cell{{Text: script.Name}, {Text: script.Summary}})
+		}
+		return report.Document{{Table: table}}.WriteText(c.App.Writer)
+	}
 	for _, script := range list {
 		width = max(width, len(script.Name))
 	}

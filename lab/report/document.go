@@ -45,6 +45,7 @@ type Column struct {
 	Group   string // a title above it, shared with its neighbours
 	Numeric bool   // aligned to the right
 	Bars    bool   // its cells have bars, on a log scale
+	Minor   bool   // a narrow screen may leave it out
 }
 
 // A Cell is one value of a Table.

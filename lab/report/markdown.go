@@ -31,13 +31,13 @@ func markdownBlock(b Block) string {
 	case b.Table != nil:
 		return markdownTable(b.Table)
 	case b.Plot != nil:
-		return fenced(bars(b.Plot))
+		return fenced(bars(b.Plot, 0))
 	}
 	return fenced(EscapeLines(b.Code))
 }
 
 func markdownTable(source *Table) string {
-	out := layOut(source, func(c Cell) string { return markdownText(c.Text) })
+	out := layOut(source, nil, func(c Cell) string { return markdownText(c.Text) })
 	header := make(table.Row, len(source.Columns))
 	for i, column := range source.Columns {
 		header[i] = markdownText(strings.TrimPrefix(column.Group+": "+column.Title, ": "))

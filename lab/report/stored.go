@@ -56,10 +56,10 @@ func History(rs []runs.Run) Document {
 	t.addColumn(Column{Title: "ID", Numeric: true}, func(i int) Cell { return Cell{Text: strconv.FormatInt(rs[i].ID, 10), Run: rs[i].ID} })
 	t.addColumn(Column{Title: "Name"}, func(i int) Cell { return Cell{Text: shorten(rs[i].Name, 60), Run: rs[i].ID} })
 	t.addColumn(Column{Title: "Status"}, func(i int) Cell { return Cell{Text: string(rs[i].Status), Tone: statusTone(rs[i].Status)} })
-	t.addColumn(Column{Title: "Mode"}, func(i int) Cell { return Cell{Text: string(rs[i].Mode)} })
-	t.addFigures("Threads", func(i int) string { return threadCounts(rs[i]) })
+	t.addColumn(Column{Title: "Mode", Minor: true}, func(i int) Cell { return Cell{Text: string(rs[i].Mode)} })
+	t.addColumn(Column{Title: "Threads", Numeric: true, Minor: true}, func(i int) Cell { return Cell{Text: threadCounts(rs[i])} })
 	t.addFigures("Cycles", func(i int) string { return Count(rs[i].Cycles()) })
-	t.addFigures("Took", func(i int) string { return took(rs[i]) })
+	t.addColumn(Column{Title: "Took", Numeric: true, Minor: true}, func(i int) Cell { return Cell{Text: took(rs[i])} })
 	t.addColumn(Column{Title: "Submitted"}, func(i int) Cell { return Cell{Text: moment(rs[i].Submitted), Tone: Quiet} })
 	return Document{{Table: t}}
 }

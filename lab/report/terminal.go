@@ -18,18 +18,25 @@ import (
 // Text prints the tables of one result, or of a suite side by side.
 func Text(w io.Writer, results ...lab.Result) error { return Results(results...).WriteText(w) }
 
-// WriteText writes the document for a terminal. It has colour only if w is one and NO_COLOR is not set.
+// WriteText writes the document as text. If w is a terminal, it fits its width,
+// and has colour unless NO_COLOR is set.
 func (d Document) WriteText(w io.Writer) error {
-	file, ok := w.(*os.File)
-	colour := ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
-	_, err := io.WriteString(w, terminal{colour}.document(d))
+	var t terminal
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		t.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		t.width, _, _ = term.GetSize(int(file.Fd()))
+	}
+	_, err := io.WriteString(w, t.document(d))
 	return err
 }
 
 // String returns the document as plain text.
 func (d Document) String() string { return terminal{}.document(d) }
 
-type terminal struct{ colour bool }
+type terminal struct {
+	colour bool
+	width  int // 0 for no limit
+}
 
 func (t terminal) document(d Document) string {
 	var out strings.Builder
@@ -51,13 +58,21 @@ func (t terminal) document(d Document) string {
 func (t terminal) block(b Block) string {
 	switch {
 	case b.Heading != "":
-		return t.paint(Escape(b.Heading), b.Tone, text.Bold)
-	case b.Text != "":
+		return t.paint(wrap(Escape(b.Heading), t.width), b.Tone, text.Bold)
+	case strings.Contains(b.Text, "\n"): // source lines and stacks keep their layout
 		return t.paint(EscapeLines(b.Text), b.Tone)
+	case b.Text != "":
+		return t.paint(wrap(EscapeLines(b.Text), t.width), b.Tone)
+	case b.Table != nil && t.width > 0:
+		var parts []string
+		for _, part := range fit(b.Table, t.width) {
+			parts = append(parts, t.table(part, columnWidths(part, t.width)))
+		}
+		return strings.Join(parts, "\n\n")
 	case b.Table != nil:
-		return t.table(b.Table)
+		return t.table(b.Table, nil)
 	case b.Plot != nil:
-		return bars(b.Plot)
+		return bars(b.Plot, t.width)
 	}
 	return EscapeLines(b.Code)
 }
@@ -74,8 +89,8 @@ func (t terminal) paint(s string, tone Tone, colours ...text.Color) string {
 	return text.Colors(colours).EscapeSeq() + s + text.EscapeReset
 }
 
-func (t terminal) table(source *Table) string {
-	out := layOut(source, func(c Cell) string { return t.paint(Escape(c.Text), c.Tone) })
+func (t terminal) table(source *Table, widths []int) string {
+	out := layOut(source, widths, func(c Cell) string { return t.paint(Escape(c.Text), c.Tone) })
 	style := table.StyleLight
 	style.Format.Header = text.FormatDefault
 	style.Options = table.Options{SeparateHeader: true, SeparateColumns: true}
@@ -84,24 +99,29 @@ func (t terminal) table(source *Table) string {
 	out.SetStyle(style)
 	out.SuppressTrailingSpaces()
 	if source.Titled() {
-		header := make(table.Row, len(source.Columns))
-		for i, column := range source.Columns {
-			switch title := Escape(column.Title); {
-			case !source.Grouped():
-				header[i] = title
-			case source.StartsGroup(i):
-				header[i] = Escape(column.Group) + "\n" + title
-			default:
-				header[i] = "\n" + title
-			}
+		titles := make(table.Row, len(source.Columns))
+		for i := range titles {
+			titles[i] = header(source, i)
 		}
-		out.AppendHeader(header)
+		out.AppendHeader(titles)
 	}
 	return out.Render()
 }
 
-// layOut hands a table's rows and alignments to the table library.
-func layOut(source *Table, show func(Cell) string) table.Writer {
+// header is a column's title, under its group's if it starts one.
+func header(t *Table, column int) string {
+	title := Escape(t.Columns[column].Title)
+	switch {
+	case !t.Grouped():
+		return title
+	case t.StartsGroup(column):
+		return Escape(t.Columns[column].Group) + "\n" + title
+	}
+	return "\n" + title
+}
+
+// layOut hands a table's rows, alignments and any widths to the table library.
+func layOut(source *Table, widths []int, show func(Cell) string) table.Writer {
 	out := table.NewWriter()
 	configs := make([]table.ColumnConfig, len(source.Columns))
 	for i, column := range source.Columns {
@@ -110,6 +130,9 @@ func layOut(source *Table, show func(Cell) string) table.Writer {
 			align = text.AlignRight
 		}
 		configs[i] = table.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align}
+		if widths != nil && !column.Numeric {
+			configs[i].WidthMax, configs[i].WidthMaxEnforcer = widths[i], wrap
+		}
 	}
 	out.SetColumnConfigs(configs)
 	for _, cells := range source.Rows {
@@ -122,9 +145,13 @@ func layOut(source *Table, show func(Cell) string) table.Writer {
 	return out
 }
 
-// bars plots the throughput results against threads, all on one scale.
-func bars(results []lab.Result) string {
-	const width = 48
+// bars plots the throughput results against threads, all on one scale, within any limit on columns.
+func bars(results []lab.Result, columns int) string {
+	const labels = 20
+	width := 48.0
+	if columns > labels {
+		width = min(width, float64(columns-labels))
+	}
 	var top float64
 	for _, r := range results {
 		for _, set := range r.Sets {

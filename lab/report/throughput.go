@@ -14,7 +14,7 @@ func throughput(r lab.Result) Document {
 	sets := ByThreads(r.Sets)
 	calls := func(i int) lab.Calls { return *cmp.Or(sets[i].Calls, &lab.Calls{}) }
 	t := setTable(sets)
-	t.addFigures("Total", func(i int) string { return total(sets[i]) })
+	t.addColumn(Column{Title: "Total", Numeric: true, Minor: true}, func(i int) Cell { return Cell{Text: total(sets[i])} })
 	t.addFigures("Per cycle", func(i int) string { return perCycle(sets[i]) })
 	t.addFigures("Calls/s", func(i int) string { return callRate(sets[i]) })
 	t.addFigures("95% CI", func(i int) string { return cmp.Or(interval(scaling.RateOf(sets[i])), "?") })

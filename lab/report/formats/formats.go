@@ -32,12 +32,13 @@ const (
 	HTML     Format = "html"     // one self-contained file
 )
 
-var all = []Format{Table, JSON, CSV, Markdown, JUnit, Benchfmt, HTML}
+// All lists the formats.
+func All() []Format { return []Format{Table, JSON, CSV, Markdown, JUnit, Benchfmt, HTML} }
 
 // Parse returns the format with a name, in any letter case.
 func Parse(name string) (Format, error) {
 	f := Format(strings.ToLower(strings.TrimSpace(name)))
-	if !slices.Contains(all, f) {
+	if !slices.Contains(All(), f) {
 		return "", fmt.Errorf("format %q is not table, json, csv, markdown, junit, benchfmt or html", name)
 	}
 	return f, nil

@@ -37,7 +37,7 @@ async function refresh() {
 async function follow() {
   let took = 0;
   while (Number(live?.dataset.refresh) > 0) {
-    await new Promise((wake) => setTimeout(wake, Math.max(live.dataset.refresh, Math.min(20 * took, 5000))));
+    await new Promise((wake) => setTimeout(wake, Math.max(live.dataset.refresh, Math.min(20 * took, 2000))));
     if (document.hidden) continue;
     const start = performance.now();
     document.getElementById("offline").hidden = await refresh().then(() => true, () => false);

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+func TestATerminalGetsEveryWordAndNoLineTooWide(t *testing.T) {
+	var suite []lab.Result
+	for i := range 7 {
+		suite = append(suite, lab.Result{
+			Name: fmt.Sprint("仕事", i), Mode: lab.Throughput, Status: lab.Passed, Message: strings.Repeat("many words ", 20),
+			Sets: []lab.Set{{Threads: 1, OpsPerSec: 1e6, NsPerCycle: 1e3}, {Threads: 2, OpsPerSec: 2e6, NsPerCycle: 500}},
+		})
+	}
+	long := Cell{Text: strings.Repeat("a step ", 9), Tone: Bad}
+	timeline := &Table{
+		Columns: []Column{{Title: "Step", Numeric: true}, {Title: "One"}, {Title: "Two"}, {Title: "Three"}, {Title: "Four"}},
+		Rows:    [][]Cell{{{Text: "1"}, long, long, long, long}},
+	}
+	for _, d := range []Document{Results(suite...), {{Table: timeline}}} {
+		for _, width := range []int{50, 80, 120} {
+			got := text.StripEscape(terminal{colour: true, width: width}.document(d))
+			if text.LongestLineLen(got) > width {
+				t.Errorf("wider than %d:\n%s", width, got)
+			}
+			for word := range strings.FieldsSeq(d.String()) {
+				if !strings.ContainsAny(word, "─│") && strings.Count(got, word) < strings.Count(d.String(), word) {
+					t.Errorf("at %d, lost %q:\n%s", width, word, got)
+				}
+			}
+		}
+		if got := (terminal{width: 1000}).document(d); got != d.String() {
+			t.Errorf("what fits was changed:\n%s", got)
+		}
+	}
+}
+
+func TestANarrowHistoryLosesOnlyMinorColumns(t *testing.T) {
+	r := runs.Run{ID: 1, Submitted: time.Now(), Result: lab.Result{
+		Name: "double_checked_locking", Mode: lab.Throughput, Status: lab.Inconclusive, Sets: []lab.Set{{Threads: 2, Cycles: 1e8}},
+	}}
+	got := terminal{width: 80}.document(History([]runs.Run{r}))
+	if strings.Count(got, "ID") != 1 || strings.Contains(got, "Mode") || !strings.Contains(got, "Submitted") {
+		t.Errorf("got:\n%s", got)
+	}
+}
