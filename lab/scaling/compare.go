@@ -61,6 +61,8 @@ type Change struct {
 
 	Came []lab.Outcome `json:"came"` // outcomes that only B saw
 	Went []lab.Outcome `json:"went"` // outcomes that only A saw
+
+	apart bool // the samples differ significantly, if no noise is allowed for
 }
 
 // Compare compares two runs set by set. It errs towards "similar", so that a
@@ -159,6 +161,7 @@ func setDoubt(a, b lab.Result, sets [2]lab.Set, tests int) string {
 // judge moves B's samples towards A's by the noise, and asks whether they still differ.
 func (c *Change) judge(a, b []float64, tests int) {
 	c.Noise, c.Verdict = max(leastDrift, scatter(a), scatter(b)), Similar
+	c.apart = pValue(a, b, 1)*float64(tests) <= alpha
 	verdict, factor := Slower, 1+c.Noise
 	if c.Change < 0 {
 		verdict, factor = Faster, 1/factor

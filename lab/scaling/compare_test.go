@@ -40,6 +40,10 @@ func TestGate(t *testing.T) {
 			b.Sets[0].Samples = []float64{1e6, 2e6, 3e6, 5e6, 9e6, 10e6, 11e6}
 			b.Sets = b.Sets[:1]
 		}, scaling.Undecided, "hides whether"},
+		"slower in nearly every sample, but noisy": {100, func(b *runs.Run) {
+			b.Sets = b.Sets[:1]
+			b.Sets[0].Samples = []float64{5e6, 6e6, 6e6, 7e6, 8e6, 9e6, 9e6}
+		}, scaling.Undecided, "hides whether"},
 		"few samples":    {100, func(b *runs.Run) { b.Sets[1].Samples = b.Sets[1].Samples[:3] }, scaling.Undecided, "too few samples"},
 		"no calls":       {100, func(b *runs.Run) { b.Sets[1].Samples = make([]float64, 10) }, scaling.Undecided, "no call"},
 		"no sets":        {100, func(b *runs.Run) { b.Sets = nil }, scaling.Undecided, "no common set"},
@@ -63,6 +67,14 @@ func TestGate(t *testing.T) {
 		}
 		if _, err := json.Marshal(comparison); err != nil {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAGateFinerThanTheNoiseDoesNotPassASlowdown(t *testing.T) {
+	for ns, want := range map[float64]scaling.Decision{100: scaling.Pass, 104: scaling.Undecided, 110: scaling.Fail} {
+		if gate := scaling.Compare(timed(100), timed(ns)).FailOver(0.02).Gate; gate.Decision != want {
+			t.Errorf("at %v ns: got %+v, want %s", ns, gate, want)
 		}
 	}
 }

@@ -29,7 +29,8 @@ const blindingNoise = 0.5
 
 // FailOver returns the comparison with its Gate. The gate fails if some set is
 // significantly slower, and by at least the limit. Otherwise it passes only if
-// every common set could be judged.
+// every common set could be judged. A set cannot be if it looks that much slower,
+// and only the allowance for noise keeps the slowdown from being significant.
 func (c Comparison) FailOver(limit float64) Comparison {
 	var slower, excused []string
 	doubts := c.AllDoubts()
@@ -39,8 +40,12 @@ func (c Comparison) FailOver(limit float64) Comparison {
 		case set.Verdict == Unknown || set.Change < limit:
 		case set.Verdict == Slower:
 			slower = append(slower, text)
-		case set.Noise > blindingNoise:
-			doubts = append(doubts, fmt.Sprintf("noise of ±%.0f%% hides whether %s is real (use a quieter machine)", 100*set.Noise, text))
+		case set.Noise > blindingNoise, set.apart && set.Change > 0:
+			advice := "use a quieter machine"
+			if set.Noise == leastDrift {
+				advice = "any two runs may differ by that much, so give several of each to benchstat"
+			}
+			doubts = append(doubts, fmt.Sprintf("noise of ±%.0f%% hides whether %s is real (%s)", 100*set.Noise, text, advice))
 		case set.Change > 0:
 			excused = append(excused, text)
 		}

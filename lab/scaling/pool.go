@@ -86,11 +86,18 @@ func Recommend(sets []lab.Set) Pool {
 		return Pool{}
 	}
 	knee, best := c[c.knee()], c[c.best()]
+	law := fit(c)
 	return Pool{
 		Threads: knee.Threads, Copies: knee.Copies, Rate: knee.rate,
 		BestThreads: best.Threads, BestRate: best.rate,
-		// On a straight line the knee lies 5% short of the end.
-		Rising: knee.Threads > c[0].Threads && float64(knee.Threads) >= (1-2*tolerance)*float64(c.last().Threads),
-		Fit:    fit(c),
+		Rising: knee.Threads > c[0].Threads && rising(knee, c.last(), law), Fit: law,
 	}
+}
+
+// rising reports whether a count beyond the last might do better. On a straight line the knee
+// lies 5% short of the end. On a curve that flattens it lies further back, and the law tells.
+func rising(knee, last point, law *Fit) bool {
+	top := float64(last.Threads)
+	return float64(knee.Threads) >= (1-2*tolerance)*top ||
+		law != nil && 2*knee.Threads > last.Threads && law.At(top) < (1-tolerance)*law.At(2*top)
 }

@@ -130,6 +130,16 @@ func TestSearchKeepsToItsBounds(t *testing.T) {
 	}
 }
 
+func TestACurveThatFlattensIsStillRising(t *testing.T) {
+	law := scaling.Fit{Single: 1000, Contention: 0.1}
+	for most, want := range map[int]bool{32: true, 1024: false} {
+		sets, _ := system{rate: law.At, noise: 0.005}.run(scaling.Search(0, most), 1)
+		if pool := scaling.Recommend(sets); pool.Rising != want {
+			t.Errorf("up to %d threads: got %+v", most, pool)
+		}
+	}
+}
+
 func measure(rate func(float64) float64, noise float64, samples int, counts ...int) []lab.Set {
 	random := rand.New(rand.NewPCG(1, 0))
 	var sets []lab.Set
