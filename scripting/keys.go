@@ -83,6 +83,8 @@ func (p *spec) name(fallback string) string {
 	}
 	if strings.TrimSpace(string(name)) == "" {
 		p.fail("name", "name cannot be empty; leave it out to use the file's name")
+	} else if len(name) > maxText {
+		p.fail("name", "name is past the limit of 4,096 bytes")
 	}
 	return string(name)
 }

@@ -139,6 +139,8 @@ func (s *script) count(l *lua.LState) int {
 	switch {
 	case !ok:
 		l.RaiseError("the key for lab.count must be a string, an integer or a boolean, not %s", describe(l.Get(1)))
+	case len(key) > maxText:
+		l.RaiseError("the key for lab.count is past the limit of 4,096 bytes; count a summary of it")
 	case s.tally == nil:
 		s.earlyCounts = append(s.earlyCounts, key)
 	default:

@@ -8,14 +8,14 @@ import (
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
-	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
 // mistake returns an error about a key of a table, at the line that most likely
 // set it. Without one, it is at the script's last statement.
 func (s *script) mistake(t *lua.LTable, key, format string, args ...any) error {
 	m, best := &mistake{Message: fmt.Sprintf(format, args...)}, math.MinInt
-	chunk := s.tree()
+	chunk := s.lua.Tree()
 	if len(chunk) > 0 {
 		m.Line = chunk[len(chunk)-1].Line()
 	}
@@ -23,7 +23,7 @@ func (s *script) mistake(t *lua.LTable, key, format string, args ...any) error {
 		return m
 	}
 	// Values keep no position, so the table is matched against each constructor.
-	compile.Resolve(chunk, func(use compile.Use) {
+	lua51.Resolve(chunk, func(use lua51.Use) {
 		if e, ok := use.Node.(*ast.AttrGetExpr); ok && use.Assigned && isString(e.Key, key) && best <= 0 {
 			m.Line, best = e.Line(), 0
 		}

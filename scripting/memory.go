@@ -19,12 +19,13 @@ type memoryLimit struct {
 
 	// Context is that of the Lua that is running; see guard.
 	context.Context
+	done  <-chan struct{}
 	pause atomic.Pointer[chan struct{}] // closed when the script may go on
 }
 
 // guard returns the context in which Lua is to run.
 func (m *memoryLimit) guard(ctx context.Context) context.Context {
-	m.Context = ctx
+	m.Context, m.done = ctx, ctx.Done()
 	return m
 }
 
@@ -34,7 +35,7 @@ func (m *memoryLimit) Done() <-chan struct{} {
 	if pause := m.pause.Load(); pause != nil {
 		<-*pause
 	}
-	return m.Context.Done()
+	return m.done
 }
 
 func newMemoryLimit() *memoryLimit {

@@ -47,12 +47,6 @@ func (s *script) quote(line int) string {
 	return fmt.Sprintf("\n%5d | %s", line, text)
 }
 
-// tree returns the script's syntax tree, or none if it does not parse.
-func (s *script) tree() []ast.Stmt {
-	chunk, _ := lua51.Parse(s.req.File, s.text)
-	return chunk
-}
-
 // diagnose places an error of the interpreter, and adds the likely cause of a nil.
 func (s *script) diagnose(err error) error {
 	if syntax, ok := errors.AsType[*lua51.SyntaxError](err); ok {
@@ -72,7 +66,7 @@ var nilFault = regexp.MustCompile(`^attempt to .* (global|field) '(\w+)' \(a nil
 var scalarFault = regexp.MustCompile(`^attempt to index .*\(a (number|boolean) value\)$`)
 
 func (s *script) callsAtomicMethod(line int) (found bool) {
-	compile.Resolve(s.tree(), func(use compile.Use) {
+	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
 		if call, ok := use.Node.(*ast.FuncCallExpr); ok && call.Line() == line && !found {
 			_, found = compile.MethodOf(ir.Atomic, call.Method)
 		}
@@ -93,7 +87,7 @@ func (s *script) hint(fault *lua51.Error) string {
 		return s.definitionHint(match[2])
 	}
 	hint := ""
-	compile.Resolve(s.tree(), func(use compile.Use) {
+	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
 		library, key, _ := member(use.Node)
 		if t, ok := s.lua.G.Global.RawGetString(library).(*lua.LTable); ok && key == match[2] && hint == "" {
 			hint = "; " + suggest.Hint(key, library+".", compile.Keys(t))

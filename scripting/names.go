@@ -25,7 +25,7 @@ func (s *script) fieldUses(fn *lua.LFunction) (uses []fieldUse) {
 	}
 	var get *ast.AttrGetExpr // the last one visited, whose object comes next
 	replaced, certain := false, unguarded(tree.Stmts)
-	compile.Resolve(tree.Stmts, func(use compile.Use) {
+	lua51.Resolve(tree.Stmts, func(use lua51.Use) {
 		switch e := use.Node.(type) {
 		case *ast.AttrGetExpr:
 			get = e
@@ -88,7 +88,7 @@ func (s *script) spells(name string) bool {
 	if s.spelt == nil {
 		s.spelt = map[string]bool{}
 		ofState := map[ast.Expr]bool{}
-		compile.Resolve(s.tree(), func(use compile.Use) {
+		lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
 			if object, _, ok := member(use.Node); ok && use.Within != nil && slices.Index(use.Within.ParList.Names, object) == 0 {
 				ofState[use.Node.(*ast.AttrGetExpr).Key] = true
 			} else if text, ok := use.Node.(*ast.StringExpr); ok && !ofState[text] {
@@ -103,7 +103,7 @@ func (s *script) spells(name string) bool {
 // suite. It is nil, which leaves no trace in a table: a misspelt hook or last
 // actor would simply not run.
 func (s *script) checkNames() error {
-	chunk, globals := s.tree(), s.lua.G.Global
+	chunk, globals := s.lua.Tree(), s.lua.G.Global
 	values := map[ast.Expr]bool{} // the tables to check, and all that is written in them
 	if n := len(chunk); n > 0 {
 		if last, ok := chunk[n-1].(*ast.ReturnStmt); ok && len(last.Exprs) > 0 {
@@ -112,7 +112,7 @@ func (s *script) checkNames() error {
 	}
 	var undefined []*ast.IdentExpr
 	assigned := map[string]bool{}
-	compile.Resolve(chunk, func(use compile.Use) {
+	lua51.Resolve(chunk, func(use lua51.Use) {
 		switch e := use.Node.(type) {
 		case *ast.TableExpr:
 			if values[e] || slices.ContainsFunc(e.Fields, func(f *ast.Field) bool { return isString(f.Key, "actors") }) {

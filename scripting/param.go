@@ -12,7 +12,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/internal/suggest"
-	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
 // param is lab.param. The default's type says how to read the text of --set.
@@ -53,7 +53,7 @@ func (s *script) checkParams() error {
 	if len(unknown()) == 0 {
 		return nil
 	}
-	compile.Resolve(s.tree(), func(use compile.Use) {
+	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
 		call, ok := use.Node.(*ast.FuncCallExpr)
 		if !ok || len(call.Args) == 0 || calleeName(call) != "param" {
 			return

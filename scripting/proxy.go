@@ -54,7 +54,8 @@ func newProxy(l *lua.LState, fields *compile.Fields) *proxy {
 		t.RawSetString("__metatable", lua.LFalse)
 		return t
 	}
-	p := &proxy{fields: fields, copies: l.CreateTable(0, 0)}
+	// Without a size the library makes a map too large for Go to search without hashing.
+	p := &proxy{fields: fields, copies: l.CreateTable(0, 1)}
 	p.copies.Metatable = table(map[string]lua.LGFunction{"__index": p.readField})
 	meta := table(map[string]lua.LGFunction{"__newindex": write})
 	meta.RawSetString("__index", p.copies)

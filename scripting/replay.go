@@ -11,6 +11,7 @@ import (
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 )
 
@@ -81,7 +82,7 @@ func (s *script) onlyCounts(fn *lua.LFunction) bool {
 		return false
 	}
 	usesCycle, others := false, tree.ParList.Names[min(1, len(tree.ParList.Names)):]
-	compile.Resolve(tree.Stmts, func(use compile.Use) {
+	lua51.Resolve(tree.Stmts, func(use lua51.Use) {
 		usesCycle = usesCycle || use.Free && slices.Contains(others, use.Node.(*ast.IdentExpr).Value)
 	})
 	return !usesCycle && compile.Isolated(fn, s.lua.Source, s.harmless)

@@ -50,7 +50,7 @@ type script struct {
 func newScript(req runs.Request, text string, opts Options) (*script, error) {
 	s := &script{
 		req: req, opts: opts, text: text,
-		random: rand.New(rand.NewPCG(req.Seed, 0)),
+		random: rand.New(rand.NewPCG(req.Seed, 1)), // math.random has stream 0
 		asked:  map[string]bool{},
 		memory: newMemoryLimit(),
 	}

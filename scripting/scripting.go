@@ -26,6 +26,7 @@ import (
 const (
 	MaxSize  = 1 << 20 // bytes of text
 	MaxCells = 1 << 20 // of state
+	maxText  = 1 << 12 // bytes of a name or a counted key, which every checkpoint carries
 )
 
 // A Func is a Go function that scripts call as lab.NAME(...), from hooks and

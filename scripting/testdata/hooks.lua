@@ -194,3 +194,8 @@ return {
   actors = { function() end },
   after = function(s) if s.count > 0 then print(s.cuont) end end, --> refused: did you mean s.count
 }
+---
+return { actors = { function() end }, after = function() lab.count(("x"):rep(4097)) end } --> failed: 4,096 bytes
+---
+assert(math.random(1e9) ~= lab.random(1, 1e9))
+return { actors = { function() end } }

@@ -165,3 +165,5 @@ return way()
 ---
 local first, second = actor(idle), actor(idle)
 return { first, secnod } --> refused: did you mean second\?
+---
+return { name = ("x"):rep(4097), actors = { function() end } } --> refused: 4,096 bytes

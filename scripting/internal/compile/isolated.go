@@ -3,6 +3,8 @@ package compile
 import (
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
 // Isolated reports whether a function can reach nothing outside itself but
@@ -37,14 +39,14 @@ func Isolated(fn *lua.LFunction, source func(*lua.LFunction) (*ast.FunctionExpr,
 
 // An outerUse is a name that a closure does not declare, or a path from one such as m.f or m:f().
 type outerUse struct {
-	Use
+	lua51.Use
 	value    lua.LValue // now
 	onTheWay bool       // it is the m of m.f
 }
 
 func outerUses(closure *lua.LFunction, tree *ast.FunctionExpr) []outerUse {
-	var all []Use
-	Resolve([]ast.Stmt{&ast.ReturnStmt{Exprs: []ast.Expr{tree}}}, func(use Use) { all = append(all, use) })
+	var all []lua51.Use
+	lua51.Resolve([]ast.Stmt{&ast.ReturnStmt{Exprs: []ast.Expr{tree}}}, func(use lua51.Use) { all = append(all, use) })
 	var found []outerUse
 	position := map[ast.Expr]int{}
 	for i := len(all) - 1; i >= 0; i-- { // each part before its whole

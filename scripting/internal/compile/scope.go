@@ -7,6 +7,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
 // A variable is a local of compiled code. Each links to the one declared
@@ -36,7 +37,7 @@ type names map[string]bool
 
 func (c *compiler) assignments(stmts ...ast.Stmt) names {
 	found := names{}
-	Resolve(stmts, func(use Use) {
+	lua51.Resolve(stmts, func(use lua51.Use) {
 		c.steps++
 		if name, ok := use.Node.(*ast.IdentExpr); ok && use.Assigned && use.Owner == nil {
 			found[name.Value] = found[name.Value] || use.Within != nil

@@ -1,6 +1,10 @@
 package compile
 
-import "github.com/yuin/gopher-lua/ast"
+import (
+	"github.com/yuin/gopher-lua/ast"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+)
 
 func (c *compiler) body(stmts []ast.Stmt) { c.scoped(func() { c.statements(stmts) }) }
 
@@ -53,7 +57,7 @@ func (c *compiler) statement(s ast.Stmt) {
 }
 
 func (c *compiler) local(s *ast.LocalAssignStmt) {
-	if isLocalFunction(s) {
+	if lua51.IsLocalFunction(s) {
 		v := c.declare(s.Names[0], nilValue)
 		v.value = c.expr(s.Exprs[0])
 		return

@@ -35,7 +35,7 @@ type coroutines struct {
 }
 
 func (s *State) openCoroutine() {
-	chunk, err := s.compile("", glue) // code with no name has no position in errors
+	chunk, _, err := s.compile("", glue) // code with no name has no position in errors
 	if err == nil {
 		err = s.Run(s.ctx, chunk, 2, s.NewFunction(s.suspend), s.NewFunction(s.resumed), s.NewFunction(s.finish))
 	}

@@ -9,10 +9,15 @@ import (
 )
 
 // Load compiles the text of a script. Any error is a [*SyntaxError].
-func (s *State) Load(file, text string) (*lua.LFunction, error) {
+func (s *State) Load(file, text string) (fn *lua.LFunction, err error) {
 	s.file = file
-	return s.compile(file, text)
+	fn, s.tree, err = s.compile(file, text)
+	return fn, err
 }
+
+// Tree returns the syntax tree of the last [State.Load], or none if it did not
+// parse. The caller must not change it.
+func (s *State) Tree() []ast.Stmt { return s.tree }
 
 // Source returns the syntax tree, as [Parse] gives it, of a function that the
 // script defined; a method's has self as its first parameter. The caller must
@@ -25,10 +30,9 @@ func (s *State) Source(fn *lua.LFunction) (*ast.FunctionExpr, bool) {
 	return source, source != nil
 }
 
-func (s *State) compile(file, text string) (fn *lua.LFunction, err error) {
-	chunk, err := Parse(file, text)
-	if err != nil {
-		return nil, err
+func (s *State) compile(file, text string) (fn *lua.LFunction, chunk []ast.Stmt, err error) {
+	if chunk, err = Parse(file, text); err != nil {
+		return nil, nil, err
 	}
 	defer refused(file, &err)
 	m := newMender(s)
@@ -37,7 +41,7 @@ func (s *State) compile(file, text string) (fn *lua.LFunction, err error) {
 		refuse(max(m.sites.at(fault.Line).line, 1), "%s", compileFault(fault.Message))
 	}
 	m.sites.patch(proto)
-	return s.NewFunctionFromProto(proto), nil
+	return s.NewFunctionFromProto(proto), chunk, nil
 }
 
 func compileFault(message string) string {
@@ -77,7 +81,7 @@ func (s *State) baseLoad(l *lua.LState) int {
 }
 
 func (s *State) loadChunk(l *lua.LState, name, text string) int {
-	fn, err := s.compile(chunkName(name), text)
+	fn, _, err := s.compile(chunkName(name), text)
 	if err != nil {
 		return push(l, lua.LNil, lua.LString(err.Error()))
 	}

@@ -24,12 +24,10 @@ const loopMark = "(loop)"
 // mender copies a syntax tree into one that means the same in Lua 5.1, and
 // that the library compiles correctly.
 type mender struct {
+	scopes[*function]
 	ops       *operators
 	rewrite   func(*ast.FuncCallExpr) *ast.FuncCallExpr
 	sites     sites
-	fn        *function
-	scopes    map[string][]*function // for each name, the owners of the locals in scope, innermost last
-	declared  []string               // the locals in scope, in order
 	functions int
 	depth     int // of expressions
 	operators int // replaced ones around the current expression
@@ -44,7 +42,7 @@ type function struct {
 }
 
 func newMender(s *State) *mender {
-	return &mender{ops: &s.ops, rewrite: s.opts.Rewrite, fn: newFunction(), scopes: map[string][]*function{}}
+	return &mender{ops: &s.ops, rewrite: s.opts.Rewrite, scopes: scopes[*function]{fn: newFunction()}}
 }
 
 func newFunction() *function { return &function{constants: map[lua.LValue]bool{}} }
@@ -62,26 +60,11 @@ func local(line int, names []string, values ...ast.Expr) ast.Stmt {
 
 func do(line int, stmts ...ast.Stmt) ast.Stmt { return at(line, &ast.DoBlockStmt{Stmts: stmts}) }
 
-func (m *mender) declare(names ...string) {
-	for _, n := range names {
-		m.scopes[n] = append(m.scopes[n], m.fn)
-	}
-	m.declared = append(m.declared, names...)
-}
-
-// forget ends the scope of all but the first n locals.
-func (m *mender) forget(n int) {
-	for _, name := range m.declared[n:] {
-		m.scopes[name] = m.scopes[name][:len(m.scopes[name])-1]
-	}
-	m.declared = m.declared[:n]
-}
-
 func (m *mender) kindOf(name string) string {
-	switch owners := m.scopes[name]; {
-	case len(owners) == 0:
+	switch owner, isLocal := m.owner(name); {
+	case !isLocal:
 		return "global"
-	case owners[len(owners)-1] == m.fn:
+	case owner == m.fn:
 		return "local"
 	}
 	return "upvalue"
@@ -134,7 +117,7 @@ func (m *mender) stmt(stmt ast.Stmt) ast.Stmt {
 }
 
 func (m *mender) local(s *ast.LocalAssignStmt) ast.Stmt {
-	if s.LastLine() != 0 { // only `local function` has one
+	if IsLocalFunction(s) {
 		m.declare(s.Names...)
 		return local(s.Line(), s.Names, m.exprs(s.Exprs)...)
 	}

@@ -56,6 +56,7 @@ type State struct {
 	opts      Options
 	random    *rand.Rand
 	file      string          // of the last Load
+	tree      []ast.Stmt      // likewise
 	ctx       context.Context // of the Run in progress
 	idle      []*lua.LState   // threads whose last call returned
 	protected int

@@ -1,10 +1,6 @@
-package compile
+package lua51
 
-import (
-	"github.com/yuin/gopher-lua/ast"
-
-	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
-)
+import "github.com/yuin/gopher-lua/ast"
 
 // A Use is an expression, with what its surroundings say about it.
 type Use struct {
@@ -19,48 +15,68 @@ type Use struct {
 
 // Resolve visits every expression of some statements, each before its parts.
 func Resolve(stmts []ast.Stmt, visit func(Use)) {
-	r := resolver{visit: visit, owners: map[string][]*ast.FunctionExpr{}}
+	r := resolver{visit: visit}
 	r.block(nil, stmts, nil)
 }
 
-type resolver struct {
-	visit    func(Use)
-	within   *ast.FunctionExpr
-	owners   map[string][]*ast.FunctionExpr // of each name's declarations in scope
-	declared []string
+// IsLocalFunction tells "local function f", whose body can see f, from "local f = function".
+func IsLocalFunction(s *ast.LocalAssignStmt) bool { return s.LastLine() != 0 }
+
+// scopes are the locals in scope during a walk of a tree. F stands for a function.
+type scopes[F any] struct {
+	fn       F              // that the walk is in
+	owners   map[string][]F // of each name's declarations, innermost last
+	declared []string       // in order
 }
 
-// isLocalFunction tells "local function f", whose body can see f, from "local f = function".
-func isLocalFunction(s *ast.LocalAssignStmt) bool { return s.LastLine() != 0 }
-
-func (r *resolver) declare(names []string) {
-	for _, name := range names {
-		r.owners[name] = append(r.owners[name], r.within)
+func (s *scopes[F]) declare(names ...string) {
+	if s.owners == nil {
+		s.owners = map[string][]F{}
 	}
-	r.declared = append(r.declared, names...)
+	for _, name := range names {
+		s.owners[name] = append(s.owners[name], s.fn)
+	}
+	s.declared = append(s.declared, names...)
+}
+
+// forget ends the scope of all but the first n locals.
+func (s *scopes[F]) forget(n int) {
+	for _, name := range s.declared[n:] {
+		s.owners[name] = s.owners[name][:len(s.owners[name])-1]
+	}
+	s.declared = s.declared[:n]
+}
+
+// owner returns the function whose local a name is.
+func (s *scopes[F]) owner(name string) (fn F, isLocal bool) {
+	if owners := s.owners[name]; len(owners) > 0 {
+		return owners[len(owners)-1], true
+	}
+	return fn, false
+}
+
+type resolver struct {
+	scopes[*ast.FunctionExpr]
+	visit func(Use)
 }
 
 func (r *resolver) block(names []string, stmts []ast.Stmt, until ast.Expr) {
-	n := len(r.declared)
-	r.declare(names)
+	defer r.forget(len(r.declared))
+	r.declare(names...)
 	for _, s := range stmts {
 		r.statement(s)
 	}
 	r.read(until)
-	for _, name := range r.declared[n:] {
-		r.owners[name] = r.owners[name][:len(r.owners[name])-1]
-	}
-	r.declared = r.declared[:n]
 }
 
 func (r *resolver) statement(s ast.Stmt) {
 	switch s := s.(type) {
 	case *ast.LocalAssignStmt:
-		if isLocalFunction(s) {
-			r.declare(s.Names)
+		if IsLocalFunction(s) {
+			r.declare(s.Names...)
 		}
 		r.read(s.Exprs...)
-		r.declare(s.Names)
+		r.declare(s.Names...)
 	case *ast.AssignStmt:
 		for _, target := range s.Lhs {
 			r.expr(target, true)
@@ -103,21 +119,19 @@ func (r *resolver) expr(root ast.Expr, assigned bool) {
 	if root == nil {
 		return
 	}
-	lua51.Inspect(root, func(node ast.PositionHolder) bool {
+	Inspect(root, func(node ast.PositionHolder) bool {
 		e := node.(ast.Expr) // statements lie only in functions, which Inspect is kept out of
-		use := Use{Node: e, Assigned: assigned && e == root, Within: r.within}
+		use := Use{Node: e, Assigned: assigned && e == root, Within: r.fn}
 		if name, ok := e.(*ast.IdentExpr); ok {
-			owners := r.owners[name.Value]
-			if use.Free = len(owners) == 0; !use.Free {
-				use.Owner = owners[len(owners)-1]
-			}
+			owner, isLocal := r.owner(name.Value)
+			use.Owner, use.Free = owner, !isLocal
 		}
 		r.visit(use)
 		fn, isFunc := e.(*ast.FunctionExpr)
 		if isFunc {
-			r.within = fn
+			r.fn = fn
 			r.block(fn.ParList.Names, fn.Stmts, nil)
-			r.within = use.Within
+			r.fn = use.Within
 		}
 		return !isFunc
 	})
