@@ -155,10 +155,10 @@ func (h *hooks) endOfCycle(ctx context.Context, s *vm.State, cycle int64, t *lab
 	if h.verifyIn--; h.verifyIn > 0 {
 		return nil
 	}
-	// After the first cycles, a call pays for about one comparison. The end of the set has another look.
+	// Most changes come in the first cycles. The end of the set has another look.
 	const eager = 64
 	if cycle > eager {
-		h.verifyIn = h.constants.Size()
+		h.verifyIn = h.constants.Interval()
 	}
 	return h.verify(endOfCycle)
 }

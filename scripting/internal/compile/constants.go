@@ -82,8 +82,16 @@ func (k *Constants) noteTable(t *lua.LTable, name string, line int) {
 	k.tables, k.entries = append(k.tables, r), k.entries+len(r.entries)/2
 }
 
-// Size returns how many values Verify compares.
-func (k *Constants) Size() int { return len(k.variables) + k.entries }
+// Interval returns how many calls of a frequent hook should share one Verify,
+// so that each pays for about one comparison. A few table entries are worth a
+// look every time, as nothing else sees a change that a later call undoes.
+func (k *Constants) Interval() int {
+	const few = 16
+	if 0 < k.entries && k.entries <= few {
+		return 1
+	}
+	return len(k.variables) + k.entries
+}
 
 // Verify returns an error, at the line that reads it, if a hook has changed a constant.
 func (k *Constants) Verify(hook string) *Error {
