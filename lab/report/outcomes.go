@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -11,8 +12,11 @@ import (
 	"github.com/contentionlab/contentionlab/lab/explain"
 )
 
-// mostOutcomes is how many outcomes of a set a table shows, apart from forbidden ones.
-const mostOutcomes = 32
+// How many outcomes of a set a table shows. Forbidden ones have room of their own.
+const (
+	mostOutcomes  = 32
+	mostForbidden = 1000
+)
 
 var gradeTones = map[lab.Grade]Tone{lab.Forbidden: Bad, lab.Interesting: Notable}
 
@@ -73,14 +77,14 @@ func (row outcomeRow) grade() Cell {
 }
 
 func (row outcomeRow) tone() Tone {
-	if row.summary {
+	if row.summary && row.Grade == "" {
 		return Quiet
 	}
 	return gradeTones[row.Grade]
 }
 
 func outcomeRows(set *lab.Set) []outcomeRow {
-	var tallied, rest int64
+	var tallied int64
 	for _, o := range set.Outcomes {
 		tallied += o.Count
 	}
@@ -91,27 +95,31 @@ func outcomeRows(set *lab.Set) []outcomeRow {
 		}
 	}
 	var rows []outcomeRow
+	keys, counts := map[lab.Grade]int64{}, map[lab.Grade]int64{} // of the hidden ones: forbidden, and any other
 	hidden := hiddenOutcomes(set.Outcomes)
 	for i, o := range set.Outcomes {
-		if hidden[i] {
-			rest += o.Count
+		if !hidden[i] {
+			rows = append(rows, outcomeRow{Outcome: o, set: set, tallied: tallied, mark: marks[o.Key]})
 			continue
 		}
-		rows = append(rows, outcomeRow{Outcome: o, set: set, tallied: tallied, mark: marks[o.Key]})
+		if o.Grade != lab.Forbidden {
+			o.Grade = ""
+		}
+		keys[o.Grade]++
+		counts[o.Grade] += o.Count
 	}
-	if n := len(set.Outcomes) - len(rows); n > 0 {
-		sum := lab.Outcome{Key: "(" + Count(int64(n)) + " more)", Count: rest}
+	for _, grade := range slices.Sorted(maps.Keys(keys)) {
+		sum := lab.Outcome{Key: "(" + Count(keys[grade]) + " more)", Count: counts[grade], Grade: grade}
 		rows = append(rows, outcomeRow{Outcome: sum, set: set, tallied: tallied, summary: true})
 	}
 	return rows
 }
 
-// hiddenOutcomes cuts a long list. It keeps every forbidden outcome, then the
-// interesting ones, and then the commonest and the rarest of the rest.
+// hiddenOutcomes cuts a long list. It keeps the forbidden outcomes, then the
+// interesting ones, and then the rest: of each kind, the commonest and the rarest.
 func hiddenOutcomes(all []lab.Outcome) []bool {
 	hidden := make([]bool, len(all))
-	room := mostOutcomes
-	for _, grades := range [][]lab.Grade{{lab.Interesting}, {lab.Allowed, ""}} {
+	keep := func(room int, grades ...lab.Grade) (kept int) {
 		var group []int
 		for i, o := range all {
 			if slices.Contains(grades, o.Grade) {
@@ -124,8 +132,10 @@ func hiddenOutcomes(all []lab.Outcome) []bool {
 				hidden[i] = true
 			}
 		}
-		room = max(room-len(group), mostOutcomes/4)
+		return min(len(group), room)
 	}
+	keep(mostForbidden, lab.Forbidden)
+	keep(max(mostOutcomes-keep(mostOutcomes, lab.Interesting), mostOutcomes/4), lab.Allowed, "")
 	return hidden
 }
 

@@ -80,6 +80,14 @@ func manyOutcomes() lab.Result {
 	return r
 }
 
+func TestAFloodOfForbiddenOutcomesIsSummedAsForbidden(t *testing.T) {
+	set := lab.Set{Outcomes: slices.Repeat([]lab.Outcome{{Key: "k", Count: 2, Grade: lab.Forbidden}}, mostForbidden+7)}
+	rows := outcomeRows(&set)
+	if last := rows[len(rows)-1]; len(rows) != mostForbidden+1 || last.Key != "(7 more)" || last.Count != 14 || last.tone() != Bad {
+		t.Errorf("got %d rows, and last %+v", len(rows), last.Outcome)
+	}
+}
+
 func TestALongListHidesNothingForbidden(t *testing.T) {
 	r := manyOutcomes()
 	want := []string{"k0_ ", "k65535_ ", "k7777_ ", "(65,404 more)", "!k9000_"}
