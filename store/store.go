@@ -129,6 +129,9 @@ func (s *Store) stat() (fs.FileInfo, error) {
 	case errNoSQLite != nil:
 		return nil, errNoSQLite
 	case errors.Is(err, fs.ErrNotExist):
+		if target, err := os.Readlink(s.path); err == nil { // a new store would replace the link
+			return nil, fmt.Errorf("it is a link to %s, which does not exist; name that file, or create it empty", target)
+		}
 		return nil, errMissing
 	case err != nil:
 		return nil, err

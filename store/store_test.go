@@ -202,6 +202,14 @@ func TestFilesThatAreNoStoreAreRefusedUntouched(t *testing.T) {
 	}
 }
 
+func TestALinkToNothingIsNotReplaced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lab.db")
+	check(t, os.Symlink("unmounted/lab.db", path))
+	if _, err := openAt(t, path).Add(t.Context(), "", draft("a")); err == nil || !strings.Contains(err.Error(), "link to unmounted") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnEmptyFileBecomesAStore(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "made by mktemp")
 	check(t, os.WriteFile(path, nil, 0o600))
