@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
@@ -49,8 +51,8 @@ func outerUses(closure *lua.LFunction, tree *ast.FunctionExpr) []outerUse {
 	lua51.Resolve([]ast.Stmt{&ast.ReturnStmt{Exprs: []ast.Expr{tree}}}, func(use lua51.Use) { all = append(all, use) })
 	var found []outerUse
 	position := map[ast.Expr]int{}
-	for i := len(all) - 1; i >= 0; i-- { // each part before its whole
-		use := outerUse{Use: all[i]}
+	for _, plain := range slices.Backward(all) { // each part before its whole
+		use := outerUse{Use: plain}
 		if use.Free {
 			use.value = outerOf(closure, use.Node.(*ast.IdentExpr).Value).get()
 		}

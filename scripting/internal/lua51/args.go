@@ -59,14 +59,14 @@ type Collection interface {
 	Table(l *lua.LState) *lua.LTable
 }
 
-// contentsArg is tableArg, for a builtin that only reads the table.
-func contentsArg(l *lua.LState, n int) *lua.LTable {
-	if box, ok := l.Get(n).(*lua.LUserData); ok {
+// contentsArg reads the first argument of a builtin that only reads a table.
+func contentsArg(l *lua.LState) *lua.LTable {
+	if box, ok := l.Get(1).(*lua.LUserData); ok {
 		if c, ok := box.Value.(Collection); ok {
 			return c.Table(l)
 		}
 	}
-	return tableArg(l, n)
+	return tableArg(l, 1)
 }
 
 func stringArg(l *lua.LState, n int) string {

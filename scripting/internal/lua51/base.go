@@ -46,8 +46,8 @@ func (s *State) baseLibrary() builtins {
 
 		"gcinfo":   func(l *lua.LState) int { return push(l, integer(int(heapKiB()))) },
 		"type":     func(l *lua.LState) int { return push(l, lua.LString(anyArg(l, 1).Type().String())) },
-		"pairs":    func(l *lua.LState) int { return push(l, next, contentsArg(l, 1), lua.LNil) },
-		"ipairs":   func(l *lua.LState) int { return push(l, nextItem, contentsArg(l, 1), integer(0)) },
+		"pairs":    func(l *lua.LState) int { return push(l, next, contentsArg(l), lua.LNil) },
+		"ipairs":   func(l *lua.LState) int { return push(l, nextItem, contentsArg(l), integer(0)) },
 		"rawequal": func(l *lua.LState) int { return push(l, lua.LBool(anyArg(l, 1) == anyArg(l, 2))) },
 		"rawget":   func(l *lua.LState) int { return push(l, tableArg(l, 1).RawGet(anyArg(l, 2))) },
 		"rawset": func(l *lua.LState) int {

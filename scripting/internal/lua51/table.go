@@ -93,7 +93,7 @@ func rangeArgs(l *lua.LState, t *lua.LTable, n int) (first, last int) {
 }
 
 func baseUnpack(l *lua.LState) int {
-	t := contentsArg(l, 1)
+	t := contentsArg(l)
 	first, last := rangeArgs(l, t, 2)
 	if last-first+1+l.GetTop() > maxResults {
 		fail(l, "too many results to unpack")
@@ -105,7 +105,7 @@ func baseUnpack(l *lua.LState) int {
 }
 
 func (s *State) tableConcat(l *lua.LState) int {
-	separator, t := optional(l, 2, stringArg, ""), contentsArg(l, 1)
+	separator, t := optional(l, 2, stringArg, ""), contentsArg(l)
 	first, last := rangeArgs(l, t, 3)
 	return push(l, join(last-first+1, separator, func(i int) string {
 		if i%pollEvery == 0 {
