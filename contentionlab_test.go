@@ -41,6 +41,17 @@ func TestAScriptThatDoesNotLoadStoresNothing(t *testing.T) {
 	}
 }
 
+func TestBadSettingsAreRefused(t *testing.T) {
+	for says, settings := range map[string]runs.Settings{
+		"negative": {Stall: -1}, "at least 1": {Threads: []int{0}}, "lockstep": {Mode: "fast"},
+	} {
+		_, err := open(t, contentionlab.Options{}).Submit(t.Context(), runs.Request{Script: "return { actors = { function() end } }", Settings: settings})
+		if !errors.Is(err, runs.ErrScript) || !strings.Contains(err.Error(), says) {
+			t.Errorf("%+v: got %v", settings, err)
+		}
+	}
+}
+
 func TestAFunctionThatPanicsFailsOnlyItsRun(t *testing.T) {
 	l := open(t, contentionlab.Options{Funcs: map[string]scripting.Func{"first": func(args ...int64) (int64, error) { return args[0], nil }}})
 	ended, err := l.Run(t.Context(), daemon.Events{}, runs.Request{Script: `return {

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -29,6 +30,9 @@ var Describe = Job[runs.Request, []Outline]{Name: "describe", Do: describe}
 var Execute = Job[runs.Run, struct{}]{Name: "execute", Do: execute}
 
 func describe(ctx context.Context, s *Session, req runs.Request) ([]Outline, error) {
+	if set := req.Settings; min(set.Cycles, int64(set.CPUs)) < 0 || min(set.Duration, set.Stall, set.Timeout) < 0 {
+		return nil, errors.New("the settings cycles, duration, cpus, stall and timeout cannot be negative; 0 keeps the default")
+	}
 	if timeout := req.Settings.Timeout; timeout > 0 {
 		// A very short timeout is for the run to pass, and no reason to refuse its script.
 		var cancel context.CancelFunc

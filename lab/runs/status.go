@@ -8,15 +8,19 @@ import (
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-var statuses = []string{
-	string(lab.Queued), string(lab.Running), string(lab.Passed), string(lab.Failed), string(lab.Hung),
-	string(lab.Inconclusive), string(lab.Errored), string(lab.Cancelled), string(lab.Interrupted),
+// Statuses returns every status that a stored run can have.
+func Statuses() []lab.Status {
+	return []lab.Status{lab.Queued, lab.Running, lab.Passed, lab.Failed, lab.Hung, lab.Inconclusive, lab.Errored, lab.Cancelled, lab.Interrupted}
 }
 
 // ParseStatus returns the status with this exact name, or an error that lists them all.
 func ParseStatus(name string) (lab.Status, error) {
-	if !slices.Contains(statuses, name) {
-		return "", fmt.Errorf("%q is not a status; the statuses are %s", name, strings.Join(statuses, ", "))
+	if slices.Contains(Statuses(), lab.Status(name)) {
+		return lab.Status(name), nil
 	}
-	return lab.Status(name), nil
+	var names []string
+	for _, status := range Statuses() {
+		names = append(names, string(status))
+	}
+	return "", fmt.Errorf("%q is not a status; the statuses are %s", name, strings.Join(names, ", "))
 }
