@@ -88,6 +88,29 @@ func TestBugAtAResize(t *testing.T) {
 	}
 }
 
+// A lazy set links a key before it marks it, and only a read in between can tell.
+type lazy struct{ linked, marked atomic.Bool }
+
+func TestBugThatOnlyAReadBackShows(t *testing.T) {
+	needTwoCPUs(t)
+	rep := finds(t, linear.Spec[*lazy]{
+		New: func() *lazy { return new(lazy) },
+		Ops: []linear.Op[*lazy]{
+			{Name: "Add", Do: func(s *lazy, _, _ int) any {
+				if !s.linked.Swap(true) {
+					runtime.Gosched()
+					s.marked.Store(true)
+				}
+				return nil
+			}},
+			{Name: "Has", Do: func(s *lazy, _, _ int) any { return s.marked.Load() }},
+		},
+	}, linear.Violated)
+	if got := names(rep); got != "1Add 2Add 2Has" && got != "1Add 1Has 2Add" {
+		t.Errorf("shrunk to %s", got)
+	}
+}
+
 // crowded returns a spec whose operation calls meet when another is under way.
 func crowded(meet func()) linear.Spec[*atomic.Int64] {
 	return linear.Spec[*atomic.Int64]{

@@ -5,28 +5,45 @@ import (
 	"time"
 )
 
-// A violation stands when races have shown it in this many separate runs, and
-// twice as many tries with one call at a time have not. If concurrency were not
-// the cause, each sighting would have had one chance in three of falling to a race.
+// A violation stands when races have shown it in enough separate runs, and twice
+// as many tries with one call at a time have not. If concurrency were not the
+// cause, each sighting would have had one chance in three of falling to a race.
 const (
 	enoughSightings = 12 // 1 in 500,000
-	fewestSightings = 6  // 1 in 700, accepted only when time has run out
+	// After so many tries, only a type that varies once in tens of thousands
+	// could have got through the controls, and each sighting is dear.
+	manyTries       = 50_000
+	rareSightings   = 8 // 1 in 6,500
+	fewestSightings = 6 // 1 in 700, accepted only when time has run out
 )
+
+func (f *finding) stands() bool {
+	return f.sightings >= enoughSightings || f.sightings >= rareSightings && f.tries >= manyTries
+}
 
 // pursue shrinks a finding and makes sure of it.
 func (c *checker[T]) pursue(ctx context.Context, f *finding) *finding {
 	if f.kind == stopped {
 		return f
 	}
-	seed := f.seed
-	if f.kind != unsteady {
-		f = c.shrink(ctx, f, time.Now().Add(c.allowance(ctx)))
+	f = c.shrink(ctx, f, 0, c.allowance(ctx))
+	if f.kind == violation && f.seed != c.Seed {
+		f = c.lookForSmaller(ctx, f)
 	}
+	return c.settle(ctx, f, c.allowance(ctx)/8)
+}
+
+// settle makes sure of a finding, racing at first for so long, and then shrinks it with care.
+func (c *checker[T]) settle(ctx context.Context, f *finding, first time.Duration) *finding {
+	seed := f.seed
 	switch f.kind {
-	case violation:
-		f = c.confirm(ctx, f)
+	case violation, unconfirmed:
+		f = c.confirm(ctx, f, first)
 	case mismatch:
 		f = c.confirmMismatch(ctx, f)
+	}
+	if f.kind == violation || f.kind == panicked {
+		f = c.polish(ctx, f)
 	}
 	f.seed = seed
 	return f
@@ -41,33 +58,25 @@ func (c *checker[T]) allowance(ctx context.Context) time.Duration {
 	return allowed
 }
 
-// confirm returns the violation if it stands, and otherwise what it turned out to be.
-func (c *checker[T]) confirm(ctx context.Context, f *finding) *finding {
-	left := c.allowance(ctx) // for races; the controls come on top
-	limit := effort{time: left / 4, stall: c.Stall}
-	end := time.Now().Add(left)
-	s, other := c.study(ctx, f.calls, limit)
-	for s != nil && other == nil && f.sightings < enoughSightings && left > 0 {
+// confirm returns the violation if it stands, and otherwise what it turned out
+// to be. It races for a first span of time, and each sighting earns more.
+func (c *checker[T]) confirm(ctx context.Context, f *finding, left time.Duration) *finding {
+	earned := c.allowance(ctx) / 6
+	s, other := c.study(ctx, f.calls, effort{time: c.allowance(ctx), stall: c.Stall})
+	for s != nil && other == nil && !f.stands() && left > 0 {
 		began := time.Now()
-		got, again := c.race(ctx, s, limit)
+		got, again := c.race(ctx, s, effort{time: left, stall: c.Stall})
 		left -= time.Since(began)
-		if again != nil && again.kind != violation {
+		f.tries += got.tries
+		if again == nil || again.kind != violation {
 			other = again
-			break
-		}
-		if other = c.control(ctx, s, got.tries); other == nil && again != nil {
-			f.sightings++
-		}
-		if f.sightings >= fewestSightings && time.Now().After(end) {
-			break
-		}
-		if f.sightings == 0 && c.left() > 0 {
-			break // the search may well find a scenario that shows it more often
+		} else if other = c.control(ctx, s, f.tries-f.matched); other == nil {
+			f.sightings, f.matched = f.sightings+1, f.tries
+			left += earned
 		}
 	}
 	switch {
 	case other != nil && other.kind != stopped:
-		other.seed = f.seed
 		return other
 	case f.sightings < fewestSightings:
 		f.kind = unconfirmed
@@ -77,12 +86,12 @@ func (c *checker[T]) confirm(ctx context.Context, f *finding) *finding {
 	return f
 }
 
-// control makes that many tries in each of two ways that have no concurrency:
-// with the threads taking turns as they come, and in every order on one thread.
+// control answers that many tries in two ways that have no concurrency: twice as
+// many with the threads taking turns as they come, and as many in every order on one thread.
 func (c *checker[T]) control(ctx context.Context, s *study, tries int64) *finding {
 	const unhurried = time.Hour // it is the count that matters
 	tries = max(tries, 1)
-	_, f := c.race(ctx, s, effort{time: unhurried, stall: c.Stall, tries: tries, inTurn: true})
+	_, f := c.race(ctx, s, effort{time: unhurried, stall: c.Stall, tries: 2 * tries, inTurn: true})
 	if f != nil {
 		if f.kind == violation {
 			f.kind = unsteady

@@ -31,9 +31,9 @@
 // call at a time never did. A type whose results vary on one thread (through
 // random seeds, map order, clocks or goroutines of its own) is [Inconclusive].
 //
-// [Passed] means only that no try, in the scenarios that there was time for,
-// on this machine, gave such a result, a panic or a hang. It is not a proof.
-// These can pass:
+// [Passed] means only that threads were seen to overlap, and that no try, in
+// the scenarios that there was time for, on this machine, gave such a result, a
+// panic or a hang. It is not a proof. These can pass:
 //
 //   - a bug that needs more than three threads, more than three calls on a
 //     thread, more than a few hundred calls before, or particular arguments;

@@ -20,13 +20,17 @@ const (
 
 // A finding is a reason not to pass.
 type finding struct {
-	kind      kind
-	calls     scenario
-	seen      []string   // a result for each call, if they all returned
-	allowed   [][]string // what else those could have been
-	detail    string     // the engine's message
-	seed      uint64
-	sightings int // of a violation, each matched by tries without concurrency
+	kind    kind
+	calls   scenario
+	seen    []string   // a result for each call, if they all returned
+	allowed [][]string // what else those could have been
+	detail  string     // the engine's message
+	seed    uint64
+
+	// What races have shown of a violation since it was found.
+	sightings int
+	tries     int64
+	matched   int64 // how many of those tries have had their controls
 }
 
 // failure returns the finding, if any, in how a run ended.

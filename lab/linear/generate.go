@@ -6,12 +6,14 @@ import (
 )
 
 // A search takes seeds in sequence, from a multiple of seedRound. The first
-// few of each round give the smallest scenarios, which find most bugs and need
-// least shrinking.
+// few of each round, and every fourth after those, give the smallest
+// scenarios, which find most bugs and need least shrinking.
 const (
 	seedRound  = 256
 	smallSeeds = 32
 )
+
+func isDuel(seed uint64) bool { return seed%seedRound < smallSeeds || seed%4 == 0 }
 
 // edges are the sizes at which containers tend to fill, grow or wrap around.
 var edges = []int{2, 3, 4, 4, 5, 6, 8, 8, 8, 10, 12, 16, 16, 16, 24, 32, 32, 48, 64, 64, 96, 100, 128, 256}
@@ -28,14 +30,14 @@ type generator struct {
 
 func generate(seed uint64, ops []traits, mostKeys int) scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), ops: ops}
-	small := seed%seedRound < smallSeeds
 	g.cast = []int{g.writer()}
 	g.hot = []int{1, 2, 3}[:pick(g, 1, 1, 1, 2, 2, 2, 3)]
-	if small {
-		g.shortPrefix(pick(g, 0, 0, 1, 1, 2))
-		g.add(1, g.cast[0], pick(g, g.hot...))
-		g.add(2, g.anyOp(), pick(g, g.hot...))
-	} else {
+	switch {
+	case isDuel(seed):
+		g.duel()
+	case seed%8 == 2:
+		g.burst()
+	default:
 		// A few operations at a time meet each other far more often than all of them would.
 		for size, draws := pick(g, 2, 2, 2, 3, 3, 4), 0; len(g.cast) < size && draws < 8; draws++ {
 			if op := g.anyOp(); !slices.Contains(g.cast, op) {
@@ -79,6 +81,14 @@ func (g *generator) writer() int {
 	return g.IntN(len(g.ops))
 }
 
+// builder returns a writer that is likely to put something in.
+func (g *generator) builder() int {
+	if builders := g.having(func(t traits) bool { return t.builds }); len(builders) > 0 && g.IntN(8) > 0 {
+		return builders[0]
+	}
+	return g.writer()
+}
+
 // anyOp favours writers.
 func (g *generator) anyOp() int { return pick(g, g.writer(), g.IntN(len(g.ops)), g.IntN(len(g.ops))) }
 
@@ -96,15 +106,15 @@ func (g *generator) prefix() {
 		}
 		fallthrough
 	default:
-		g.shortPrefix(1 + g.IntN(2+len(g.hot)))
+		g.shortPrefix(1 + g.IntN(3+len(g.hot)))
 	}
 }
 
 func (g *generator) shortPrefix(calls int) {
-	op := g.writer()
+	op := g.builder()
 	for range calls {
 		g.add(Before, op, pick(g, g.hot...))
-		op = pick(g, op, op, g.writer(), g.anyOp()) // a run of one operation builds something up
+		op = pick(g, op, op, g.builder(), g.anyOp()) // a run of one operation builds something up
 	}
 }
 
@@ -117,17 +127,11 @@ func (g *generator) length() int {
 // object. Sometimes another then takes most away, so that they meet a shrinking one.
 func (g *generator) fill() {
 	n := g.length()
-	keys := g.Perm(n + 3)
-	if g.IntN(2) == 0 {
-		slices.Sort(keys)
+	op := g.builder()
+	if !slices.Contains(g.cast, op) {
+		g.cast = append(g.cast, op)
 	}
-	for i := range keys {
-		keys[i]++
-	}
-	g.filled = keys[:n]
-	for _, key := range g.filled {
-		g.add(Before, g.cast[0], key)
-	}
+	keys := g.fillKeys(op, n, 3)
 	g.hot = append(slices.Clone(keys[n:]), keys[n-1], pick(g, g.filled...))
 	if g.IntN(5) == 0 {
 		g.cast = slices.Insert(g.cast, 0, g.writer())
@@ -139,10 +143,39 @@ func (g *generator) fill() {
 	}
 }
 
+// fillKeys calls an operation on n keys, and returns those and some spare ones.
+func (g *generator) fillKeys(op, n, spare int) []int {
+	keys := g.Perm(n + spare)
+	if g.IntN(2) == 0 {
+		slices.Sort(keys)
+	}
+	for i := range keys {
+		keys[i]++
+	}
+	g.filled = keys[:n]
+	for _, key := range g.filled {
+		g.add(Before, op, key)
+	}
+	return keys
+}
+
+// burst has two threads go on filling the object with keys of their own. That
+// takes it through several sizes, at any of which it may grow and lose a key.
+func (g *generator) burst() {
+	n := max(0, pick(g, g.length(), min(g.length(), g.length()))-g.IntN(maxCalls))
+	op := g.builder()
+	spare := g.fillKeys(op, n, 2*maxCalls)[n:]
+	for thread := range 2 {
+		for _, key := range spare[thread*maxCalls:][:1+g.IntN(maxCalls)] {
+			g.add(thread+1, op, key)
+		}
+	}
+}
+
 // churn calls two writers in turn, so that the threads meet indexes that wrap
 // around, reused nodes and tombstones.
 func (g *generator) churn() {
-	first, second := g.writer(), g.writer()
+	first, second := g.builder(), g.writer()
 	for range min(g.length(), 64) {
 		key := pick(g, g.hot...)
 		g.add(Before, first, key)
@@ -153,23 +186,47 @@ func (g *generator) churn() {
 
 func (g *generator) threads() {
 	shape := pick(g, [][]int{
-		{1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 1}, {2, 2}, {2, 2}, {2, 2}, {2, 2},
-		{1, 3}, {1, 3}, {1, 3}, {3, 1}, {2, 3}, {3, 3}, {3, 3}, {1, 1, 1}, {1, 1, 2}, {2, 2, 2},
+		{1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 1}, {2, 2}, {2, 2}, {2, 2}, {1, 3}, {1, 3},
+		{1, 3}, {1, 3}, {3, 1}, {2, 3}, {3, 3}, {3, 3}, {3, 3}, {1, 1, 1}, {1, 1, 2}, {2, 2, 2},
 	}...)
-	tellers := g.having(func(t traits) bool { return t.tells })
 	for thread, calls := range shape {
 		for i := range calls {
-			op, key := pick(g, g.cast...), pick(g, g.hot...)
 			switch {
 			case thread == 0 && i == 0:
-				op = g.cast[0]
-			case i > 0 && i == calls-1 && len(tellers) > 0 && g.IntN(3) == 0:
-				// Reading its own write shows a thread what is not yet, or no longer, in place.
-				op, key = pick(g, tellers...), g.calls[len(g.calls)-1].key
+				g.add(1, g.cast[0], pick(g, g.hot...))
+			case i > 0 && i == calls-1 && g.IntN(3) == 0:
+				g.readBack(thread + 1)
+			default:
+				g.add(thread+1, pick(g, g.cast...), pick(g, g.hot...))
 			}
-			g.add(thread+1, op, key)
 		}
 	}
+}
+
+// duel races one call against one other, each perhaps followed by a read.
+func (g *generator) duel() {
+	g.shortPrefix(pick(g, 0, 0, 1, 1, 2))
+	read := g.IntN(2) == 0
+	for thread, op := range []int{g.cast[0], g.anyOp()} {
+		g.add(thread+1, op, pick(g, g.hot...))
+		if read {
+			g.readBack(thread + 1)
+		}
+	}
+}
+
+// readBack has a thread look at the key that it has just used, which shows it
+// what is not yet, or no longer, in place.
+func (g *generator) readBack(thread int) {
+	tellers := g.having(func(t traits) bool { return t.tells })
+	if len(tellers) == 0 {
+		return
+	}
+	op := tellers[0]
+	if i := slices.IndexFunc(tellers, func(op int) bool { return !g.ops[op].writes }); i >= 0 && g.IntN(4) > 0 {
+		op = tellers[i]
+	}
+	g.add(thread, op, g.calls[len(g.calls)-1].key)
 }
 
 // suffix looks at all that the threads left: first without disturbing it, then

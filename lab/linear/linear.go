@@ -26,8 +26,9 @@ type Spec[T any] struct {
 	// agree with it on one thread.
 	Model func() Model
 
-	// Duration limits the search. Shrinking and confirming a finding usually
-	// take milliseconds more, and several times Duration for a very rare one.
+	// Duration limits the search, unless the machine is so busy that threads
+	// hardly meet: then it is doubled, or gets a second more. Shrinking and
+	// confirming a finding usually take milliseconds more, and seconds for a very rare one.
 	Duration time.Duration
 	// Stall is how long a call may take before it counts as hung. The default is 2 s.
 	Stall time.Duration

@@ -13,6 +13,7 @@ import (
 // A trial is one try of a scenario.
 type trial[T any] struct {
 	object  T
+	arrived atomic.Int32 // threads that are ready to start
 	turn    sync.Mutex
 	results [maxThreads][maxCalls]any
 }
@@ -91,14 +92,22 @@ var (
 // race runs a scenario's threads against each other until one try goes wrong.
 func (c *checker[T]) race(ctx context.Context, s *study, limit effort) (haul, *finding) {
 	var wrong atomic.Pointer[string]
-	w := c.workload(s, limit.inTurn, &wrong)
+	var start *starter
+	if threads := len(s.calls.threads()); !limit.inTurn && threads <= c.cpus {
+		start = &starter{threads: threads, longest: s.cost}
+	}
+	w := c.workload(s, start, limit.inTurn, &wrong)
 	w.Duration, w.Cycles = max(limit.time, time.Microsecond), limit.tries
 	w.Stall = limit.stall + 100*s.cost // a hook makes many calls
 	res, err := lab.Run(ctx, w)
 
 	got := haul{tries: res.Cycles()}
 	if !limit.inTurn {
-		got.fresh = c.count(s, res)
+		c.tries += got.tries
+		got.fresh = s.tickOff(res)
+	}
+	if start != nil {
+		c.overlapped += start.overlaps()
 	}
 	if text := wrong.Load(); text != nil && res.Status != lab.Hung {
 		return got, s.unexplained(*text)
@@ -110,13 +119,13 @@ func (c *checker[T]) race(ctx context.Context, s *study, limit effort) (haul, *f
 	return got, f
 }
 
-func (c *checker[T]) workload(s *study, inTurn bool, wrong *atomic.Pointer[string]) lab.Workload[trial[T]] {
+func (c *checker[T]) workload(s *study, start *starter, inTurn bool, wrong *atomic.Pointer[string]) lab.Workload[trial[T]] {
 	before, after := s.calls.part(Before), s.calls.part(After)
 	var made [maxThreads]int
 	w := lab.Workload[trial[T]]{Mode: lab.Stress, Threads: []int{1}, FailFast: true, Forbid: []lab.Key{unexplained}}
 	for thread, calls := range s.calls.threads() {
 		made[thread] = len(calls)
-		w.Actors = append(w.Actors, c.actor(thread, calls, inTurn))
+		w.Actors = append(w.Actors, c.actor(thread, calls, start, inTurn))
 	}
 	w.New = func() *trial[T] {
 		t := &trial[T]{object: c.New()}
@@ -145,12 +154,16 @@ func (c *checker[T]) workload(s *study, inTurn bool, wrong *atomic.Pointer[strin
 	return w
 }
 
-func (c *checker[T]) actor(thread int, calls scenario, inTurn bool) lab.Actor[trial[T]] {
+func (c *checker[T]) actor(thread int, calls scenario, start *starter, inTurn bool) lab.Actor[trial[T]] {
 	return func(t *trial[T], _ int) {
 		// The results stay local until the end: a store to the shared trial
 		// would put a cache miss between one call and the next.
 		var results [maxCalls]any
 		object := t.object
+		if start != nil {
+			start.begin(thread, &t.arrived)
+			defer start.end(thread, &t.arrived)
+		}
 		for i, call := range calls {
 			if inTurn {
 				results[i] = c.doInTurn(t, call)
@@ -168,16 +181,12 @@ func (c *checker[T]) doInTurn(t *trial[T], call call) any {
 	return c.do(t.object, call)
 }
 
-// count adds a race to the totals, and reports whether it met a new interleaving.
-func (c *checker[T]) count(s *study, res lab.Result) (fresh bool) {
-	c.tries += res.Cycles()
+// tickOff notes the outcomes of a race, and reports whether one shows a new interleaving.
+func (s *study) tickOff(res lab.Result) (fresh bool) {
 	counts := res.Counts()
 	for at := range s.outcomes {
-		o := &s.outcomes[at]
-		if n := counts[lab.KeyOf(at).String()]; o.interleaved && n > 0 {
-			c.interleaved += n
-			fresh = fresh || !o.seen
-			o.seen = true
+		if o := &s.outcomes[at]; o.interleaved && !o.seen && counts[lab.KeyOf(at).String()] > 0 {
+			o.seen, fresh = true, true
 		}
 	}
 	return fresh

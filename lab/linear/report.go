@@ -36,10 +36,10 @@ type Report struct {
 	// Seed replays the finding, as [Spec.Seed].
 	Seed uint64
 
-	Scenarios   int64 // how many were raced
-	Tries       int64 // how many fresh objects they were raced on
-	Interleaved int64 // tries whose results show that one thread ran between two calls of another
-	Elapsed     time.Duration
+	Scenarios  int64 // how many were raced
+	Tries      int64 // how many fresh objects they were raced on
+	Overlapped int64 // tries in which two threads were seen under way at once; about half are watched
+	Elapsed    time.Duration
 }
 
 // A Call is one call of a scenario.
@@ -65,7 +65,7 @@ var conclusions = map[kind]struct {
 func (c *checker[T]) report(f *finding) Report {
 	r := Report{
 		Verdict: Inconclusive, Elapsed: time.Since(c.began),
-		Scenarios: c.scenarios, Tries: c.tries, Interleaved: c.interleaved,
+		Scenarios: c.scenarios, Tries: c.tries, Overlapped: c.overlapped,
 	}
 	switch {
 	case f != nil && f.kind == stopped:
@@ -81,8 +81,8 @@ func (c *checker[T]) report(f *finding) Report {
 		}
 	case c.cpus < 2:
 		r.Message = "with one usable CPU, Go functions cannot be made to race; run the check on two or more"
-	case c.tries == 0:
-		r.Message = "there was no time to race a scenario; give the check a longer Duration"
+	case c.overlapped == 0:
+		r.Message = "no two threads were seen to run at once; give the check a longer Duration, or a less busy machine"
 	default:
 		r.Verdict, r.Message = Passed, "every result was one that a one-at-a-time order gives"
 	}
@@ -118,8 +118,8 @@ func (r Report) String() string {
 		}
 		fmt.Fprintf(&b, "Replay it with Seed: %d\n", r.Seed)
 	}
-	fmt.Fprintf(&b, "Scenarios: %s. Tries: %s (%s visibly interleaved). Time: %s.",
-		report.Count(r.Scenarios), report.Count(r.Tries), report.Count(r.Interleaved), report.Duration(float64(r.Elapsed)))
+	fmt.Fprintf(&b, "Scenarios: %s. Tries: %s (%s seen to overlap). Time: %s.",
+		report.Count(r.Scenarios), report.Count(r.Tries), report.Count(r.Overlapped), report.Duration(float64(r.Elapsed)))
 	return b.String()
 }
 

@@ -12,10 +12,19 @@ type checker[T any] struct {
 	cpus   int
 	traits []traits
 
-	scenarios, tries, interleaved int64
+	scenarios, tries, overlapped int64
 }
 
-func (c *checker[T]) left() time.Duration { return c.Duration - time.Since(c.began) }
+// over reports whether the search has had its time. On a machine so busy that
+// the threads have hardly met it gets more, since a pass would show nothing.
+func (c *checker[T]) over() bool {
+	const fewOverlaps = 20
+	limit := c.Duration
+	if c.overlapped < fewOverlaps && c.cpus > 1 {
+		limit += max(c.Duration, time.Second)
+	}
+	return time.Since(c.began) >= limit
+}
 
 // search returns the first finding that stands, or else one that could not be confirmed, or nil.
 func (c *checker[T]) search(ctx context.Context, first uint64) *finding {
@@ -25,7 +34,7 @@ func (c *checker[T]) search(ctx context.Context, first uint64) *finding {
 		return c.pursue(ctx, f)
 	}
 	var onFirst time.Duration
-	for next := first; c.left() > 0 || next == first; {
+	for next := first; !c.over() || next == first; {
 		seed, began := next, time.Now()
 		if c.Seed != 0 && next != first && 4*onFirst < began.Sub(c.began) {
 			seed = first
@@ -39,9 +48,7 @@ func (c *checker[T]) search(ctx context.Context, first uint64) *finding {
 		if f == nil {
 			continue
 		}
-		if f.seed = seed; f.kind == violation && seed != c.Seed {
-			f = c.lookForSmaller(ctx, f)
-		}
+		f.seed = seed
 		switch f = c.pursue(ctx, f); {
 		case f.kind == unconfirmed:
 			if doubt == nil || f.sightings >= doubt.sightings {
@@ -54,17 +61,20 @@ func (c *checker[T]) search(ctx context.Context, first uint64) *finding {
 		}
 	}
 	if doubt != nil {
-		return c.confirm(ctx, doubt)
+		return c.settle(ctx, doubt, c.allowance(ctx)/2)
 	}
 	return nil
 }
 
-// lookForSmaller runs a round of the smallest scenarios. A type with one bug
-// often has several, and shrinking cannot get from an obscure one to a plain one.
+// lookForSmaller runs a round of the smallest scenarios, and more while the
+// finding is long. A type with one bug often has several, and shrinking cannot
+// get from an obscure one to a plain one.
 func (c *checker[T]) lookForSmaller(ctx context.Context, f *finding) *finding {
-	const small = 3 // two calls that race, and one that sees it
-	first, end := (f.seed/seedRound+1)*seedRound, time.Now().Add(c.Duration/4)
-	for seed := first; seed < first+smallSeeds && len(f.calls) > small && time.Now().Before(end); seed++ {
+	seed, end := f.seed, time.Now().Add(min(c.Duration/4, time.Second))
+	for n := 0; time.Now().Before(end) && (len(f.calls) > short || len(f.calls) > smallest && n < smallSeeds); n++ {
+		for seed++; !isDuel(seed); {
+			seed++
+		}
 		other := c.explore(ctx, generate(seed, c.traits, c.Keys))
 		if other == nil || other.kind == violation && len(other.calls) >= len(f.calls) {
 			continue
@@ -72,7 +82,7 @@ func (c *checker[T]) lookForSmaller(ctx context.Context, f *finding) *finding {
 		if other.seed = seed; other.kind == stopped {
 			break
 		}
-		if f = other; f.kind != violation {
+		if f = c.shrink(ctx, other, 0, c.allowance(ctx)); f.kind != violation {
 			break
 		}
 	}
@@ -81,18 +91,21 @@ func (c *checker[T]) lookForSmaller(ctx context.Context, f *finding) *finding {
 
 // explore races one scenario, and goes on while it shows new interleavings.
 func (c *checker[T]) explore(ctx context.Context, calls scenario) *finding {
-	s, f := c.study(ctx, calls, effort{time: c.Duration / 4, stall: c.Stall})
+	s, f := c.study(ctx, calls, effort{time: max(c.Duration/4, 250*time.Millisecond), stall: c.Stall})
 	if s == nil {
 		return f
 	}
 	c.scenarios++
-	limit := effort{tries: s.batch(), time: c.Duration / 16, stall: c.Stall}
-	if len(calls.threads()) > c.cpus {
+	limit := effort{tries: s.batch(), time: max(c.Duration/16, 10*time.Millisecond), stall: c.Stall}
+	switch {
+	case len(calls.threads()) > c.cpus:
 		limit.tries /= 4 // threads that share a CPU seldom meet
+	case len(calls.racing()) > 3:
+		limit.tries /= 2 // there are far more such scenarios to get through
 	}
 	for range 3 {
 		got, f := c.race(ctx, s, limit)
-		if f != nil || !got.fresh || c.left() <= 0 {
+		if f != nil || !got.fresh || c.over() {
 			return f
 		}
 	}

@@ -9,6 +9,12 @@ import (
 	"time"
 )
 
+// Lengths of a finding.
+const (
+	smallest = 3 // the usual least: two calls that race, and one that sees it
+	short    = 4 // not worth a long search for less
+)
+
 // mostHangs bounds the goroutines that shrinking leaves behind, perhaps spinning.
 const mostHangs = 4
 
@@ -22,47 +28,34 @@ type shrinker[T any] struct {
 	hangs    int
 }
 
-// shrink is hasty at first, which is enough for most bugs and tends to make a
-// rare one commoner. Then it gives each candidate enough tries to show the bug
-// at the rate that the best so far does.
-func (c *checker[T]) shrink(ctx context.Context, f *finding, end time.Time) *finding {
-	s := &shrinker[T]{checker: c, best: f, end: end}
+// shrink gives each candidate so many tries, or with 0 a hasty few. That is
+// enough for most bugs, and tends to make a rare one commoner.
+func (c *checker[T]) shrink(ctx context.Context, f *finding, patience int64, limit time.Duration) *finding {
+	s := &shrinker[T]{checker: c, best: f, patience: patience, end: time.Now().Add(limit), tried: map[string]bool{}}
 	s.run(ctx)
-	for len(s.best.calls.racing()) > 0 && len(s.best.calls) > 2 && s.best.kind != hung && !s.over(ctx) {
-		needed := 4 * s.rarity(ctx)
-		if needed < max(2*s.patience, 256) {
-			break
-		}
-		s.patience = needed
-		s.ruleOutChance(ctx)
-		s.run(ctx)
-	}
+	s.best.seed = f.seed
 	return s.best
 }
 
-// rarity returns the mean number of tries between sightings, or 0 if it is too many to measure.
-func (s *shrinker[T]) rarity(ctx context.Context) int64 {
-	const sightings = 4
-	var tries int64
-	for range sightings {
-		got, f := s.probe(ctx, s.best.calls, math.MaxInt64)
-		if f == nil {
-			return 0
+// polish shrinks a finding that stands. Most candidates fail and use all their
+// tries, so they start with as many as one sighting has taken. A smaller scenario
+// may show it less often, so each round doubles that while the best is long.
+func (c *checker[T]) polish(ctx context.Context, f *finding) *finding {
+	end := time.Now().Add(c.allowance(ctx))
+	rarity := f.tries / int64(max(f.sightings, 1))
+	if f.kind == panicked && len(f.calls) > smallest { // it needed no confirming, so its rate is unknown
+		got, _ := (&shrinker[T]{checker: c, end: end}).probe(ctx, f.calls, math.MaxInt64)
+		rarity = got.tries
+	}
+	patience := max(rarity, 512)
+	for round := range 4 {
+		n := len(f.calls)
+		if n <= smallest || n <= short && round > 1 || round > 0 && patience<<round > 64*rarity {
+			break
 		}
-		tries += got.tries
+		f = c.shrink(ctx, f, patience<<round, time.Until(end))
 	}
-	return tries / sightings
-}
-
-// ruleOutChance saves a patient search on results that vary without concurrency.
-func (s *shrinker[T]) ruleOutChance(ctx context.Context) {
-	studied, f := s.study(ctx, s.best.calls, effort{time: time.Until(s.end), stall: s.Stall})
-	if studied != nil && s.best.kind == violation {
-		f = s.control(ctx, studied, s.patience/2)
-	}
-	if f != nil && f.kind == unsteady {
-		s.best = f
-	}
+	return f
 }
 
 func (s *shrinker[T]) over(ctx context.Context) bool {
@@ -86,7 +79,6 @@ func (s *shrinker[T]) probe(ctx context.Context, calls scenario, tries int64) (g
 }
 
 func (s *shrinker[T]) run(ctx context.Context) {
-	s.tried = map[string]bool{}
 	for last := (*finding)(nil); last != s.best; {
 		last = s.best
 		s.dropOtherKeys(ctx)

@@ -42,13 +42,16 @@ func passes[T any](t *testing.T, spec linear.Spec[T]) {
 	t.Helper()
 	needTwoCPUs(t)
 	spec.Duration, spec.Stall = *soak, time.Minute
-	for ; ; spec.Duration *= 2 { // a busy machine may leave no time for a single try
+	for ; ; spec.Duration *= 2 { // a busy machine may keep the threads from meeting
 		rep, err := linear.Check(t.Context(), spec)
 		t.Log(rep)
 		if rep.Verdict == linear.Passed {
+			if rep.Overlapped == 0 || rep.Overlapped > rep.Tries {
+				t.Error("a pass needs tries that overlap")
+			}
 			return
 		}
-		if err != nil || !strings.Contains(rep.Message, "no time") {
+		if err != nil || !strings.Contains(rep.Message, "longer Duration") {
 			t.Fatal("it did not pass:", err)
 		}
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"time"
 )
 
 // traits are what an operation seems to do. They only steer the choice of
 // scenarios, so a wrong guess costs time and never a wrong verdict.
 type traits struct {
 	writes bool // it changes what later calls return
+	builds bool // it does so even on a fresh object, as a removal does not
 	tells  bool // its result varies
 	keyed  bool // its key matters
 }
@@ -41,7 +43,7 @@ func (c *checker[T]) survey(ctx context.Context) ([]traits, *finding) {
 			}
 		}
 	}
-	results, f := c.replay(ctx, sequences, 2, effort{time: c.Duration / 4, stall: c.Stall})
+	results, f := c.replay(ctx, sequences, 2, effort{time: max(c.Duration/4, 250*time.Millisecond), stall: c.Stall})
 	return readSurvey(results, len(c.Ops)), f
 }
 
@@ -60,7 +62,9 @@ func readSurvey(results []transcript, ops int) []traits {
 			t.keyed = t.keyed || pair[0].returned != pair[1].returned
 			for _, with := range pair {
 				got := lines(with.returned)
-				t.writes = t.writes || !slices.Equal(got[at+1:], base[at:])
+				if !slices.Equal(got[at+1:], base[at:]) {
+					t.writes, t.builds = true, t.builds || at == 0
+				}
 				t.tells = t.tells || usual[op] != "" && usual[op] != got[at]
 				usual[op] = got[at]
 			}
