@@ -22,6 +22,8 @@ type barrier struct {
 	benches []bench
 	lag     int // turns of cpu.Idle for news to reach another CPU
 	broken  atomic.Bool
+	hurried atomic.Bool   // the set is overdue
+	cut     atomic.Uint64 // the meeting at which all workers learn that
 
 	_        cpu.Pad
 	sleepers atomic.Int32 // delegates that have tired of spinning
@@ -49,6 +51,7 @@ type seat struct {
 	alarm     chan struct{}
 	meetings  uint64
 	random    rand.PCG
+	waited    time.Duration // in long waits
 	stoodFirm time.Time
 	// meanwhile, if set, is called over and over while the worker spins.
 	meanwhile func()
@@ -115,6 +118,14 @@ func (b *barrier) smash() {
 	}
 }
 
+func (b *barrier) hurry() { b.hurried.Store(true) }
+
+// cutShort reports whether the set must end at the meeting just left. All workers get the same answer.
+func (s *seat) cutShort() bool {
+	cut := s.cut.Load()
+	return cut != 0 && cut <= s.meetings
+}
+
 func (s *seat) ring() {
 	select {
 	case s.alarm <- struct{}{}:
@@ -139,7 +150,9 @@ func (s *seat) meet() bool {
 // confer is a meeting in which one worker calls alone, if that is not nil, while
 // all others wait. If it returns an error, they are left to wait for smash.
 func (s *seat) confer(alone func() error) (bool, error) {
-	s.meetings++
+	if s.meetings++; s.hurried.Load() {
+		s.cut.CompareAndSwap(0, s.meetings)
+	}
 	b := s.bench
 	switch {
 	case s.crowded() && !s.arrive():
@@ -243,8 +256,13 @@ func (s *seat) await(b *bench) bool {
 	since := time.Now()
 	if !s.crowded() && activeRuns.Load() == 1 && since.Sub(s.stoodFirm) > time.Millisecond {
 		firm = firmFor
-		defer func() { s.stoodFirm = time.Now() }()
 	}
+	defer func() {
+		now := time.Now()
+		if s.waited += now.Sub(since); firm > 0 {
+			s.stoodFirm = now
+		}
+	}()
 	for round := 1; !s.broken.Load(); round++ {
 		switch waited := time.Since(since); {
 		case waited > firm+parkAfter:

@@ -16,7 +16,8 @@
 // cycle together, and all finish before the next.
 //
 // [Throughput] answers "how does it scale?". Threads call their actors freely on
-// one state, in several samples per set.
+// one state, in several samples per set. A call that still waits on a channel
+// when its set ends is dropped, uncounted, and its goroutine is left behind.
 //
 // # Verdicts
 //

@@ -85,7 +85,19 @@ const conductorName = "a hook"
 
 var errFailFast = errors.New("a forbidden outcome showed")
 
+// conduct stops the run with its first fault before it closes the subject, which may have another.
 func (r *run) conduct() error {
+	r.protect(func() string { return conductorName }, r.play)
+	select {
+	case <-r.abandoned:
+	default:
+		r.hook.Store(new("close"))
+		r.subject.Close()
+	}
+	return nil
+}
+
+func (r *run) play() error {
 	early := make([]Tally, 1) // what before counts belongs to the first set
 	if err := r.callHook("before", func() error { return r.subject.Before(r.ctx, &early[0]) }); err != nil {
 		return err
@@ -134,10 +146,15 @@ func (r *run) cycleSets(open func(copies int) (*ledger, error)) error {
 	return nil
 }
 
-// perform runs workers that meet at a barrier, and closes their stage when all have returned.
-func (r *run) perform(stage Stage, cast []int, workers int, work func(worker int, s *seat) error) error {
+// perform runs workers that meet at a barrier, and closes their stage when all have
+// returned. They look at the clock seldom, so it hurries them once they are overdue.
+func (r *run) perform(stage Stage, cast []int, workers int, length time.Duration, work func(worker int, s *seat) error) error {
 	sc := &scene{stage, newBarrier(workers, r.cpus, r.roundTrip, r.random.Uint64()), cast}
 	r.scene.Store(sc)
+	defer context.AfterFunc(r.ctx, sc.barrier.hurry)()
+	if length > 0 {
+		defer time.AfterFunc(length+watchPeriod, sc.barrier.hurry).Stop()
+	}
 	done := r.spawn(workers, r.threadNamer(cast), func(w int) error {
 		return work(w, &sc.barrier.seats[w])
 	})
@@ -174,18 +191,19 @@ func (r *run) callHook(name string, hook func() error) error {
 
 var endOfCycleHook = "end_of_cycle"
 
-// endOfCycles calls that hook on the first n states, whose cycles are numbered from first.
-func (r *run) endOfCycles(stage Stage, n int, first int64, t *Tally) error {
+// endOfCycles calls that hook on the first n states, whose cycles are numbered from
+// first. It returns how many it got to, which is fewer once enough returns true.
+func (r *run) endOfCycles(stage Stage, n int, first int64, t *Tally, enough func() bool) (int, error) {
 	r.hook.Store(&endOfCycleHook)
 	defer r.hook.Store(nil)
 	for state := range n {
 		r.beats.Add(1)
 		t.cycle = first + int64(state)
-		if err := stage.EndOfCycle(r.ctx, state, t.cycle, t); err != nil {
-			return err
+		if err := stage.EndOfCycle(r.ctx, state, t.cycle, t); err != nil || state+1 < n && enough() {
+			return state + 1, err
 		}
 	}
-	return nil
+	return n, nil
 }
 
 func (r *run) threadNamer(cast []int) func(thread int) string {
@@ -209,7 +227,9 @@ func (r *run) snapshot(whole bool) Result {
 	if !r.plan.Fresh {
 		res.State = r.subject.State(whole)
 	}
-	if r.cpus == 1 && !r.traits.Opaque && r.plan.Mode != Throughput {
+	if r.cpus == 1 && r.plan.Mode == Throughput {
+		res.Notes = append(res.Notes, "on one CPU, threads took turns between calls, so they hardly contended")
+	} else if r.cpus == 1 && !r.traits.Opaque {
 		res.Notes = append(res.Notes, "on one CPU, threads were switched between instructions: interleavings show, reorderings cannot")
 	}
 	return res

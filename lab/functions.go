@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,13 +16,12 @@ import (
 type functions[S any] struct {
 	Workload[S]
 	kept      *S
-	made      atomic.Bool // kept is ready
 	keyLength sync.Once
 }
 
 func (f *functions[S]) Traits() Traits {
 	t := Traits{Opaque: true, Outcome: f.Outcome != nil, EndOfCycle: f.Workload.EndOfCycle != nil, States: 1024}
-	if f.Close != nil { // such states hold files or goroutines, of which there may be few
+	if f.Workload.Close != nil { // such states hold files or goroutines, of which there may be few
 		t.States = 128
 	}
 	return t
@@ -38,14 +38,13 @@ func (f *functions[S]) newState() (*S, error) {
 func (f *functions[S]) Before(context.Context, *Tally) (err error) {
 	if !f.Fresh {
 		f.kept, err = f.newState()
-		f.made.Store(true)
 	}
 	return err
 }
 
-func (f *functions[S]) closeKept() {
-	if f.Close != nil && f.made.Load() {
-		f.Close(f.kept)
+func (f *functions[S]) Close() {
+	if f.Workload.Close != nil && f.kept != nil {
+		f.Workload.Close(f.kept)
 	}
 }
 
@@ -118,18 +117,20 @@ func (g *functionStage[S]) Reset(from, to int) error {
 }
 
 func (g *functionStage[S]) release(from, to int) {
-	if g.of.Close == nil || !g.of.Fresh {
+	if g.of.Workload.Close == nil || !g.of.Fresh {
 		return
 	}
 	for i := from; i < to; i++ {
 		if s := g.states[i]; s != nil {
 			g.states[i] = nil
-			g.of.Close(s)
+			g.of.Workload.Close(s)
 		}
 	}
 }
 
 func (g *functionStage[S]) Close() { g.release(0, len(g.states)) }
+
+var errHalted = errors.New("the run has stopped")
 
 func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule, tether Tether) error {
 	actor, calls := g.of.Actors[g.cast[thread]], &g.calls[thread]
@@ -138,7 +139,9 @@ func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule, tether Tether
 			tether = tether.Step(1)
 		}
 		actor(s, thread+1)
-		calls.add()
+		if calls.add(); g.signal.Load() != 0 {
+			return errHalted
+		}
 	}
 	return nil
 }

@@ -99,6 +99,9 @@ func (r *run) stacks() []stack {
 	return stacks
 }
 
+// waiting reports whether the goroutine waits for another.
+func (s stack) waiting() bool { return s.expectant() || strings.HasPrefix(s.state, "sync.") }
+
 // expectant reports whether the goroutine waits for a message or a condition.
 func (s stack) expectant() bool {
 	return strings.HasPrefix(s.state, "chan ") || strings.HasPrefix(s.state, "select") || strings.HasPrefix(s.state, "sync.Cond")

@@ -122,7 +122,7 @@ func TestTunerGivesItsTimeToWhatFindsTheBugOnSeparateCPUs(t *testing.T) {
 		} else if s.Width == 16 {
 			bugs, good = cycles/100, good+cycles
 		}
-		tuner.timed(cycles, time.Duration(10*cycles))
+		tuner.timed(cycles, time.Duration(10*cycles), 0)
 		tuner.saw(0, &Outcome{Grade: Allowed}, int64(cycles-bugs))
 		if bugs > 0 {
 			tuner.saw(1, &Outcome{Grade: Interesting}, int64(bugs))

@@ -58,18 +58,19 @@ func quantile(sorted []float64, q float64) float64 { return sorted[int(q*float64
 
 func (k *lockstep) play(cast []int) error {
 	k.tally = make([]Tally, 1)
-	return k.perform(k.stage, cast, len(cast), k.thread)
+	return k.perform(k.stage, cast, len(cast), k.length.Duration, k.thread)
 }
 
 func (k *lockstep) thread(thread int, s *seat) error {
-	stage, between := k.stage, k.between
+	stage, done := k.stage, 0
+	between := func() error { return k.between(done, s.cutShort()) }
 	warm := func() { stage.Warm(thread, 0, 1, nil) }
 	cycle, primed := uint(0), k.primedCycles()
 	for {
 		if ok, err := s.confer(between); !ok || k.burst == 0 {
 			return err
 		}
-		for done, burst := 0, k.burst; ; {
+		for done = 0; done < k.burst; {
 			priming := cycle%primingPeriod < primed
 			cycle++
 			if s.meanwhile = nil; priming && !k.closing {
@@ -85,12 +86,12 @@ func (k *lockstep) thread(thread int, s *seat) error {
 				s.holdStores()
 			}
 			n, _, err := stage.Call(thread, 1)
-			if done += n; done == burst {
-				break
-			}
-			if n == 0 || !s.meet() {
+			if done += n; n == 0 || done < k.burst && !s.meet() {
 				k.salvage(done - n)
 				return err
+			}
+			if s.cutShort() {
+				break
 			}
 		}
 	}
@@ -118,19 +119,19 @@ func (k *lockstep) salvage(inBurst int) {
 	})
 }
 
-// between ends one burst and plans the next.
-func (k *lockstep) between() error {
+// between ends a burst of so many cycles, and plans the next unless the set is over.
+func (k *lockstep) between(done int, over bool) error {
 	if k.started.IsZero() {
 		k.started, k.stretch = time.Now(), 1
 		k.posted = k.started
-	} else if err := k.close(); err != nil {
+	} else if err := k.close(done); err != nil {
 		return errors.Join(err, k.post())
 	}
-	if k.left == 0 {
+	if k.left == 0 || over {
 		if err := k.post(); err != nil {
 			return err
 		}
-		k.planStretch()
+		k.planStretch(over)
 	}
 	if k.burst > 0 && k.length.Fresh {
 		return k.stage.Reset(0, 1)
@@ -138,9 +139,9 @@ func (k *lockstep) between() error {
 	return nil
 }
 
-func (k *lockstep) close() error {
-	k.cycles += int64(k.burst)
-	k.left -= k.burst
+func (k *lockstep) close(done int) error {
+	k.cycles += int64(done)
+	k.left -= done
 	if !k.closing {
 		return nil
 	}
@@ -153,7 +154,7 @@ func (k *lockstep) close() error {
 		}
 	}
 	if k.traits.EndOfCycle {
-		if err := k.endOfCycles(k.stage, 1, k.cycles, t); err != nil {
+		if _, err := k.endOfCycles(k.stage, 1, k.cycles, t, nil); err != nil {
 			return err
 		}
 	}
@@ -180,8 +181,11 @@ func rescale(n int, took, target time.Duration) int {
 	return max(1, min(2*n, int(float64(n)*float64(target)/float64(max(took, 1)))))
 }
 
-func (k *lockstep) planStretch() {
+func (k *lockstep) planStretch(over bool) {
 	remaining := k.ledger.remaining(k.length)
+	if over && k.cycles > 0 {
+		remaining = 0
+	}
 	if k.length.Every > 0 {
 		k.stretch = 1
 		if remaining > 0 && !k.pace() {

@@ -282,3 +282,58 @@ func TestNoAllocationPerCycle(t *testing.T) {
 		}
 	}
 }
+
+// Were a set to finish the stretch that it planned while calls were quick, it would make thousands of slow ones.
+func TestSetsEndWhenCallsTurnSlow(t *testing.T) {
+	needTwoCPUs(t)
+	for _, mode := range allModes {
+		var slow atomic.Bool
+		var slowCalls atomic.Int64
+		timer := time.AfterFunc(30*time.Millisecond, func() { slow.Store(true) })
+		res := run(t, lab.Workload[counter]{Mode: mode, Duration: 60 * time.Millisecond, Threads: []int{2}, Actors: actors(func(*counter, int) {
+			if slow.Load() {
+				slowCalls.Add(1)
+				time.Sleep(4 * time.Millisecond)
+			}
+		})}, lab.Passed)
+		if timer.Stop(); slowCalls.Load() > 600 {
+			t.Errorf("%s: %d slow calls in %v", mode, slowCalls.Load(), res.Sets[0].Elapsed)
+		}
+	}
+}
+
+func TestCloseIsWatchedLikeAHook(t *testing.T) {
+	w := lab.Workload[counter]{Actors: actors(add), Close: func(*counter) { panic("in Close") }}
+	wantIn(t, run(t, w, lab.Failed).Message, "in Close")
+
+	never := make(chan struct{})
+	defer close(never)
+	w.Actors, w.Close = actors(func(*counter, int) { panic("in an actor") }), func(*counter) { <-never }
+	wantIn(t, run(t, w, lab.Failed).Message, "in an actor")
+}
+
+func TestAThreadNeverOverlapsItself(t *testing.T) {
+	pipe := make(chan int)
+	var inCall [2]atomic.Bool
+	var sent atomic.Int64
+	res := run(t, lab.Workload[counter]{Mode: lab.Throughput, Duration: 50 * time.Millisecond, Actors: actors(
+		func(*counter, int) {
+			if inCall[0].Swap(true) {
+				panic("two producers")
+			}
+			pipe <- 1
+			sent.Add(1)
+			inCall[0].Store(false)
+		},
+		func(*counter, int) {
+			if inCall[1].Swap(true) {
+				panic("two consumers")
+			}
+			<-pipe
+			inCall[1].Store(false)
+		},
+	)}, lab.Passed)
+	if counted := res.Sets[0].Calls.Actors[0].Calls; counted != sent.Load() || counted == 0 {
+		t.Errorf("%d values sent, %d calls counted", sent.Load(), counted)
+	}
+}

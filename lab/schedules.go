@@ -13,16 +13,14 @@ type space struct {
 	random                 *rand.Rand
 }
 
-const (
-	widest  = 256
-	longest = 4096 // stride
-)
-
 // The dimensions of a space. Each draws one part of a schedule anew.
 var (
 	timings = []func(space, *Schedule){
 		func(p space, s *Schedule) {
-			s.Stride = pick(p, 1, 4, 8, 8, 16, 16, 32, 32, 64, 128, 512, 1024, longest)
+			// A set can end only at a meeting, and actors that block may turn slow at any time.
+			if s.Stride = pick(p, 1, 4, 8, 16, 16, 32, 64, 128); p.traits.Divisible && p.random.IntN(4) == 0 {
+				s.Stride = pick(p, 512, 1024, 4096)
+			}
 		},
 		func(p space, s *Schedule) {
 			s.Jitter = pick[time.Duration](p, 0, 0, 0, 0, 30, 60, 100, 200, 200, 500, 1500)
@@ -38,7 +36,7 @@ var (
 	)
 	columns = append(slices.Clip(instructions),
 		func(p space, s *Schedule) {
-			width := pick(p, 1, 2, 4, 8, 8, 8, 16, 32, 64, 128, widest)
+			width := pick(p, 1, 2, 4, 8, 8, 8, 16, 32, 64, 128, MaxWidth)
 			s.Width, s.Slack, s.Stride = width, s.Slack/s.Width*width, max(s.Stride, width)
 		},
 		func(p space, s *Schedule) {
@@ -90,7 +88,7 @@ func (p space) stock() []Schedule {
 		return []Schedule{{Stride: 16, Width: 1, Quantum: 2, HotLines: 1}, {Stride: 64, Jitter: 100, Width: 1, HotLines: 1}}
 	}
 	stock := []Schedule{
-		{Stride: 512, Width: widest, HotLines: 1},                // interleavings
+		{Stride: 512, Width: MaxWidth, HotLines: 1},              // interleavings
 		{Stride: 1024, Width: 8, Hold: HoldAtStart, HotLines: 2}, // reorderings, between near CPUs
 		{Stride: 512, Width: 8, Hold: HoldAtStart, HotLines: 4},
 		{Stride: 512, Width: 8, Hold: HoldAtStart, HotLines: 64},

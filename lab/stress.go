@@ -1,8 +1,10 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/cpu"
@@ -49,31 +51,35 @@ func (r *run) stressSet(l *ledger, cast []int) error {
 	}
 	k := &stress{run: r, ledger: l, stage: stage, workers: workers, tallies: make([]Tally, workers+1), moorings: make([]mooring, workers)}
 	k.tuner = newTuner(&r.plan, space{traits: r.traits, threads: len(cast), workers: workers, cpus: r.cpus, random: r.random}, states)
-	return r.perform(stage, cast, workers, k.work)
+	return r.perform(stage, cast, workers, r.plan.Duration, k.work)
 }
 
 func (k *stress) work(worker int, s *seat) error {
-	between := k.between
+	cycles := 0 // of the trial, that all workers are through
+	between := func() error { return k.between(cycles, s) }
 	for {
+		k.moorings[worker].waited, s.waited = s.waited, 0
 		if ok, err := s.confer(between); !ok || k.trial.batches == 0 {
 			return err
 		}
 		t := k.trial
 		from, to := share(t.states, worker, min(k.workers, k.cpus))
-		for batch := range t.batches {
+		for cycles = 0; cycles < t.batches*t.states; {
 			if err := k.stage.Reset(from, to); err != nil {
 				return err
 			}
-			if ok, err := k.race(worker, s, &t); !ok {
+			raced, err := k.race(worker, s, &t)
+			if raced == 0 {
 				return err
 			}
-			if !k.traits.Outcome || from == to {
-				continue
+			if tally := &k.tallies[worker]; k.traits.Outcome && from < min(to, raced) {
+				tally.cycle = t.first + int64(cycles)
+				if err := k.stage.Tally(worker, from, min(to, raced), tally); err != nil {
+					return err
+				}
 			}
-			tally := &k.tallies[worker]
-			tally.cycle = t.first + int64(batch*t.states)
-			if err := k.stage.Tally(worker, from, to, tally); err != nil {
-				return err
+			if cycles += raced; s.cutShort() {
+				break
 			}
 		}
 	}
@@ -85,8 +91,8 @@ func share(states, worker, workers int) (from, to int) {
 	return min(worker*each, states), min((worker+1)*each, states)
 }
 
-// race takes a worker through one batch, and reports whether all got to its end.
-func (k *stress) race(worker int, s *seat, t *trial) (bool, error) {
+// race takes a worker through one batch, and returns how many of its states all are through, or 0 if the run has stopped.
+func (k *stress) race(worker int, s *seat, t *trial) (int, error) {
 	stage, schedule := k.stage, t.schedule
 	jitter := cpu.Turns(float64(schedule.Jitter))
 	var tether Tether
@@ -94,7 +100,7 @@ func (k *stress) race(worker int, s *seat, t *trial) (bool, error) {
 		tether = Tether{&k.moorings[worker].at, &k.moorings[(worker+1)%k.workers].at, k.moorings[worker].at, uint64(schedule.Slack)}
 	}
 	if schedule.Warm && !s.meet() {
-		return false, nil
+		return 0, nil
 	}
 	for from := 0; from < t.states; from += schedule.Stride {
 		to := min(from+schedule.Stride, t.states)
@@ -102,27 +108,33 @@ func (k *stress) race(worker int, s *seat, t *trial) (bool, error) {
 			stage.Warm(worker, from, to, schedule)
 		}
 		if !s.meet() {
-			return false, nil
+			return 0, nil
+		}
+		if from > 0 && s.cutShort() {
+			return from, nil
 		}
 		s.idle(jitter)
 		if err := stage.Race(worker, from, to, schedule, tether); err != nil {
-			return false, err
+			return 0, err
 		}
 		tether.at += uint64(to - from)
 	}
-	return s.meet(), nil
+	if !s.meet() {
+		return 0, nil
+	}
+	return t.states, nil
 }
 
-// between ends one trial and plans the next.
-func (k *stress) between() error {
+// between ends a trial of so many cycles, and plans the next.
+func (k *stress) between(cycles int, s *seat) error {
 	if k.started.IsZero() {
 		k.started = time.Now()
 		k.trialStart = k.started
-	} else if err := k.close(); err != nil {
+	} else if err := k.close(cycles, s); err != nil {
 		return err
 	}
 	remaining := k.ledger.remaining(&k.plan)
-	if remaining == 0 || k.ctx.Err() != nil {
+	if remaining == 0 || k.ctx.Err() != nil || cycles > 0 && s.cutShort() {
 		k.trial.batches = 0
 		return nil
 	}
@@ -139,13 +151,20 @@ func (k *stress) between() error {
 	return nil
 }
 
-func (k *stress) close() error {
+func (k *stress) close(cycles int, s *seat) error {
 	var hookErr error
 	if k.traits.EndOfCycle {
-		hookErr = k.endOfCycles(k.stage, k.trial.states, k.trial.first, &k.tallies[k.workers])
+		// Cycles that the hook does not get to go uncounted, unless their outcomes are tallied already.
+		enough := func() bool { return s.hurried.Load() && (!k.traits.Outcome || k.ctx.Err() != nil) }
+		var hooked int
+		if hooked, hookErr = k.endOfCycles(k.stage, cycles, k.trial.first, &k.tallies[k.workers], enough); !k.traits.Outcome {
+			cycles = hooked
+		}
 	}
-	now, cycles := time.Now(), k.trial.states*k.trial.batches
-	k.tuner.timed(cycles, now.Sub(k.trialStart))
+	now := time.Now()
+	// Time in which every worker waited was taken by the system, not by the actors.
+	stolen := slices.MinFunc(k.moorings, func(a, b mooring) int { return cmp.Compare(a.waited, b.waited) }).waited
+	k.tuner.timed(cycles, now.Sub(k.trialStart), stolen)
 	k.trialStart = now
 	return errors.Join(hookErr, k.ledger.post(int64(cycles), now.Sub(k.started), k.tallies, k.tuner.saw))
 }

@@ -8,7 +8,7 @@ import (
 // A Subject is code that Execute can run: Go functions, or a compiled script.
 // Programs that call Run need none of the types in this part of the package.
 //
-// No two hooks run at once, and no thread runs while one does.
+// No two hooks run at once, and no thread runs while one does, but for a Go call that was dropped.
 type Subject interface {
 	Traits() Traits
 	Before(ctx context.Context, t *Tally) error
@@ -16,6 +16,8 @@ type Subject interface {
 	Stage(Setup) (Stage, error)
 	EndOfSet(ctx context.Context, set Set, t *Tally) error
 	After(ctx context.Context, run Result, t *Tally) error
+	// Close comes last, however the run ends, unless a thread or a hook is stuck.
+	Close()
 
 	// State returns the kept state, if it can be shown. It may be called at any
 	// time, and unless whole is set it leaves out large arrays.
@@ -69,7 +71,7 @@ type Stage interface {
 	Progress() uint64
 	// Look describes the threads that have yet to finish the oldest cycle.
 	Look() []Activity
-	// Signal tells the threads to stop or go on. It is repeated until they do.
+	// Signal tells the threads to stop or go on. Halt is repeated until they do.
 	Signal(Signal)
 	// FirstError returns the message of the first call that Call counted as failed.
 	FirstError() string
@@ -80,15 +82,15 @@ type Signal int32
 
 // The signals, from least to most urgent.
 const (
-	Proceed Signal = iota // sent only while no thread runs
-	Finish                // after the present call
-	Drop                  // also from a call that is waiting, which is not counted
-	Halt                  // at once
+	Proceed Signal = iota
+	Finish         // after the present call
+	Drop           // also from a droppable wait; that call is not counted, and gives up its locks
+	Halt           // as soon as they can
 )
 
 // An Activity is what an unfinished thread is doing.
 type Activity struct {
-	Thread int
+	Thread int    // from 0, or -1 for the outcome function
 	Place  string // file and line
 	Doing  string // "waits to lock s.mu"
 	// Blocked threads can go on only if another thread acts on a lock or channel of the state.
@@ -96,6 +98,9 @@ type Activity struct {
 	// Expectant threads wait for something that another actor's next call might
 	// bring, such as a message. A lock is not such a thing: its holder owes the unlock.
 	Expectant bool
+	// Droppable threads are expectant, and change nothing while they wait.
+	Droppable bool
+	Turns     int // grows while it spins
 }
 
 // A Stop is an error that ends a run with a status of its choice. A hook may
@@ -107,6 +112,9 @@ type Stop struct {
 
 // Error returns the message.
 func (s Stop) Error() string { return s.Message }
+
+// MaxWidth is the greatest Width of a Schedule.
+const MaxWidth = 256
 
 // A Schedule is one way to run stress cycles. The engine tries many.
 type Schedule struct {

@@ -1,6 +1,8 @@
 package lab
 
 import (
+	"time"
+
 	"github.com/contentionlab/contentionlab/internal/cpu"
 )
 
@@ -16,10 +18,11 @@ type Tether struct {
 	slack        uint64
 }
 
-// A mooring is where a worker shows how many cycles it has begun.
+// A mooring is where a worker shows how many cycles it has begun, and how long it waited in the last trial.
 type mooring struct {
-	at uint64
-	_  cpu.Pad
+	at     uint64
+	waited time.Duration
+	_      cpu.Pad
 }
 
 // A neighbour that has not come after this many looks has lost its CPU, or waits for something.

@@ -8,20 +8,6 @@ import (
 	"time"
 )
 
-// A gauge measures one throughput set, a sample at a time.
-type gauge struct {
-	*run
-	ledger *ledger
-	stage  Stage
-	cast   []int
-
-	calls     []int64 // by thread
-	failed    int64
-	latencies []float64
-	callTime  time.Duration // a thread's mean time for a call, in the latest sample
-	warm      bool
-}
-
 // A visit is a gauge's part in one round of interleaved samples.
 type visit struct {
 	*gauge
@@ -78,7 +64,8 @@ func (r *run) newGauge(copies int, open func(copies int) (*ledger, error)) (*gau
 	cast := r.plan.Cast(copies)
 	l, errOpen := open(copies)
 	stage, err := r.subject.Stage(Setup{Cast: cast, Workers: len(cast), States: 1, CPUs: r.cpus, Seed: r.random.Uint64()})
-	return &gauge{run: r, ledger: l, stage: stage, cast: cast, calls: make([]int64, len(cast))}, errors.Join(errOpen, err)
+	g := &gauge{run: r, ledger: l, stage: stage, cast: cast, calls: make([]int64, len(cast)), busy: map[int]bool{}, idle: make(chan struct{}, 1)}
+	return g, errors.Join(errOpen, err)
 }
 
 func (g *gauge) visit(length time.Duration) *visit {
@@ -87,7 +74,7 @@ func (g *gauge) visit(length time.Duration) *visit {
 		v.samples++
 	}
 	if length > 0 {
-		v.until = g.ledger.set.Elapsed + length
+		v.until = g.elapsed() + length
 	}
 	return v
 }
@@ -108,72 +95,41 @@ func interleave(round []*visit) error {
 // A sample must be this many calls long for its rate to mean anything.
 const callsPerSample = 5
 
-// step takes the visit's next sample.
+// step takes the visit's next sample. If calls are left waiting, no other set can
+// have the state, so it takes the rest of its samples too.
 func (v *visit) step() error {
-	set := &v.ledger.set
-	length, quota := time.Duration(math.MaxInt64), int64(math.MaxInt64)
-	if v.until > 0 {
-		left := v.until - set.Elapsed
-		v.samples = max(1, min(v.samples, int(left/max(callsPerSample*v.callTime, 1))))
-		length = left / time.Duration(v.samples)
-	}
-	if v.plan.Cycles > 0 {
-		left := v.plan.Cycles - set.Cycles - v.failed
-		v.samples = max(1, min(v.samples, int(left/int64(callsPerSample*len(v.cast)))))
-		quota = left / int64(v.samples)
-	}
-	s := newSample(v.gauge, length, quota)
-	s.take()
-	made := v.record(s)
-
-	v.samples--
-	switch done := set.Cycles + v.failed; {
-	case v.until > 0 && set.Elapsed >= v.until, v.plan.Cycles > 0 && done >= v.plan.Cycles:
-		v.samples = 0
-	case v.until == 0 && v.samples == 0 && made > 0: // dropped calls left some of the cycles undone
-		v.samples = 1
-	}
-	return context.Cause(v.ctx)
-}
-
-// record adds a sample to the set, and returns how many calls it made.
-func (g *gauge) record(s *sample) (made int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closed = true
-	rate, steady := s.rate()
-	for thread, c := range s.callers {
-		g.calls[thread] += c.done
-		g.failed += c.failed
-		made += c.done + c.failed
-		if g.warm {
-			g.latencies = append(g.latencies, c.latencies...)
+	for {
+		length, made := time.Duration(math.MaxInt64), v.describe()
+		if v.until > 0 {
+			left := v.until - v.elapsed()
+			v.samples = max(1, min(v.samples, int(left/max(callsPerSample*v.callTime, 1))))
+			length = left / time.Duration(v.samples)
 		}
-	}
-	g.callTime = s.ended * time.Duration(len(g.cast)) / time.Duration(max(made, 1))
-	calls := g.describeCalls()
-	g.ledger.edit(func() {
-		set := &g.ledger.set
-		set.Elapsed, set.Calls = s.before+s.ended, calls
-		if g.warm && steady && g.ctx.Err() == nil {
-			set.Samples = append(set.Samples, rate)
+		if left := v.plan.Cycles - made; v.plan.Cycles > 0 {
+			v.samples = max(1, min(v.samples, int(left/int64(callsPerSample*len(v.cast)))))
+			v.allowed.Store(made + left/int64(v.samples))
 		}
-	})
-	g.warm = true
-	return made
-}
+		threads := make([]int, len(v.cast))
+		for i := range threads {
+			threads[i] = i
+		}
+		s := v.begin(length, threads, !v.warm)
+		settled := v.settle(s, v.spell(), waitForOthers)
+		v.record(s)
+		v.entangled = v.entangled || !settled
 
-func (g *gauge) describeCalls() *Calls {
-	calls := &Calls{Errors: g.failed, FirstError: g.stage.FirstError(), Actors: make([]ActorCalls, len(g.plan.Roles))}
-	for actor, role := range g.plan.Roles {
-		calls.Actors[actor] = ActorCalls{Name: role.Name, Fewest: math.MaxInt64}
+		if v.samples--; v.until > 0 && v.elapsed() >= v.until || v.ctx.Err() != nil {
+			v.samples = 0
+		}
+		if !settled && v.samples > 0 {
+			continue
+		}
+		if !settled {
+			v.conclude(s)
+		}
+		if v.describe(); v.ctx.Err() == nil {
+			v.scene.Store(nil)
+		}
+		return context.Cause(v.ctx)
 	}
-	for thread, n := range g.calls {
-		a := &calls.Actors[g.cast[thread]]
-		a.Calls, a.Fewest, a.Most = a.Calls+n, min(a.Fewest, n), max(a.Most, n)
-	}
-	if slices.Sort(g.latencies); len(g.latencies) > 0 {
-		calls.MedianNs, calls.P99Ns = quantile(g.latencies, 0.5), quantile(g.latencies, 0.99)
-	}
-	return calls
 }

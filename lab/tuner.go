@@ -143,10 +143,9 @@ func (t *tuner) rank() {
 }
 
 // timed takes the length of the trial that has just ended. Its outcomes follow.
-func (t *tuner) timed(cycles int, took time.Duration) {
-	if took > 4*t.length() {
-		t.limit = rescale(cycles, took, 4*t.length())
-		t.limit = max(t.limit, cycles/4) // the system may just have taken a CPU away
+func (t *tuner) timed(cycles int, took, stolen time.Duration) {
+	if busy := took - stolen; busy > 4*t.length() {
+		t.limit = max(rescale(cycles, busy, 4*t.length()), cycles/4) // a worker may just have lost its CPU
 	} else {
 		t.limit = min(max(t.limit, 4*cycles), 1<<20)
 	}

@@ -37,7 +37,8 @@ func (r *run) watch(conductor <-chan struct{}) error {
 		if message := dog.look(now); message != "" {
 			r.fail(Stop{Hung, message})
 		} else if r.plan.Timeout > 0 && now.Sub(start) > r.plan.Timeout {
-			r.stop(Stop{Hung, fmt.Sprintf("the run did not end within its timeout of %v%s", r.plan.Timeout, r.whereabouts())})
+			sc := r.scene.Load()
+			r.stop(Stop{Hung, fmt.Sprintf("the run did not end within its timeout of %v%s", r.plan.Timeout, r.whereabouts(sc, sc.look()))})
 		}
 		if r.plan.Progress != nil && now.After(due) {
 			r.plan.Progress(r.snapshot(false))
@@ -52,17 +53,21 @@ func (r *run) windDown(conductor <-chan struct{}) error {
 	cause := context.Cause(r.ctx)
 	var stop Stop
 	faulty := errors.As(cause, &stop)
-	grace := 100 * time.Millisecond
+	grace, orderly := 100*time.Millisecond, time.Duration(0)
 	if r.traits.Opaque && !faulty {
-		grace = time.Second // a slow call cannot be cut short, and should not be left behind
+		// A slow call cannot be cut short, and a thread that is halted may leave another waiting for it.
+		grace, orderly = time.Second, 200*time.Millisecond
 	}
 	ticker := time.NewTicker(10 * time.Millisecond)
 	defer ticker.Stop()
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline); r.halt() {
+	for start := time.Now(); time.Since(start) < grace; {
 		select {
 		case <-conductor:
 			return cause
 		case <-ticker.C:
+		}
+		if time.Since(start) > orderly || r.plan.Mode == Throughput {
+			r.halt()
 		}
 	}
 	close(r.abandoned)
@@ -114,16 +119,24 @@ func (d *watchdog) look(now time.Time) string {
 		}
 		return message
 	}
-	if d.blocked++; sc == nil || !allBlocked(sc.stage.Look()) {
+	threads := sc.look()
+	if d.blocked++; !allBlocked(threads) {
 		d.blocked = 0
 	}
 	switch {
 	case d.blocked >= deadlockLooks:
-		return "deadlock: every unfinished thread is blocked" + d.whereabouts()
+		return "deadlock: every unfinished thread is blocked" + d.whereabouts(sc, threads)
 	case d.stalled >= d.plan.Stall:
-		return fmt.Sprintf("no thread finished a cycle within the stall limit of %v%s", d.plan.Stall, d.whereabouts())
+		return fmt.Sprintf("no thread finished a cycle within the stall limit of %v%s", d.plan.Stall, d.whereabouts(sc, threads))
 	}
 	return ""
+}
+
+func (sc *scene) look() []Activity {
+	if sc == nil {
+		return nil
+	}
+	return sc.stage.Look()
 }
 
 func allBlocked(threads []Activity) bool {
@@ -131,22 +144,22 @@ func allBlocked(threads []Activity) bool {
 }
 
 // whereabouts lists what unfinished threads are doing, a line for all that do the same.
-func (r *run) whereabouts() string {
-	sc := r.scene.Load()
-	if sc == nil {
-		return ""
-	}
+func (r *run) whereabouts(sc *scene, threads []Activity) string {
 	var distinct []Activity
 	alike := map[string]int{}
-	for _, a := range sc.stage.Look() {
+	for _, a := range threads {
 		if alike[a.Place+a.Doing]++; alike[a.Place+a.Doing] == 1 {
 			distinct = append(distinct, a)
 		}
 	}
 	var text strings.Builder
 	for _, a := range firstFew(distinct) {
-		fmt.Fprintf(&text, "\n%s: %s %s", a.Place, r.threadNamer(sc.cast)(a.Thread), a.Doing)
-		if others := alike[a.Place+a.Doing] - 1; others > 0 {
+		who := "the outcome function"
+		if a.Thread >= 0 {
+			who = r.threadNamer(sc.cast)(a.Thread)
+		}
+		fmt.Fprintf(&text, "\n%s: %s %s", a.Place, who, a.Doing)
+		if others := alike[a.Place+a.Doing] - 1; others > 0 && a.Thread >= 0 {
 			fmt.Fprintf(&text, ", like %s", plural(others, "other thread"))
 		}
 	}

@@ -33,7 +33,9 @@ type Workload[S any] struct {
 	Every time.Duration // in lockstep, start a cycle no more often than this
 
 	// New makes a state; the default is new(S). Close releases one after its last
-	// use, unless an actor is stuck. New, Close and Outcome run on several
+	// use, unless an actor is stuck. In throughput mode it may wake calls that still
+	// waited for a message when their set ended, and were dropped.
+	// New, Close and Outcome run on several
 	// goroutines at once, each on a state of its own.
 	New   func() *S
 	Close func(s *S)
@@ -82,12 +84,7 @@ func Run[S any](ctx context.Context, w Workload[S]) (Result, error) {
 	if w.New == nil {
 		w.New = func() *S { return new(S) }
 	}
-	subject := &functions[S]{Workload: w}
-	res, err := Execute(ctx, w.plan(), subject)
-	if res.Status != Hung {
-		subject.closeKept()
-	}
-	return res, err
+	return Execute(ctx, w.plan(), &functions[S]{Workload: w})
 }
 
 func (w *Workload[S]) check() error {

@@ -80,16 +80,14 @@ func (t *thread) advance(w *worker) (pause, error) {
 			}
 			if fuel -= int(in.fuel); fuel <= 0 || in.waits && in.fuel > 0 {
 				t.spans.push(span{in.to, from, to})
-				t.show(in, nil)
 				return waiting, nil
 			}
 			in = in.to
 			continue
 		case ir.Fence: // one after all of a span's stores serves each of its states
-			t.fence.Add(1)
+			fence(&t.fenced)
 		case ir.Yield:
 			t.spans.push(span{in.next(), from, to})
-			t.show(in, nil)
 			return waiting, nil
 		case ir.Return:
 			t.calls++

@@ -136,6 +136,10 @@ func (m *memory) reset(start *ir.Start, c ir.Cell, from, n int) {
 }
 
 func (m *memory) resetField(start *ir.Start, field, from, n int) {
+	if p := &m.places[field]; p.span == word && m.fields[field].Kind.Holds() { // one state, and no padding
+		copy(column(p.base, m.fields[field].Len), start.Cells[field])
+		return
+	}
 	for index := range int64(m.fields[field].Len) {
 		m.reset(start, ir.Cell{Field: field, Index: index + 1}, from, n)
 	}

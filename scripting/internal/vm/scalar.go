@@ -116,6 +116,8 @@ func (t *thread) sprint(in, first *instr, left int) (_ *instr, _ int, jumped boo
 				*in.d.word() = atomic.LoadInt64((*int64)(cell))
 			case !quickLock(op, in.field.Kind, cell):
 				return in, left, false
+			case t.droppable:
+				t.noteLock(in, cell)
 			}
 		case op == ir.Sub:
 			*in.d.word() = *in.a.word() - *in.b.word()

@@ -36,7 +36,6 @@ type stage struct {
 const (
 	mostInstructions = 1 << 21
 	mostRegisters    = 1 << 22 // words; spans narrow to stay below it
-	widest           = 256
 	mostWarmed       = 16
 )
 
@@ -71,7 +70,7 @@ func (s *subject) Stage(setup lab.Setup) (lab.Stage, error) {
 		}
 	}
 	if stress {
-		g.width = min(widest, setup.States, 1<<(bits.Len(uint(mostRegisters/registers|1))-1))
+		g.width = min(lab.MaxWidth, setup.States, 1<<(bits.Len(uint(mostRegisters/registers|1))-1))
 	}
 	g.hire(setup)
 	return g, nil
@@ -119,6 +118,7 @@ func (g *stage) newThread(b *binding, id int64, scalar bool) *thread {
 	if end := slices.IndexFunc(drafts, func(d draft) bool { return d.op == ir.Return }); end > 0 {
 		t.whole = b.findIncrement(drafts[:end], code)
 	}
+	t.droppable = slices.ContainsFunc(code, func(in instr) bool { return in.idles || in.op == ir.Send || in.op == ir.Recv })
 	b.fuseLoops(drafts, code)
 	b.markBriefSections(drafts, code)
 	return t
@@ -181,7 +181,7 @@ func (g *stage) Warm(worker, from, to int, s *lab.Schedule) {
 	}
 	for _, at := range g.loaded {
 		cells := column(at, to)
-		for i := from; i < to; i += 8 {
+		for i := from; i < to; i += line {
 			sum += cells[i]
 		}
 	}
@@ -231,12 +231,13 @@ func (g *stage) Call(thread, n int) (done, failed int, err error) {
 			done = 1
 		}
 	default:
-		t.state, t.at = 0, nil
+		t.state, t.at, t.held = 0, nil, t.held[:0]
 		done, err = t.call(n)
 	}
 	t.state = idle
 	if err != nil && errors.Is(err, errSignalled) {
 		err = nil
+		t.releaseLocks()
 	}
 	return done, 0, err
 }

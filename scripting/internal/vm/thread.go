@@ -21,17 +21,19 @@ type thread struct {
 	_ cpu.Pad
 
 	*stage
-	code   []instr
-	whole  *increment    // if the actor is nothing else
-	random rand.PCG      // for lab.random alone, so that a seed repeats its values
-	wake   chan struct{} // a signal has come
-	timer  *time.Timer
-	args   []int64
-	fence  atomic.Int64
-	waited int // times that it has found itself waiting
-	spans  spanQueue
-	moves  bool  // it only makes plain loads and stores of fixed cells
-	warmth int64 // the sum of what Warm has read, so that it must
+	code      []instr
+	whole     *increment    // if the actor is nothing else
+	random    rand.PCG      // for lab.random alone, so that a seed repeats its values
+	wake      chan struct{} // a signal has come
+	timer     *time.Timer
+	args      []int64
+	droppable bool       // it has a wait in which its call may be dropped
+	held      []heldLock // by this call, if so
+	fenced    atomic.Int64
+	waited    int // times that it has found itself waiting
+	spans     spanQueue
+	moves     bool  // it only makes plain loads and stores of fixed cells
+	warmth    int64 // the sum of what Warm has read, so that it must
 
 	// What the watchdog sees. These are plain words: an atomic store would be a fence.
 	calls uint64
@@ -55,16 +57,22 @@ var (
 //go:norace
 func (t *thread) show(at *instr, cell unsafe.Pointer) { t.at, t.cell = at, cell }
 
-// mustReturn reports whether a signal ends a call that is waiting, or one that is not.
-func (t *thread) mustReturn(waiting bool) bool {
+// fence is a full barrier, given a private word. On arm64 it takes the load too.
+func fence(private *atomic.Int64) {
+	private.Add(1)
+	private.Load()
+}
+
+// mustReturn reports whether a signal ends a call that can be dropped where it is, or one that cannot.
+func (t *thread) mustReturn(droppable bool) bool {
 	signal := lab.Signal(t.signal.Load())
-	return signal == lab.Halt || signal == lab.Drop && waiting
+	return signal == lab.Halt || signal == lab.Drop && droppable
 }
 
 // breathe is called now and then from a loop.
 func (t *thread) breathe(in *instr) error {
 	t.show(in, nil)
-	if t.mustReturn(in.waits) {
+	if t.mustReturn(in.idles) {
 		return errSignalled
 	}
 	if in.waits {
@@ -73,6 +81,7 @@ func (t *thread) breathe(in *instr) error {
 	return nil
 }
 
+//go:norace
 func (t *thread) giveWay() {
 	runtime.Gosched()
 	if t.waited++; t.waited%16 == 0 {
@@ -81,7 +90,7 @@ func (t *thread) giveWay() {
 }
 
 func (t *thread) failure(in *instr, err error) error {
-	if lab.Signal(t.signal.Load()) >= lab.Drop { // its locks may have been taken from it
+	if lab.Signal(t.signal.Load()) == lab.Halt { // its locks may have been taken from it
 		return errSignalled
 	}
 	return fmt.Errorf("%s: %w", t.placeOf(in), err)
@@ -112,7 +121,7 @@ func (t *thread) perform(in *instr, state int) error {
 		}
 		*in.d.of(state) = t.draw(a, b)
 	case ir.Fence:
-		t.fence.Add(1)
+		fence(&t.fenced)
 	case ir.Yield:
 		runtime.Gosched()
 	case ir.Spin:
@@ -148,6 +157,9 @@ func (t *thread) synchronize(in *instr, state int, a int64) error {
 	if how == misused {
 		return t.failure(in, in.field.Misuse(in.op, index))
 	}
+	if t.droppable && in.field.Kind != ir.Chan && (in.op != ir.TryLock || v != 0) {
+		t.noteLock(in, cell)
+	}
 	if in.ok.at != nil {
 		*in.ok.of(state) = ir.Bit(ok)
 	}
@@ -161,14 +173,16 @@ func (t *thread) synchronize(in *instr, state int, a int64) error {
 func (t *thread) block(in *instr, cell unsafe.Pointer, a int64) (v int64, ok bool, how verdict) {
 	t.show(in, cell)
 	defer t.show(nil, nil)
-	switch in.op {
-	case ir.Send:
+	switch {
+	case in.field.Kind == ir.Chan && t.mustReturn(true):
+		return 0, false, mustWait
+	case in.op == ir.Send:
 		return 0, false, (*channel)(cell).send(a, t.wake)
-	case ir.Recv:
+	case in.op == ir.Recv:
 		return (*channel)(cell).receive(t.wake)
 	default:
 		awaitLock(in.op, in.field.Kind, cell)
-		if t.mustReturn(true) { // the lock was pried open, and the next waiter needs that too
+		if t.mustReturn(false) { // the lock was pried open, and the next waiter needs that too
 			pry(in.field.Kind, cell)
 			return 0, false, mustWait
 		}
@@ -188,12 +202,14 @@ func (t *thread) spin(in *instr, turns int64) error {
 	return nil
 }
 
+//go:norace
 func (t *thread) sleep(in *instr, d time.Duration) error {
 	t.show(in, nil)
+	t.waited++
 	if t.timer == nil {
 		t.timer = time.NewTimer(d)
 	}
-	for t.timer.Reset(d); !t.mustReturn(in.waits); {
+	for t.timer.Reset(d); !t.mustReturn(in.idles); {
 		select {
 		case <-t.timer.C:
 			return nil

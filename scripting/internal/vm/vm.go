@@ -3,7 +3,8 @@
 // Stress mode keeps each cell of the state as a column, with one element for
 // each cycle in flight, and runs an instruction over a span of cycles before the
 // next (column.go). Each cycle still sees its actors in program order on real
-// CPUs. The other modes have one state, and run it a call at a time (scalar.go).
+// CPUs. The other modes have one state, and run it a call at a time (scalar.go),
+// unless lockstep threads must be switched on one CPU.
 //
 // Functions that touch the state, or what a thread shows to the watchdog, race
 // on purpose and are marked go:norace.
@@ -90,6 +91,8 @@ func (s *subject) After(ctx context.Context, run lab.Result, t *lab.Tally) error
 	}
 	return s.hooks.After(ctx, s.kept(), run, t)
 }
+
+func (*subject) Close() {}
 
 func (s *subject) Where(hook string) string {
 	if s.hooks.Where == nil {

@@ -225,3 +225,37 @@ func TestThroughputDropsOnlyCallsThatWaitInVain(t *testing.T) {
 		actors = { function(s) s.mu:lock() end, function() end } }`
 	run(t, leak, runs.Settings{}, lab.Hung)
 }
+
+func TestThroughputLetsCallsWaitFromOneSampleToTheNext(t *testing.T) {
+	const ordered = `return { mode = "throughput", duration = "30ms", state = { pipe = lab.chan(4), sent = 0, got = 0 }, actors = {
+		function(s) s.sent = s.sent + 1; s.pipe:send(s.sent) end,
+		function(s) s.got = s.got + 1; assert(s.pipe:recv() == s.got) end } }`
+	run(t, ordered, runs.Settings{}, lab.Passed)
+
+	const working = `return { mode = "throughput", cycles = 6, state = { n = lab.atomic(0) }, actors = {
+		function(s) local left = 300000; while left > 0 do left = left - 1; s.n:add(1) end end, function() end } }`
+	res := run(t, working, runs.Settings{}, lab.Passed)
+	if n := res.State["n"].Cells[0]; res.Cycles() != 6 || n != 300000*res.Sets[0].Calls.Actors[0].Calls {
+		t.Errorf("n is %d after %+v", n, res.Sets[0].Calls)
+	}
+}
+
+func TestAWaitingConsumerHidesNoDeadlock(t *testing.T) {
+	const script = `return { mode = "throughput", duration = "30ms", state = { mu = lab.mutex(), pipe = lab.chan(0) }, actors = {
+		function(s) s.mu:lock(); s.mu:lock() end, function(s) s.pipe:recv() end, function() end } }`
+	if message := run(t, script, runs.Settings{}, lab.Hung).Message; !strings.Contains(message, "waits to lock s.mu") {
+		t.Error(message)
+	}
+}
+
+func TestEndlessLoopsAreNamedAndHalted(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	const script = `return { threads = 2, fresh = true, state = { x = 0 }, actors = { function(s) s.x = 2
+		while true do s.x = 1 end end } }`
+	for _, settings := range eachEngine(10) {
+		settings.Stall = 300 * time.Millisecond
+		if message := run(t, script, settings, lab.Hung).Message; !strings.Contains(message, "t.lua:2: ") {
+			t.Errorf("%+v: %s", settings, message)
+		}
+	}
+}

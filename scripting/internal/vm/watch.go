@@ -34,7 +34,7 @@ func (g *stage) Look() []lab.Activity {
 	for i := range g.judges {
 		for _, t := range g.judges[i].thread {
 			if t.state != idle {
-				unfinished = append(unfinished, lab.Activity{Thread: i, Place: t.activity(i).Place, Doing: "is in the outcome function"})
+				unfinished = append(unfinished, lab.Activity{Thread: -1, Place: t.activity(i).Place, Doing: "is running"})
 			}
 		}
 	}
@@ -53,18 +53,19 @@ func (t *thread) seen() (*instr, unsafe.Pointer) {
 	return in, cell
 }
 
+//go:norace
 func (t *thread) activity(index int) lab.Activity {
 	in, cell := t.seen()
 	if in == nil {
 		return lab.Activity{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
 	}
-	a := lab.Activity{Thread: index, Place: t.placeOf(in), Doing: "is in a loop", Expectant: in.waits}
+	a := lab.Activity{Thread: index, Place: t.placeOf(in), Doing: "is in a loop", Expectant: in.waits, Droppable: in.idles, Turns: t.waited}
 	switch {
 	case cell != nil && in.field.Kind != ir.Chan:
 		a.Doing, a.Blocked = in.field.Awaits(in.source.Op, in.place.indexOf(cell)), holders(cell) != 0
-		a.Expectant = false
+		a.Expectant, a.Droppable = false, false
 	case cell != nil:
-		a.Doing, a.Blocked, a.Expectant = in.field.Awaits(in.op, in.place.indexOf(cell)), true, true
+		a.Doing, a.Blocked, a.Expectant, a.Droppable = in.field.Awaits(in.op, in.place.indexOf(cell)), true, true, true
 	case in.op == ir.Sleep:
 		a.Doing = "sleeps"
 	case in.op == ir.Call:
@@ -80,47 +81,33 @@ func (g *stage) placeOf(in *instr) string {
 }
 
 func (g *stage) Signal(signal lab.Signal) {
-	if signal == lab.Proceed {
-		g.proceed()
-		return
+	// Nothing may undo a failure's Halt, nor a late timer's Finish a Drop.
+	old := lab.Signal(g.signal.Load())
+	for old != lab.Halt && (signal != lab.Finish || old == lab.Proceed) && !g.signal.CompareAndSwap(int32(old), int32(signal)) {
+		old = lab.Signal(g.signal.Load())
 	}
-	// A timer's Finish may come after a failure's Halt.
-	for old := g.signal.Load(); old < int32(signal) && !g.signal.CompareAndSwap(old, int32(signal)); {
-		old = g.signal.Load()
-	}
-	if signal == lab.Finish || g.divided {
+	if g.divided || signal < lab.Drop && old != lab.Drop {
 		return
 	}
 	for _, t := range g.threads {
-		t.disturb()
+		t.notify(signal)
 	}
 }
 
-// disturb ends the thread's wait. A Go lock has no other way out than to be unlocked.
-func (t *thread) disturb() {
+// notify ends the thread's wait, or takes back the notice of a Drop that is over.
+func (t *thread) notify(signal lab.Signal) {
+	if signal == lab.Proceed && len(t.wake) > 0 {
+		<-t.wake
+	}
+	if signal < lab.Drop {
+		return
+	}
 	select {
 	case t.wake <- struct{}{}:
 	default:
 	}
-	if in, cell := t.seen(); cell != nil && in.field.Kind != ir.Chan {
+	// A Go lock has no other way out than to be unlocked.
+	if in, cell := t.seen(); signal == lab.Halt && cell != nil && in.field.Kind != ir.Chan {
 		pry(in.field.Kind, cell)
-	}
-}
-
-// proceed follows the return of all threads. Calls that were dropped give up their locks.
-func (g *stage) proceed() {
-	if lab.Signal(g.signal.Swap(int32(lab.Proceed))) < lab.Drop {
-		return
-	}
-	for _, t := range g.threads {
-		select {
-		case <-t.wake:
-		default:
-		}
-	}
-	for field, f := range g.program.Fields {
-		for i := int64(0); (f.Kind == ir.Mutex || f.Kind == ir.RWMutex) && i < int64(f.Len); i++ {
-			pry(f.Kind, g.memory.places[field].cell(i+1, 0))
-		}
 	}
 }

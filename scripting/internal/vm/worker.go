@@ -19,7 +19,7 @@ type worker struct {
 	hot         *hotLines
 	turn        int // the column that it is in
 	random      rand.PCG
-	fence       atomic.Int64
+	fenced      atomic.Int64
 	group       []*thread // scratch: its threads
 	interrupted []int     // positions in that group, the latest last
 
@@ -120,7 +120,7 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 	if w.interrupted = w.interrupted[:0]; len(threads) > 1 {
 		at = w.below(len(threads))
 	}
-	for left, waits, fresh := len(threads), 0, true; ; {
+	for left, turns, waited, fresh := len(threads), 0, false, true; ; {
 		t := threads[at]
 		if quantum > 0 {
 			w.quantum = 1 + w.below(2*quantum-1)
@@ -135,15 +135,15 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 		if err != nil || left == 0 {
 			return err
 		}
+		if turns++; turns%(max(left, 4)*t.patience()) == 0 {
+			if err := rest(threads); err != nil {
+				return err
+			}
+		}
 		switch {
 		case why == waiting:
-			if waits++; waits%(max(left, 4)*t.patience()) == 0 {
-				if err := rest(threads); err != nil {
-					return err
-				}
-			}
-			at = w.afterWait(at)
-		case why == finished && waits > 0: // the next in order may well be the next in turn
+			at, waited = w.afterWait(at), true
+		case why == finished && waited: // the next in order may well be the next in turn
 			at++
 		case t.divided:
 			if why == switched && len(w.interrupted) < 4*len(threads) {
@@ -159,7 +159,7 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 		// Threads on one CPU share its store buffer. Without a fence, one would see
 		// another's store before the rest of the machine does, which x86 never allows.
 		if fresh = threads[at] != t; fresh {
-			w.fence.Add(1)
+			fence(&w.fenced)
 		}
 	}
 }
@@ -175,7 +175,7 @@ func (w *worker) afterWait(at int) int {
 	return at
 }
 
-// patience is how often each thread may wait before its goroutine gives way.
+// patience is how many turns each thread may have before its goroutine gives way.
 func (t *thread) patience() int {
 	if t.crowded && !t.divided {
 		return 1
