@@ -10,6 +10,7 @@ import (
 	"github.com/contentionlab/contentionlab/internal/suggest"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
+	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripts"
 	"github.com/urfave/cli/v2"
 )
@@ -61,6 +62,7 @@ func choices() map[string]string {
 	return map[string]string{
 		"daemon": "status stop", "completion": spaced(shells), "examples": spaced(examples),
 		"--mode": spaced([]lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput}), "--format": spaced(formats.All()),
+		"--status": spaced(runs.Statuses()),
 	}
 }
 

@@ -18,6 +18,7 @@ func TestCompletionInRealShells(t *testing.T) {
 			for line, want := range map[string]string{
 				"lab pools": "poolsize", "lab run --fail-f": "--fail-fast", "lab examples pete": "peterson",
 				"lab run --mode str": "stress", "lab show 1 --format=mark": "markdown", "lab daemon sto": "stop",
+				"lab history --status inc": "inconclusive",
 			} {
 				got, err := exec.CommandContext(t.Context(), shell, "-c", complete, shell, line).CombinedOutput()
 				if err != nil || !strings.Contains(string(got), want) {

@@ -22,14 +22,9 @@ var assets embed.FS
 // shownLog is how many of its last lines a run's page shows.
 const shownLog = 200
 
-// statuses are those to filter by, the most asked for first.
-var statuses = []lab.Status{
-	lab.Failed, lab.Passed, lab.Running, lab.Queued, lab.Hung, lab.Inconclusive, lab.Errored, lab.Cancelled, lab.Interrupted,
-}
-
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style": page.Style, "line": report.Escape, "statuses": func() []lab.Status { return statuses },
+		"style": page.Style, "line": report.Escape, "statuses": runs.Statuses,
 		"report": func(d report.Document) (template.HTML, error) { return page.Fragment(d, "/runs/") },
 	}).ParseFS(assets, "assets/*.html", "assets/*.css"))
 })
