@@ -171,6 +171,10 @@ func gaps(c curve) []int {
 			fewest := math.Ceil((1 - tolerance) * best.rate.Median / lo.rate.Median * float64(lo.Copies))
 			guess := int(min(max(fewest, float64(lo.Copies+step)), float64(hi-step)))
 			counts = slices.Compact([]int{guess, (guess + hi) / 2})
+			// If the count below is off the line but not far from the best, it may only have been unlucky.
+			if lo.rate.Samples < fewestSamples && !c.linear(lo) && lo.rate.Median > best.rate.Median*2/3 {
+				counts = []int{lo.Copies, guess}
+			}
 		}
 	}
 	if knee+1 < len(c) {

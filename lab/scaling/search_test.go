@@ -100,6 +100,16 @@ func TestSearchFindsTheKneeOfSlowCalls(t *testing.T) {
 	}
 }
 
+func TestSearchGivesAnUnluckyCountAnotherTry(t *testing.T) {
+	search := scaling.Search(0, 32)
+	search(nil)
+	sets := measure(plateau(time.Millisecond, 8), 0, 1, 1, 2, 4, 8, 16, 32)
+	sets[3].Samples[0] *= 0.75
+	if counts, _ := search(sets); !slices.Contains(counts, 8) {
+		t.Errorf("tries %v next", counts)
+	}
+}
+
 func TestSearchFindsAPeakBetweenDoublings(t *testing.T) {
 	peak := func(n float64) float64 { return 1e6 * min(n, 12*12/n) }
 	sets, _ := system{rate: peak, noise: 0.01}.run(scaling.Search(0, 0), 1)
