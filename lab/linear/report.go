@@ -38,7 +38,7 @@ type Report struct {
 
 	Scenarios  int64 // how many were raced
 	Tries      int64 // how many fresh objects they were raced on
-	Overlapped int64 // tries in which two threads were seen under way at once; about half are watched
+	Overlapped int64 // tries in which two threads were seen under way at once; not every try is watched
 	Elapsed    time.Duration
 }
 

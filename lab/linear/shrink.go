@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -162,10 +163,11 @@ func (s scenario) onlyRacing(a, b int, keepOthers bool) scenario {
 	return calls
 }
 
-// drop removes runs of calls from some parts, long runs first.
+// drop removes runs of calls from some parts, long runs first. After the whole,
+// their lengths are powers of two, as the periods of things that wrap around mostly are.
 func (s *shrinker[T]) drop(ctx context.Context, first, last int) {
 	from, to := s.best.calls.span(first, last)
-	for size := to - from; size > 0; size = (size + min(size-1, 1)) / 2 {
+	for size := to - from; size > 0; size = 1 << bits.Len(uint(size-1)) / 2 {
 		for at := from; at < to; {
 			if !s.try(ctx, s.best.calls.without(at, min(at+size, to))) {
 				at += size
