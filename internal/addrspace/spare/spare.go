@@ -1,4 +1,4 @@
-// Package spare, when imported, starts the program over with thriftier threads
+// Package spare starts the program that imports it over, with thriftier threads,
 // if `ulimit -v` is set. Otherwise their arenas and stacks take what the Go
 // runtime leaves, and the heap cannot grow. glibc reads both sizes only at the start.
 //
