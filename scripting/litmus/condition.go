@@ -28,7 +28,9 @@ func (p *parser) finalState() {
 	if p.accept("locations") {
 		p.expect("[")
 		for !p.done() && !p.at("]") {
-			p.observe()
+			if at := p.observe(); identifier.MatchString(p.peek(0).text) {
+				at.declared = p.intType()
+			}
 			if !p.at("]") {
 				p.expect(";")
 			}
@@ -40,6 +42,8 @@ func (p *parser) finalState() {
 	switch {
 	case p.done():
 		return
+	case p.at("observed"):
+		p.fail(first.line, `observed is not supported; write exists, with /\ for each ; and \/ for each "and"`)
 	case p.at("filter"):
 		p.fail(first.line, `filter is not supported, because a run counts every cycle; join it to the condition with /\`)
 	case p.accept("~", "not"):
@@ -56,7 +60,7 @@ func (p *parser) finalState() {
 }
 
 func (p *parser) observe() *place {
-	at := p.place()
+	at := p.holdingNumber(p.place())
 	at.observed = true
 	return at
 }

@@ -71,6 +71,7 @@ type place struct {
 	rank     int // of a register among its thread's
 	line     int // of its first mention
 	init     int64
+	points   *place  // the location whose address a register holds throughout
 	declared intType // zero if the test gives it no type
 	bits     int     // of its widest access
 	locked   bool

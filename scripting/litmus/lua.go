@@ -46,10 +46,10 @@ func (t *test) lua(interesting []string) string {
 // all, where they cannot disturb the accesses under test.
 func (t *test) writeActor(b *strings.Builder, thread int) {
 	const indent = "      "
-	registers := slices.DeleteFunc(slices.Clone(t.places), func(at *place) bool { return at.thread != thread })
+	registers := slices.DeleteFunc(slices.Clone(t.places), func(at *place) bool { return at.thread != thread || at.points != nil })
 	fmt.Fprintf(b, "    P%d = function(s)\n", thread)
 	for _, at := range registers {
-		fmt.Fprintf(b, "%slocal %s = %d\n", indent, at.name, at.init)
+		fmt.Fprintf(b, "%slocal %s = %s\n", indent, at.name, literal(at.init))
 	}
 	for _, in := range t.threads[thread] {
 		fmt.Fprintf(b, "%s%-32s %s%d: %s\n", indent, t.statement(in), originMark, in.line, in.text)
@@ -105,10 +105,18 @@ func (t *test) convert(typ intType, value string) string {
 	return "(" + value + " + 0x80000000) % 0x100000000 - 0x80000000"
 }
 
+// literal spells a constant in an actor, whose arithmetic has all 64 bits.
+func literal(v int64) string {
+	if exact(v) {
+		return strconv.FormatInt(v, 10)
+	}
+	return fmt.Sprintf("(%d * 0x100000000 + %d)", v>>32, uint32(v))
+}
+
 func (o operand) read() string {
 	switch {
 	case o.place == nil:
-		return strconv.FormatInt(o.value, 10)
+		return literal(o.value)
 	case !o.inMemory():
 		return o.place.name
 	case o.place.locked:

@@ -19,7 +19,7 @@ type parser struct {
 
 var (
 	// Comments may come before the architecture and the test's name.
-	heading    = regexp.MustCompile(`^[\s\x{FEFF}]*(?:(?s:\(\*.*?\*\))\s*)*(\w*)[ \t]*([^\s{"]*)`)
+	heading    = regexp.MustCompile(`^[\s\x{FEFF}]*(?:(?s:\(\*.*?\*\))\s*)*(\w*)[ \t]*([^\s{"(;]*)`)
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
@@ -49,6 +49,8 @@ func (p *parser) heading(text string) int {
 
 var intTypes = map[string]intType{
 	"int": {32, false}, "int32_t": {32, false}, "unsigned": {32, true}, "uint32_t": {32, true},
+	"char": {8, false}, "int8_t": {8, false}, "uint8_t": {8, true},
+	"short": {16, false}, "int16_t": {16, false}, "uint16_t": {16, true},
 	"long": {64, false}, "int64_t": {64, false}, "uint64_t": {64, true},
 }
 
@@ -61,11 +63,12 @@ func (p *parser) initialState() {
 		var typ intType
 		if after := p.peek(1).text; identifier.MatchString(p.peek(0).text) && !slices.Contains([]string{"=", ":", ";", "}"}, after) {
 			typ = p.intType()
+			p.accept("*")
 		}
 		at := p.place()
 		at.declared = cmp.Or(typ, at.declared)
 		if p.accept("=") {
-			at.init = p.number()
+			p.initialValue(at)
 		}
 		if !p.at("}") {
 			p.expect(";")
@@ -75,11 +78,21 @@ func (p *parser) initialState() {
 	p.accept(";")
 }
 
+func (p *parser) initialValue(at *place) {
+	if at.thread != inMemory && (p.accept("&") || identifier.MatchString(p.peek(0).text)) {
+		at.points = p.location()
+		return
+	}
+	if at.init = p.number(); at.thread == inMemory && !exact(at.init) {
+		p.fail(p.taken.line, "%s is too large; a location must start within 2^53 of zero", p.taken.text)
+	}
+}
+
 func (p *parser) intType() intType {
 	name := p.take()
 	typ, ok := intTypes[strings.ToLower(name.text)]
 	if !ok {
-		p.fail(name.line, "type %s is not supported; use int, int32_t, uint32_t, int64_t or uint64_t", name.text)
+		p.fail(name.line, "type %s is not supported; use int, or one with a size such as uint64_t", name.text)
 	}
 	return typ
 }
@@ -105,9 +118,7 @@ func (p *parser) place() *place {
 
 func (p *parser) location() *place {
 	name := p.peek(0)
-	if _, _, ok := p.findRegister(name.text); ok || name.text == "%" {
-		p.fail(name.line, "addressing memory through a register is not supported; name the location")
-	} else if !identifier.MatchString(name.text) {
+	if _, _, register := p.findRegister(name.text); register || !identifier.MatchString(name.text) {
 		p.unexpected("the name of a location")
 	}
 	at := p.intern(place{thread: inMemory, name: p.take().text, line: name.line})
@@ -118,29 +129,31 @@ func (p *parser) location() *place {
 }
 
 // The registers by size, in herd7's order. X86 has the first eight of 32 bits.
-var (
-	registers32 = strings.Fields("eax ebx ecx edx esi edi ebp esp r8d r9d r10d r11d r12d r13d r14d r15d")
-	registers64 = strings.Fields("rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15")
-)
+var registers = map[int][]string{
+	8:  strings.Fields("al bl cl dl sil dil bpl spl r8b r9b r10b r11b r12b r13b r14b r15b"),
+	16: strings.Fields("ax bx cx dx si di bp sp r8w r9w r10w r11w r12w r13w r14w r15w"),
+	32: strings.Fields("eax ebx ecx edx esi edi ebp esp r8d r9d r10d r11d r12d r13d r14d r15d"),
+	64: strings.Fields("rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15"),
+}
 
 func (p *parser) findRegister(name string) (rank, bits int, ok bool) {
-	name = strings.ToLower(name)
-	if rank = slices.Index(registers64, name); rank >= 0 {
-		return rank, 64, p.att
+	for bits, names := range registers {
+		if rank = slices.Index(names, strings.ToLower(name)); rank >= 0 {
+			return rank, bits, p.att || bits == 32 && rank < 8
+		}
 	}
-	rank = slices.Index(registers32, name)
-	return max(rank, 0), 32, rank >= 0 && (p.att || rank < 8)
+	return 0, 32, false
 }
 
 // register reads a register's name, and returns it with the size that the name gives it.
 func (p *parser) register(thread int) (*place, int) {
 	rank, bits, ok := p.findRegister(p.peek(0).text)
-	names := registers32
+	names := registers[32]
 	if p.att {
-		names = registers64
+		names = registers[64]
 	}
 	if !ok {
-		p.unexpected("a whole register such as " + names[0])
+		p.unexpected("a register such as " + names[0])
 	}
 	return p.intern(place{thread: thread, name: names[rank], rank: rank, line: p.take().line}), bits
 }
@@ -154,8 +167,8 @@ func (p *parser) intern(at place) *place {
 	return p.byField[field]
 }
 
-// maxExact bounds the integers that Lua's numbers hold.
-const maxExact = 1 << 53
+// exact reports whether one of Lua's numbers holds the integer.
+func exact(v int64) bool { return -1<<53 <= v && v <= 1<<53 }
 
 func (p *parser) number() int64 {
 	word, base := p.peek(0), 10
@@ -164,18 +177,17 @@ func (p *parser) number() int64 {
 	}
 	n, ok := new(big.Int).SetString(word.text[:min(len(word.text), 40)], base)
 	if !ok {
-		p.unexpected("a number (addresses are not supported as values)")
+		p.unexpected("a number (only a register can start with an address)")
 		return 0
 	}
 	p.take()
-	v := n.Int64()
 	if n.IsUint64() {
-		v = int64(n.Uint64())
+		return int64(n.Uint64())
 	}
-	if n.BitLen() > 64 || v > maxExact || v < -maxExact {
-		p.fail(word.line, "%.40s is too large; a constant must lie within 2^53 of zero", word.text)
+	if !n.IsInt64() {
+		p.fail(word.line, "%.40s is too large for 64 bits", word.text)
 	}
-	return v
+	return n.Int64()
 }
 
 // check judges what only the whole test shows.
@@ -191,9 +203,23 @@ func (p *parser) check() {
 	if len(p.observed()) == 0 {
 		p.fail(p.conditionLine, "the test has no outcome; name a register or location in a condition, as in exists (x=1)")
 	}
-	code := slices.Concat(p.threads...)
-	p.wraps = p.largestValue(code) > math.MaxInt32
+	p.checkSizes(slices.Concat(p.threads...))
+}
+
+// checkSizes refuses the sizes that are supported only where they cannot matter.
+func (p *parser) checkSizes(code []instr) {
+	largest := p.largestValue(code)
+	narrow := func(bits, line int, what string) {
+		if bits < 32 && largest >= math.Ldexp(1, bits-1) {
+			p.fail(line, "%s: %d bits are supported only where no value can be negative or reach 2^%d; use 32 or 64", what, bits, bits-1)
+		}
+	}
+	for _, at := range p.places {
+		narrow(at.typ().bits, at.line, at.field())
+	}
+	p.wraps = largest > math.MaxInt32
 	for _, in := range code {
+		narrow(in.bits, in.line, in.text)
 		for _, o := range []operand{in.dst, in.src} {
 			if p.wraps && o.inMemory() && in.bits != o.place.typ().bits {
 				p.fail(in.line, "%s: a %d-bit access to a %d-bit location is not supported with negative or large values; use one size",

@@ -13,7 +13,7 @@ func (p *parser) program() {
 		p.threads = append(p.threads, nil)
 	}
 	p.expect(";")
-	for !p.done() && !p.at("locations", "filter", "exists", "forall", "final", "~", "not", "(") {
+	for !p.done() && !p.at("locations", "filter", "exists", "forall", "final", "observed", "~", "not", "(") {
 		p.row()
 	}
 }
@@ -35,7 +35,7 @@ var mnemonics = map[string]struct {
 	operands int
 }{"mov": {mov, 2}, "add": {add, 2}, "inc": {add, 1}, "xchg": {xchg, 2}, "mfence": {mfence, 0}}
 
-var suffixBits = map[byte]int{'l': 32, 'q': 64}
+var suffixBits = map[byte]int{'b': 8, 'w': 16, 'l': 32, 'q': 64}
 
 func (p *parser) instruction(thread int) instr {
 	first := p.peek(0)
@@ -78,14 +78,14 @@ func (p *parser) mnemonic(in *instr) int {
 	}
 	word := p.take()
 	name := strings.ToLower(word.text)
-	if in.bits = suffixBits[name[len(name)-1]]; in.bits == 32 || in.bits == 64 && p.att {
+	if in.bits = suffixBits[name[len(name)-1]]; in.bits == 32 || in.bits != 0 && p.att {
 		name = name[:len(name)-1]
 	}
 	m, ok := mnemonics[name]
 	if p.at(":") {
 		p.fail(word.line, "label %.40s: labels and jumps are not supported; write a test with branches as a Lua script", word.text)
 	} else if !ok {
-		p.fail(word.line, "instruction %.40s is not supported; lab reads MOV, MFENCE, XCHG, and INC and ADD with or without LOCK, on 32 and 64 bits", word.text)
+		p.fail(word.line, "instruction %.40s is not supported; lab reads MOV, MFENCE, XCHG, and INC and ADD with or without LOCK", word.text)
 	}
 	in.op = m.op
 	return m.operands
@@ -95,10 +95,10 @@ func (p *parser) operand(thread int, in *instr) operand {
 	switch {
 	case p.accept("["):
 		defer p.expect("]")
-		return operand{place: p.location()}
+		return operand{place: p.address(thread)}
 	case p.accept("("):
 		defer p.expect(")")
-		return operand{place: p.location()}
+		return operand{place: p.address(thread)}
 	case p.accept("$") || !p.at("%") && !identifier.MatchString(p.peek(0).text):
 		return operand{value: p.number()}
 	}
@@ -107,7 +107,26 @@ func (p *parser) operand(thread int, in *instr) operand {
 	if in.bits = cmp.Or(in.bits, bits); in.bits != bits {
 		p.fail(in.line, "%s has %d bits, but the instruction works on %d", p.taken.text, bits, in.bits)
 	}
-	return operand{place: at}
+	return operand{place: p.holdingNumber(at)}
+}
+
+// address reads a location's name, or a register that the initial state points at one.
+func (p *parser) address(thread int) *place {
+	if _, _, ok := p.findRegister(p.peek(0).text); !ok && !p.accept("%") {
+		return p.location()
+	}
+	at, _ := p.register(thread)
+	if at.points == nil {
+		p.fail(p.taken.line, "%s holds no address; name the location, or give the register one in the initial state, as in %s=x", at.name, at.field())
+	}
+	return cmp.Or(at.points, at)
+}
+
+func (p *parser) holdingNumber(at *place) *place {
+	if at.points != nil {
+		p.fail(p.taken.line, "%s holds an address, so it can only be used to reach %s", at.field(), at.points.name)
+	}
+	return at
 }
 
 // fault says why x86 has no such instruction, or returns "".
