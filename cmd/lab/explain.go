@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/cpu"
 	"github.com/contentionlab/contentionlab/internal/worker"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/report"
@@ -66,8 +68,10 @@ type explained struct {
 
 // A worker takes many scripts, since starting one costs more than a litmus test does.
 const (
-	mostPerWorker = 256
-	workerTurn    = 500 * time.Millisecond
+	fewestPerWorker = 16
+	mostPerWorker   = 256
+	mostWorkers     = 4 // at once; each may fill a script's memory
+	workerTurn      = 500 * time.Millisecond
 )
 
 var explainJob = worker.Job[question, explained]{Name: "explain", Do: explainSome}
@@ -135,34 +139,63 @@ func explainScripts(c *cli.Context) error {
 		return err
 	}
 	q := question{Outcome: get[string](c, "outcome"), Budget: get[time.Duration](c, "duration"), JSON: c.Bool("json")}
-	worst, most, gap := exitOK, mostPerWorker, ""
-	for len(requests) > 0 {
+	var shares []chan explained
+	for share := range slices.Chunk(requests, max(fewestPerWorker, len(requests)/min(cpu.Usable(), mostWorkers)+1)) {
+		answers := make(chan explained, len(share))
+		shares = append(shares, answers)
+		go q.ask(c, share, answers)
+	}
+	worst, gap := exitOK, ""
+	for _, answers := range shares {
+		for a := range answers {
+			if err := a.print(c, &gap); err != nil {
+				return err
+			}
+			worst = max(worst, a.Exit)
+		}
+	}
+	if c.Err() != nil {
+		return exitStopped
+	}
+	return worst
+}
+
+// ask has one worker after another explain the scripts.
+func (q question) ask(c *cli.Context, requests []runs.Request, answers chan<- explained) {
+	defer close(answers)
+	for most := mostPerWorker; len(requests) > 0; {
 		q.Requests = requests[:min(len(requests), most)]
 		a, err := callJob(c, explainJob, q)
 		switch {
 		case c.Err() != nil:
-			return exitStopped
+			return
 		case err != nil && len(q.Requests) > 1: // the worker died; one script at a time shows of which
 			most = 1
 			continue
 		case err != nil:
 			a = explained{Scripts: 1, Exit: exitFault, Error: worker.Blame(requests[0].File, err).Error()}
-		case q.JSON:
-			if _, err := io.Copy(c.App.Writer, flate.NewReader(bytes.NewReader(a.Lines))); err != nil {
-				return err
-			}
 		}
-		for _, d := range a.Documents {
-			fmt.Fprint(c.App.Writer, gap)
-			if err := d.WriteText(c.App.Writer); err != nil {
-				return err
-			}
-			gap = "\n"
-		}
-		if a.Error != "" {
-			say(c.App.ErrWriter, "lab: "+a.Error)
-		}
-		worst, requests = max(worst, a.Exit), requests[a.Scripts:]
+		answers <- a
+		requests = requests[a.Scripts:]
 	}
-	return worst
+}
+
+// print writes the gap before each document, and sets it after the first.
+func (a *explained) print(c *cli.Context, gap *string) error {
+	if a.Lines != nil {
+		if _, err := io.Copy(c.App.Writer, flate.NewReader(bytes.NewReader(a.Lines))); err != nil {
+			return err
+		}
+	}
+	for _, d := range a.Documents {
+		fmt.Fprint(c.App.Writer, *gap)
+		if err := d.WriteText(c.App.Writer); err != nil {
+			return err
+		}
+		*gap = "\n"
+	}
+	if a.Error != "" {
+		say(c.App.ErrWriter, "lab: "+a.Error)
+	}
+	return nil
 }
