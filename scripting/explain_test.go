@@ -72,6 +72,9 @@ func TestExplainKnowsTheActorLanguage(t *testing.T) {
 		{"stores keep their order", `function(s) s.x = 1; s.y = 1 end, function(s) s.a = s.y; s.b = s.x end`, ab, "0_0 0_1 1_1"},
 		{"loops", `function(s) lab.increment(s.a, 3) end`, `threads = 2, ` + onlyA, "2 3 4 5 6"},
 		{"many like threads", `function(s) s.mu:lock(); s.a = s.a + 1; s.mu:unlock() end`, `threads = 50, ` + onlyA, "50"},
+		{"a large search strides through locks", `function(s) for i = 1, 20 do s.mu:lock(); s.a = s.a + 1; s.mu:unlock() end end`, `threads = 4, ` + onlyA, "80"},
+		{"a load of a cell that only its thread writes", "function(s) s.x = 1; s.a = s.x + 2 * s.y end, function(s) s.y = 1; s.b = s.y + 2 * s.x end", ab,
+			"1_1* 1_3 3_1 3_3"},
 		{"adds commute", `function(s) lab.increment(s.n, 100) end`, `threads = 8, outcome = { "n" }`, "800"},
 		{"private loops", `function(s, id) lab.increment(s.cells[id], 50000) end`, `threads = 3, outcome = { "cells" }`, "50000_50000_50000"},
 		{"random", `function(s) s.cells[lab.random(1, 3)] = 1 end`, `outcome = { "cells" }`, "0_0_1 0_1_0 1_0_0"},
@@ -139,6 +142,14 @@ func TestWitnessNamesTheBufferedStoreAndEveryFence(t *testing.T) {
 	}
 }
 
+func TestWitnessBuffersNoMoreStoresThanItMust(t *testing.T) {
+	w := modelled(t, `function(s) s.x = 1; s.cells[1] = s.x; s.a = s.y end, function(s) s.y = 1; s.cells[2] = s.y; s.b = s.x end`, ab)
+	steps := explained(t, w, ExplainOptions{Outcome: "0_0"}).Outcomes[0].Witness.Steps
+	if strings.Count(fmt.Sprint(steps), "into its buffer") != 1 {
+		t.Errorf("got %+v", steps)
+	}
+}
+
 func TestWitnessIsShortest(t *testing.T) {
 	w := modelled(t, `function(s) while s.x == 0 do end end, function(s) s.x = 1 end, function(s) s.y = 1 end,
 		function(s) assert(s.y == 0) end`, onlyA)
@@ -160,6 +171,33 @@ func TestExplainStopsAtItsBudget(t *testing.T) {
 	defer cancel()
 	if _, err := w.Explain(ctx, ExplainOptions{}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestExplainListsNoMoreThanTheLimitOfOutcomes(t *testing.T) {
+	e := explained(t, modelled(t, `function(s) s.a = lab.random(1, 70000) end`, onlyA), ExplainOptions{})
+	if e.Complete || len(e.Outcomes) != lab.MaxOutcomes {
+		t.Errorf("got %d outcomes, complete = %v", len(e.Outcomes), e.Complete)
+	}
+}
+
+func TestExplainSamplesStoreBuffersWhereTheyAreTooMany(t *testing.T) {
+	const filterLock = `function(s, id)
+		for level = 1, 2 do
+			s.cells[id] = level
+			if level == 1 then s.x = id else s.y = id end
+			for k = 1, 3 do while k ~= id and s.cells[k] >= level and (level == 1 and s.x or s.y) == id do end end
+		end
+		s.a = s.a + 1; s.cells[id] = 0 end`
+	w := modelled(t, filterLock, `threads = 3, `+onlyA)
+	start, err := w.start(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	cycle := w.cycle(start)
+	cycle.Copies, cycle.Wanted = 3, explain.Outcome.Forbidden
+	if e, _ := cycle.Explain(t.Context(), markWork/20); e.Complete || !strings.Contains(summary(e), "2*") {
+		t.Errorf("got %s", summary(e))
 	}
 }
 
@@ -213,6 +251,7 @@ func BenchmarkExplain(b *testing.B) {
 	for name, c := range map[string][2]string{
 		"store buffering": {storeThenLoad, ab},
 		"increments":      {`function(s) lab.increment(s.a, 5) end`, `threads = 3, ` + onlyA},
+		"locks":           {`function(s) for i = 1, 10 do s.mu:lock(); s.a = s.a + 1; s.mu:unlock() end end`, `threads = 8, ` + onlyA},
 		"storing spin":    {fmt.Sprintf(politeLock, ""), `threads = 2, ` + onlyA},
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -177,7 +177,7 @@ func (a *arranger) seek(goal int) {
 			path = append(path, blocker)
 		default:
 			at := slices.Index(path, blocker)
-			at += slices.IndexFunc(path[at:], func(j int) bool { return a.tasks[j].done || len(a.tasks[j].after) == 0 })
+			at += a.overtaker(path[at:])
 			a.tasks[path[at]].behind = noTask
 			for _, j := range path[at+1:] {
 				a.tasks[j].sought = false
@@ -185,6 +185,18 @@ func (a *arranger) seek(goal int) {
 			path = path[:at+1]
 		}
 	}
+}
+
+// overtaker returns the place in a circle of a task that only a buffered store
+// holds up. It starts from a shared access: a private one that went ahead by
+// itself would show a buffer that explains nothing.
+func (a *arranger) overtaker(circle []int) int {
+	free := func(i int) bool { return a.tasks[i].done || len(a.tasks[i].after) == 0 }
+	from := max(0, slices.IndexFunc(circle, func(i int) bool {
+		e := a.trace[i]
+		return a.tasks[i].behind != noTask && !a.threads[e.thread].sites[e.pc].private
+	}))
+	return (from + slices.IndexFunc(slices.Concat(circle[from:], circle[:from]), free)) % len(circle)
 }
 
 func (a *arranger) emit(i int) {

@@ -9,7 +9,7 @@ import (
 // by its size and its moves, so that a limit on work bounds the time, and yet
 // gives the same answer on every machine.
 const (
-	workPerMove  = 16
+	workPerMove  = 14
 	bytesPerWork = 2
 	// WorkPerMillisecond is about what a current CPU gets through.
 	WorkPerMillisecond = 75_000
@@ -44,6 +44,11 @@ func (b *budget) check() bool {
 		b.nextCheck = min(b.work+WorkPerMillisecond, b.limit)
 	}
 	return b.err != nil
+}
+
+// charge counts the work of going to or from the state with the key.
+func (m *machine) charge(key []byte) {
+	m.budget.work += int64(workPerMove + len(m.threads) + len(key)/bytesPerWork)
 }
 
 // extra returns a budget for tidying up, which outlasts b's deadline.

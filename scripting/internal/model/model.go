@@ -5,7 +5,8 @@
 // states breadth first. These keep the states few, and none changes an answer:
 // registers that are dead are dropped, like threads are sorted, steps that no
 // other thread can tell are run at once, a store is buffered only if a load can
-// overtake it, and of moves that commute only one order is tried.
+// overtake it, of moves that commute only one order is tried, and a state with
+// one way on need not be stored.
 package model
 
 import (

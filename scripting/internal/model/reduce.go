@@ -90,3 +90,29 @@ func (m *machine) rivals(a agent, futures []footprint) (set agentSet) {
 	}
 	return set
 }
+
+// stride makes a move towards a new node. In a large search it goes on for as
+// long as nothing else can happen, as inside a lock that the others wait for, so
+// that those states are never stored. It ends where a loop goes round.
+func (m *machine) stride(a agent, choice int64, to node) {
+	t := m.threadOf(a)
+	pc := t.pc
+	m.move(a, choice)
+	for to >= m.fine && !m.plain && t.pc > pc && m.alone(t) {
+		pc = t.pc
+		m.budget.work += workPerMove
+		m.move(t.agent(), 0)
+	}
+}
+
+// alone reports whether the only move is the thread's next step.
+func (m *machine) alone(t *thread) bool {
+	for i := range m.threads {
+		other := &m.threads[i]
+		if len(other.buffer) > 0 || other != t && m.choices(other.agent()) > 0 {
+			return false
+		}
+		m.budget.work++
+	}
+	return m.choices(t.agent()) == 1
+}

@@ -105,7 +105,7 @@ func (s *search) stepTo(m *machine, n node) bool {
 		}
 		for choice := first; choice < end && !m.budget.spent(); choice++ {
 			m.stride(o.agent, choice, n)
-			m.budget.work += int64(workPerMove + len(key)/bytesPerWork)
+			m.charge(key)
 			if s.buf = m.encode(s.buf[:0], !m.plain); bytes.Equal(s.buf, key) {
 				m.commit()
 				return true

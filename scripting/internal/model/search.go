@@ -81,7 +81,7 @@ func (s *search) within(maxStates int) bool {
 // visit goes to a state, notes what it shows, and reports whether any agent can move there.
 func (s *search) visit(n node) bool {
 	s.decode(s.key(n))
-	s.budget.work += int64(workPerMove + len(s.key(n))/bytesPerWork)
+	s.charge(s.key(n))
 	s.enabled = s.options(s.enabled[:0])
 	for i := range s.threads {
 		if t := &s.threads[i]; t.status == failed {
@@ -205,7 +205,7 @@ func (s *search) follow(n node, a agent, choice int64) node {
 	s.stride(a, choice, node(s.nodes.len))
 	s.buf = s.encode(s.buf[:0], !s.plain)
 	s.undo()
-	s.budget.work += int64(workPerMove + len(s.buf)/bytesPerWork)
+	s.charge(s.buf)
 	return s.add(s.buf, n, choice)
 }
 

@@ -42,38 +42,38 @@ func (c *class) accesses() iter.Seq2[*ir.Instr, *site] {
 	}
 }
 
-// findPrivate marks the sites at which threads cannot affect each other. A field
-// with any unknown index is judged whole, so that all accesses to a cell agree.
+// findPrivate marks the sites at which threads cannot affect each other.
 func (p *program) findPrivate() {
-	whole := make([]bool, len(p.Fields))
+	users := p.parties(func(ir.Op) bool { return true })
+	writers := p.parties(func(op ir.Op) bool { return op != ir.Load })
 	for _, c := range p.classes {
 		for in, s := range c.accesses() {
-			whole[in.Field] = whole[in.Field] || s.cell == anyCell
-		}
-	}
-	unit := func(in *ir.Instr, s *site) cell {
-		if whole[in.Field] {
-			return p.first[in.Field]
-		}
-		return s.cell
-	}
-	users, writers := map[cell]party{}, map[cell]party{}
-	for _, c := range p.classes {
-		for in, s := range c.accesses() {
-			u := unit(in, s)
-			if users[u] = users[u].with(c); in.Op != ir.Load {
-				writers[u] = writers[u].with(c)
-			}
-		}
-	}
-	for _, c := range p.classes {
-		for in, s := range c.accesses() {
-			rivals := users[unit(in, s)]
+			rivals := users(in.Field, s.cell)
 			if in.Op == ir.Load {
-				rivals = writers[unit(in, s)]
+				rivals = writers(in.Field, s.cell)
 			}
 			s.private = p.Fields[in.Field].Kind.Holds() && (rivals.some == nil || !rivals.with(c).many)
 		}
+	}
+}
+
+// parties returns who may do one of some operations to a site's cell. A field
+// where one has an unknown index is judged whole, so that all of them agree.
+func (p *program) parties(counts func(ir.Op) bool) func(field int, at cell) party {
+	ofCell, ofField, whole := map[cell]party{}, make([]party, len(p.Fields)), make([]bool, len(p.Fields))
+	for _, c := range p.classes {
+		for in, s := range c.accesses() {
+			if counts(in.Op) {
+				ofCell[s.cell], ofField[in.Field] = ofCell[s.cell].with(c), ofField[in.Field].with(c)
+				whole[in.Field] = whole[in.Field] || s.cell == anyCell
+			}
+		}
+	}
+	return func(field int, at cell) party {
+		if whole[field] || at == anyCell {
+			return ofField[field]
+		}
+		return ofCell[at]
 	}
 }
 

@@ -144,17 +144,27 @@ func (s *state) encode(key []byte, symmetric bool) []byte {
 	return append(key, s.sharedKey...)
 }
 
+// encodeSorted adds the touched threads last, for in a search the others are sorted already.
 func (s *state) encodeSorted(key []byte, threads []thread) []byte {
 	s.scratch, s.keys = s.scratch[:0], s.keys[:0]
 	for i := range threads {
-		own := threads[i].key
-		if start := len(s.scratch); threads[i].touched {
-			s.scratch = threads[i].encode(s.scratch)
-			own = s.scratch[start:]
+		if !threads[i].touched {
+			s.keys = append(s.keys, threads[i].key)
 		}
-		s.keys = append(s.keys, own)
 	}
-	slices.SortFunc(s.keys, bytes.Compare)
+	if !slices.IsSortedFunc(s.keys, bytes.Compare) {
+		slices.SortFunc(s.keys, bytes.Compare)
+	}
+	for _, t := range s.touched {
+		if start := len(s.scratch); t.class == threads[0].class {
+			s.scratch = t.encode(s.scratch)
+			own, at := s.scratch[start:], len(s.keys)
+			for s.keys = append(s.keys, nil); at > 0 && bytes.Compare(own, s.keys[at-1]) < 0; at-- {
+				s.keys[at] = s.keys[at-1]
+			}
+			s.keys[at] = own
+		}
+	}
 	for _, own := range s.keys {
 		key = append(key, own...)
 	}
