@@ -20,7 +20,7 @@ type functions[S any] struct {
 }
 
 func (f *functions[S]) Traits() Traits {
-	t := Traits{Opaque: true, Outcome: f.Outcome != nil, EndOfCycle: f.Workload.EndOfCycle != nil, States: 1024}
+	t := Traits{Opaque: true, Outcome: f.Outcome != nil, EndOfCycle: f.EndOfCycle != nil, States: 1024}
 	if f.Workload.Close != nil { // such states hold files or goroutines, of which there may be few
 		t.States = 128
 	}
@@ -149,7 +149,8 @@ func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule, tether Tether
 func (g *functionStage[S]) Call(thread, n int) (done, failed int, err error) {
 	s, calls, role := g.states[0], &g.calls[thread], g.cast[thread]
 	if role >= len(g.of.Actors) {
-		return g.callTask(g.of.Tasks[role-len(g.of.Actors)], thread, n)
+		done, failed = g.callTask(g.of.Tasks[role-len(g.of.Actors)], thread, n)
+		return done, failed, nil
 	}
 	for actor := g.of.Actors[role]; done < n; {
 		actor(s, thread+1)
@@ -161,7 +162,7 @@ func (g *functionStage[S]) Call(thread, n int) (done, failed int, err error) {
 	return done, 0, nil
 }
 
-func (g *functionStage[S]) callTask(task Task[S], thread, n int) (done, failed int, _ error) {
+func (g *functionStage[S]) callTask(task Task[S], thread, n int) (done, failed int) {
 	for done+failed < n {
 		if err := task(g.states[0], thread+1); err == nil {
 			done++
@@ -173,7 +174,7 @@ func (g *functionStage[S]) callTask(task Task[S], thread, n int) (done, failed i
 			break
 		}
 	}
-	return done, failed, nil
+	return done, failed
 }
 
 func (g *functionStage[S]) FirstError() string {
@@ -195,7 +196,7 @@ func (g *functionStage[S]) Tally(_, from, to int, t *Tally) (err error) {
 }
 
 func (g *functionStage[S]) EndOfCycle(_ context.Context, state int, cycle int64, _ *Tally) error {
-	return g.of.Workload.EndOfCycle(g.states[state], cycle)
+	return g.of.EndOfCycle(g.states[state], cycle)
 }
 
 func (g *functionStage[S]) Progress() (n uint64) {

@@ -192,9 +192,6 @@ func (k *lockstep) planStretch(over bool) {
 			remaining = 0
 		}
 	}
-	if k.ctx.Err() != nil {
-		remaining = 0
-	}
 	k.left = int(min(int64(k.stretch), remaining))
 	k.burst = k.left
 	if k.closing {

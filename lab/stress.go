@@ -134,7 +134,7 @@ func (k *stress) between(cycles int, s *seat) error {
 		return err
 	}
 	remaining := k.ledger.remaining(&k.plan)
-	if remaining == 0 || k.ctx.Err() != nil || cycles > 0 && s.cutShort() {
+	if remaining == 0 || cycles > 0 && s.cutShort() {
 		k.trial.batches = 0
 		return nil
 	}
