@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -244,6 +245,15 @@ func TestRunStoresOnlyAFinishedModel(t *testing.T) {
 	res := run(t, modelled(t, `function(s) lab.increment(s.a, 3) end`, `threads = { 30, 2 }, `+onlyA))
 	if large, small := res.Sets[0].Model, res.Sets[1].Model; large != nil || small == nil || summary(*small) != "2 3 4 5 6" {
 		t.Errorf("got %+v and %+v", large, small)
+	}
+}
+
+func TestNoModelRunsPastATimeout(t *testing.T) {
+	w := modelled(t, `function(s) while s.x == 0 do end end`, onlyA)
+	w.Plan.Timeout = 50 * time.Millisecond
+	res := run(t, w)
+	if res.Status != lab.Hung || slices.ContainsFunc(res.Sets, func(s lab.Set) bool { return s.Model != nil }) {
+		t.Errorf("got %+v", res)
 	}
 }
 

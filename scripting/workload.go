@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -79,8 +80,11 @@ func (p *spec) keep(key string, err error) {
 // Run runs the workload. As with lab.Run, a verdict is no error: an error means
 // that the run could not be finished, and comes with the results so far.
 func (w *Workload) Run(ctx context.Context) (lab.Result, error) {
+	began := time.Now()
 	res, err := w.execute(ctx)
-	w.mark(ctx, &res)
+	if timedOut := res.Status == lab.Hung && w.Plan.Timeout > 0 && time.Since(began) > w.Plan.Timeout; !timedOut {
+		w.mark(ctx, &res)
+	}
 	return res, err
 }
 
