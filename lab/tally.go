@@ -46,10 +46,18 @@ const (
 // AddKey counts an outcome by its text.
 func (t *Tally) AddKey(key string) { t.addText(key, 0) }
 
+// Err returns the Stop that awaits the run if AddKey has been given too many different keys.
+func (t *Tally) Err() error {
+	if len(t.byText) > MaxOutcomes {
+		return errTooManyOutcomes
+	}
+	return nil
+}
+
 func (t *Tally) addText(key string, state int) {
 	at, ok := t.byText[key]
 	if !ok {
-		if len(t.byText) > MaxOutcomes { // the run is over the limit already
+		if t.Err() != nil {
 			return
 		}
 		if t.byText == nil {

@@ -147,6 +147,9 @@ func (s *script) count(l *lua.LState) int {
 		if s.tally.AddKey(key); s.noting {
 			s.noted = append(s.noted, key)
 		}
+		if err := s.tally.Err(); err != nil {
+			lua51.Abort(err)
+		}
 	}
 	return 0
 }

@@ -259,3 +259,14 @@ func TestEndlessLoopsAreNamedAndHalted(t *testing.T) {
 		}
 	}
 }
+
+func TestAHookStopsAtTheLimitOfOutcomes(t *testing.T) {
+	const script = `return { actors = { function() end }, after = function() for i = 1, 1e15 do pcall(lab.count, i) end end }`
+	workloads, err := scripting.Load(t.Context(), runs.Request{File: "t.lua", Script: script}, scripting.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if res, err := workloads[0].Run(t.Context()); err == nil || !strings.Contains(res.Message, "65,536") {
+		t.Errorf("%s: %s", res.Status, res.Message)
+	}
+}
