@@ -78,6 +78,7 @@ func Linear[T any](t testing.TB, spec linear.Spec[T], opts ...Option) linear.Rep
 	ctx, cancel := bounded(t)
 	defer cancel()
 	spec.Duration = share(ctx, cmp.Or(spec.Duration, linear.DefaultDuration), 1)
+	spec.Stall = stall(ctx, cmp.Or(spec.Stall, linear.DefaultStall))
 	rep, err := linear.Check(ctx, spec)
 	if err != nil {
 		t.Fatalf("the check could not be run: %v", err)

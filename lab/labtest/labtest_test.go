@@ -65,6 +65,8 @@ func TestEndings(t *testing.T) {
 	expect8 := func(w *workload) { w.Expect = []lab.Key{lab.KeyOf(8)} }
 	var calls atomic.Int64
 	varying := constant(func() any { return calls.Add(1) })
+	stuck := constant(func() any { return <-t.Context().Done() })
+	stuck.Stall = time.Hour
 	brief := poll.Timeout(500 * time.Millisecond)
 	for name, c := range map[string]struct {
 		test     func(testing.TB)
@@ -81,6 +83,7 @@ func TestEndings(t *testing.T) {
 
 		"linear panic":   {test: func(t testing.TB) { labtest.Linear(t, constant(func() any { panic("boom") })) }, want: []string{"fatal:", "boom"}},
 		"linear skipped": {test: func(t testing.TB) { labtest.Linear(t, varying, labtest.SkipInconclusive) }, want: []string{"skip:", "vary"}},
+		"linear hang":    {test: func(t testing.TB) { labtest.Linear(t, stuck) }, deadline: 6 * time.Second, want: []string{"fatal:", "hung", "labtest_test.go"}},
 		"linear invalid": {test: func(t testing.TB) { labtest.Linear(t, linear.Spec[int]{}) }, want: []string{"fatal:", "needs New"}},
 
 		"never":         {test: func(t testing.TB) { labtest.Eventually(t, func() bool { return false }, brief) }, want: []string{"fatal:", "timed out"}},

@@ -11,8 +11,11 @@ import (
 	"github.com/contentionlab/contentionlab/internal/cpu"
 )
 
-// DefaultDuration is how long [Check] searches unless its [Spec] says otherwise.
-const DefaultDuration = 2 * time.Second
+// The defaults of a [Spec].
+const (
+	DefaultDuration = 2 * time.Second
+	DefaultStall    = 2 * time.Second
+)
 
 // A Spec describes a type to check. Only New and Ops are required.
 type Spec[T any] struct {
@@ -30,7 +33,7 @@ type Spec[T any] struct {
 	// hardly meet: then it is doubled, or gets a second more. Shrinking and
 	// confirming a finding usually take milliseconds more, and seconds for a very rare one.
 	Duration time.Duration
-	// Stall is how long a call may take before it counts as hung. The default is 2 s.
+	// Stall is how long a call may take before it counts as hung.
 	Stall time.Duration
 	// Keys, if not 0, is the largest key. Otherwise most keys are 1 to 3, and
 	// scenarios that fill the object go up to a few hundred.
@@ -62,7 +65,7 @@ func Check[T any](ctx context.Context, spec Spec[T]) (Report, error) {
 		return Report{}, fmt.Errorf("linear: %w", err)
 	}
 	spec.Duration = cmp.Or(spec.Duration, DefaultDuration)
-	spec.Stall = cmp.Or(spec.Stall, 2*time.Second)
+	spec.Stall = cmp.Or(spec.Stall, DefaultStall)
 	c := &checker[T]{Spec: spec, began: time.Now(), cpus: cpu.Usable()}
 	if c.cpus < 2 { // enough to find what needs no second thread
 		c.Duration = min(c.Duration, time.Second)
