@@ -224,6 +224,11 @@ func (r *run) snapshot(whole bool) Result {
 	if r.plan.Search != nil {
 		slices.SortFunc(res.Sets, func(a, b Set) int { return a.Copies - b.Copies })
 	}
+	for _, set := range res.Sets {
+		if set.Calls != nil && set.Calls.Waiting > 0 {
+			res.Notes = append(res.Notes, fmt.Sprintf("the set of %s ended with %s still waiting", plural(set.Threads, "thread"), plural(set.Calls.Waiting, "call")))
+		}
+	}
 	if !r.plan.Fresh {
 		res.State = r.subject.State(whole)
 	}

@@ -29,6 +29,7 @@ type gauge struct {
 	dropping bool
 	calls    []int64 // by thread
 	failed   int64
+	waiting  int // when it came to dropping
 	slowest  time.Duration
 }
 
@@ -120,7 +121,7 @@ func (g *gauge) record(s *sample) {
 func (g *gauge) describe() (made int64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	calls := &Calls{Errors: g.failed, FirstError: g.stage.FirstError(), Actors: make([]ActorCalls, len(g.plan.Roles))}
+	calls := &Calls{Waiting: g.waiting, Errors: g.failed, FirstError: g.stage.FirstError(), Actors: make([]ActorCalls, len(g.plan.Roles))}
 	for actor, role := range g.plan.Roles {
 		calls.Actors[actor] = ActorCalls{Name: role.Name, Fewest: math.MaxInt64}
 	}

@@ -90,6 +90,7 @@ type Calls struct {
 	MedianNs float64      `json:"median_ns"` // of calls that were timed one at a time
 	P99Ns    float64      `json:"p99_ns"`
 	Actors   []ActorCalls `json:"actors"`
+	Waiting  int          `json:"waiting,omitempty"` // calls that still waited when the set ended
 	// Errors counts calls of a Task that returned one. They are in no other figure.
 	Errors     int64  `json:"errors,omitempty"`
 	FirstError string `json:"first_error,omitempty"`

@@ -251,6 +251,7 @@ func TestThroughputDropsWaitingCalls(t *testing.T) {
 	if calls := res.Sets[0].Calls.Actors; calls[0].Calls == 0 || calls[1].Calls != 0 {
 		t.Errorf("calls by actor: %+v", calls)
 	}
+	wantIn(t, strings.Join(res.Notes, " "), "1 call still waiting")
 }
 
 func TestSearchChoosesSets(t *testing.T) {

@@ -101,6 +101,7 @@ func (g *gauge) servers() (threads []int) {
 func (g *gauge) drop(s *sample) {
 	g.allowed.Store(0)
 	g.mu.Lock()
+	g.waiting += len(g.busy)
 	if g.dropping = true; g.traits.Opaque {
 		g.sample = nil
 	}
