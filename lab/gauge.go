@@ -38,21 +38,42 @@ type gauge struct {
 func (g *gauge) begin(length time.Duration, threads []int, owed bool) *sample {
 	g.scene.Store(&scene{stage: g.stage, cast: g.cast})
 	g.stage.Signal(Proceed)
+	s := &sample{length: length, callers: make([]caller, len(g.cast))}
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	s := &sample{start: time.Now(), length: length, before: g.elapsed(), callers: make([]caller, len(g.cast))}
-	g.sample, g.dropping = s, false
 	threads = slices.DeleteFunc(threads, func(thread int) bool { return g.busy[thread] })
 	for _, thread := range threads {
 		g.busy[thread] = true
 	}
-	name := g.threadNamer(g.cast)
-	g.spawn(len(threads), func(i int) string { return name(threads[i]) }, func(i int) error {
-		g.call(threads[i], s, owed)
+	g.mu.Unlock()
+
+	started := make(chan struct{})
+	start := func() error {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		s.start, s.before, g.sample, g.dropping = time.Now(), g.elapsed(), s, false
+		close(started)
 		return nil
+	}
+	if len(threads) == 0 {
+		_ = start()
+		return s
+	}
+	// Threads that wake together are often left on one CPU for a long time, where
+	// they do not contend. A few meetings at a barrier move them apart.
+	gate, name := newBarrier(len(threads), g.cpus, 0, 0), g.threadNamer(g.cast)
+	g.spawn(len(threads), func(i int) string { return name(threads[i]) }, func(i int) error {
+		for range meetingsToSpread {
+			gate.seats[i].meet()
+		}
+		_, err := gate.seats[i].confer(start)
+		g.call(threads[i], s, owed)
+		return err
 	})
+	<-started
 	return s
 }
+
+const meetingsToSpread = 4
 
 func (g *gauge) elapsed() (d time.Duration) {
 	g.ledger.edit(func() { d = g.ledger.set.Elapsed })

@@ -68,7 +68,7 @@ func (g *gauge) call(thread int, s *sample, owed bool) {
 		if b.done+b.failed == 0 { // it was dropped
 			size = 0
 		}
-		if len(g.cast) >= g.cpus && now.Sub(breathed) > 2*breath {
+		if len(g.cast) > g.cpus && now.Sub(breathed) > 2*breath {
 			runtime.Gosched()
 			now = time.Now()
 			breathed = now
@@ -118,7 +118,13 @@ var clockCost = sync.OnceValue(func() time.Duration {
 
 // post counts a burst, and returns the sample to go on in. It returns nil for a Go call that has been dropped.
 func (g *gauge) post(thread int, b burst) *sample {
-	g.mu.Lock()
+	// A thread that slept here would leave the others to run uncontended until it woke.
+	for tries := 0; !g.mu.TryLock(); tries++ {
+		if tries == 10_000 {
+			g.mu.Lock()
+			break
+		}
+	}
 	defer g.mu.Unlock()
 	s := g.sample
 	if s == nil {
