@@ -95,12 +95,16 @@ type functionStage[S any] struct {
 // time. An atomic store would be a fence, and hide reorderings in the actors.
 type counter struct {
 	n      uint64
-	warmth byte // the sum of what Warm has read, so that it must
+	start  uint64 // n when Call began, plus the calls that have failed since
+	warmth byte   // the sum of what Warm has read, so that it must
 	_      cpu.Pad
 }
 
 //go:norace
 func (c *counter) add() { c.n++ }
+
+//go:norace
+func (c *counter) mark(succeeded int) { c.start = c.n - uint64(succeeded) }
 
 //go:norace
 func (c *counter) read() uint64 { return c.n }
@@ -146,8 +150,14 @@ func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule, tether Tether
 	return nil
 }
 
+//go:norace
+func (g *functionStage[S]) Unreported(thread int) int {
+	return int(g.calls[thread].n - g.calls[thread].start)
+}
+
 func (g *functionStage[S]) Call(thread, n int) (done, failed int, err error) {
 	s, calls, role := g.states[0], &g.calls[thread], g.cast[thread]
+	calls.mark(0)
 	if role >= len(g.of.Actors) {
 		done, failed = g.callTask(g.of.Tasks[role-len(g.of.Actors)], thread, n)
 		return done, failed, nil
@@ -170,6 +180,7 @@ func (g *functionStage[S]) callTask(task Task[S], thread, n int) (done, failed i
 			g.firstError.CompareAndSwap(nil, new(err.Error()))
 		}
 		g.calls[thread].add()
+		g.calls[thread].mark(done)
 		if g.signal.Load() != 0 {
 			break
 		}

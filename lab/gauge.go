@@ -20,14 +20,16 @@ type gauge struct {
 	latencies []float64
 	callTime  time.Duration // a thread's mean time for a call, in the latest sample
 
-	allowed, claimed atomic.Int64  // calls, in a set of so many cycles
-	idle             chan struct{} // no thread is busy, perhaps
+	allowed, claimed atomic.Int64   // calls, in a set of so many cycles
+	firsts           []atomic.Int64 // by thread: 1 while it is in the rest of a burst whose first call succeeded
+	idle             chan struct{}  // no thread is busy, perhaps
 
 	mu       sync.Mutex // guards the rest. A thread takes it once a burst
 	sample   *sample    // the latest; nil once Go calls have been given up on
 	busy     map[int]bool
 	dropping bool
-	calls    []int64 // by thread
+	calls    []int64     // by thread
+	credited map[int]int // by thread: calls counted ahead of their burst, whose last was dropped
 	failed   int64
 	waiting  int // when it came to dropping
 	slowest  time.Duration
@@ -37,7 +39,9 @@ type gauge struct {
 // If owed is set, each makes a call even if the sample is too short for that.
 func (g *gauge) begin(length time.Duration, threads []int, owed bool) *sample {
 	g.scene.Store(&scene{stage: g.stage, cast: g.cast})
-	g.stage.Signal(Proceed)
+	if length > 0 { // else threads that wait would go on with their bursts
+		g.stage.Signal(Proceed)
+	}
 	s := &sample{length: length, callers: make([]caller, len(g.cast))}
 	g.mu.Lock()
 	threads = slices.DeleteFunc(threads, func(thread int) bool { return g.busy[thread] })

@@ -338,3 +338,19 @@ func TestAThreadNeverOverlapsItself(t *testing.T) {
 		t.Errorf("%d values sent, %d calls counted", sent.Load(), counted)
 	}
 }
+
+func TestCallsBeforeADroppedOneAreCounted(t *testing.T) {
+	supply := make(chan int, 100)
+	defer close(supply)
+	for i := range cap(supply) {
+		supply <- i
+	}
+	var taken atomic.Int64
+	res := run(t, lab.Workload[counter]{
+		Mode: lab.Throughput, Duration: 100 * time.Millisecond,
+		Actors: actors(add, func(*counter, int) { <-supply; taken.Add(1) }),
+	}, lab.Passed)
+	if set := res.Sets[0]; set.Calls.Actors[1].Calls != taken.Load() || set.Cycles != set.Calls.Actors[0].Calls+taken.Load() {
+		t.Errorf("%d values taken; %d cycles of %+v", taken.Load(), set.Cycles, set.Calls)
+	}
+}

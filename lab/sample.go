@@ -102,7 +102,9 @@ func (g *gauge) burst(thread, n int) (b burst, err error) {
 	if b.done+b.failed == 0 || n == 1 || took > breath {
 		return b, err
 	}
+	g.firsts[thread].Store(int64(b.done))
 	done, failed, err := g.stage.Call(thread, n-1)
+	g.firsts[thread].Store(0)
 	b.done, b.failed, b.ended = b.done+done, b.failed+failed, time.Now()
 	return b, err
 }
@@ -126,6 +128,10 @@ func (g *gauge) post(thread int, b burst) *sample {
 		}
 	}
 	defer g.mu.Unlock()
+	if len(g.credited) > 0 {
+		b.done -= g.credited[thread]
+		delete(g.credited, thread)
+	}
 	s := g.sample
 	if s == nil {
 		delete(g.busy, thread)

@@ -73,6 +73,8 @@ type Stage interface {
 	Look() []Activity
 	// Signal tells the threads to stop or go on. Halt is repeated until they do.
 	Signal(Signal)
+	// Unreported returns the calls that have succeeded in a Call of an opaque thread that cannot return.
+	Unreported(thread int) int
 	// FirstError returns the message of the first call that Call counted as failed.
 	FirstError() string
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -64,7 +65,10 @@ func (r *run) newGauge(copies int, open func(copies int) (*ledger, error)) (*gau
 	cast := r.plan.Cast(copies)
 	l, errOpen := open(copies)
 	stage, err := r.subject.Stage(Setup{Cast: cast, Workers: len(cast), States: 1, CPUs: r.cpus, Seed: r.random.Uint64()})
-	g := &gauge{run: r, ledger: l, stage: stage, cast: cast, calls: make([]int64, len(cast)), busy: map[int]bool{}, idle: make(chan struct{}, 1)}
+	g := &gauge{
+		run: r, ledger: l, stage: stage, cast: cast, idle: make(chan struct{}, 1),
+		calls: make([]int64, len(cast)), firsts: make([]atomic.Int64, len(cast)), busy: map[int]bool{}, credited: map[int]int{},
+	}
 	return g, errors.Join(errOpen, err)
 }
 
@@ -103,7 +107,7 @@ func (v *visit) step() error {
 		if v.until > 0 {
 			left := v.until - v.elapsed()
 			v.samples = max(1, min(v.samples, int(left/max(callsPerSample*v.callTime, 1))))
-			length = left / time.Duration(v.samples)
+			length = max(left/time.Duration(v.samples), 1)
 		}
 		if left := v.plan.Cycles - made; v.plan.Cycles > 0 {
 			v.samples = max(1, min(v.samples, int(left/int64(callsPerSample*len(v.cast)))))

@@ -104,6 +104,12 @@ func (g *gauge) drop(s *sample) {
 	g.waiting += len(g.busy)
 	if g.dropping = true; g.traits.Opaque {
 		g.sample = nil
+		for thread := range g.busy {
+			n := int(g.firsts[thread].Load()) + g.stage.Unreported(thread) - g.credited[thread]
+			g.credited[thread] += n
+			g.calls[thread] += int64(n)
+			g.ledger.edit(func() { g.ledger.set.Cycles += int64(n) })
+		}
 	}
 	g.mu.Unlock()
 	if !g.traits.Opaque {

@@ -252,4 +252,5 @@ func (g *stage) EndOfCycle(ctx context.Context, state int, cycle int64, t *lab.T
 }
 
 func (*stage) Close()             {}
+func (*stage) Unreported(int) int { return 0 }
 func (*stage) FirstError() string { return "" }
