@@ -214,7 +214,7 @@ func (s *seat) holdStores() { s.bench.scratch = s.meetings }
 // idle passes a random time, of at most so many turns.
 func (s *seat) idle(turns int) {
 	if turns > 0 {
-		cpu.Idle(int(s.random.Uint64() >> 32 * uint64(turns) >> 32))
+		cpu.Idle(cpu.Below(&s.random, turns))
 	}
 }
 

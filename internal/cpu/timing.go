@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,10 @@ func Idle(turns int) {
 	for ; turns > 0; turns-- { //nolint:revive // the loop is the work
 	}
 }
+
+// Below returns a random number from 0 to n-1, for n up to 2^32. It is for paths
+// on which the few nanoseconds more of rand.Rand would shift a race.
+func Below(random *rand.PCG, n int) int { return int(random.Uint64() >> 32 * uint64(n) >> 32) }
 
 // Turns returns how many turns of Idle take about ns nanoseconds.
 func Turns(ns float64) int { return int(ns / turnNs()) }

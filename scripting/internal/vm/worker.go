@@ -44,7 +44,7 @@ type hotLines [64]struct {
 //go:norace
 func (h *hotLines) touch(n, lines int) { h[n&(lines-1)&(len(h)-1)].word = 1 }
 
-func (w *worker) below(n int) int { return int(w.random.Uint64() >> 32 * uint64(n) >> 32) }
+func (w *worker) below(n int) int { return cpu.Below(&w.random, n) }
 
 func (w *worker) holdStores(line int) {
 	if w.depth == 0 {
