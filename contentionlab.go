@@ -12,7 +12,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/contentionlab/contentionlab/internal/worker"
+	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab/condition"
 	"github.com/contentionlab/contentionlab/lab/daemon"
 	"github.com/contentionlab/contentionlab/lab/poll"

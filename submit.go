@@ -4,8 +4,8 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
-	"github.com/contentionlab/contentionlab/internal/worker"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )

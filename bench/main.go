@@ -16,7 +16,7 @@ import (
 	"os"
 	"regexp"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
 )
 
 func main() {

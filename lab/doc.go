@@ -34,7 +34,4 @@
 //
 // Package labtest fails a test with a run's outcome table, package linear finds
 // the outcomes to forbid by itself, and package report prints results.
-//
-// [Execute], [Plan], [Subject] and [Stage] are the engine's other side, through
-// which compiled scripts run. A program that calls Run needs none of them.
 package lab

@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/words"
+	"github.com/contentionlab/contentionlab/internal/engine"
 )
 
 // functions is the Subject of a Workload.
@@ -19,8 +21,8 @@ type functions[S any] struct {
 	keyLength sync.Once
 }
 
-func (f *functions[S]) Traits() Traits {
-	t := Traits{Opaque: true, Outcome: f.Outcome != nil, EndOfCycle: f.EndOfCycle != nil, States: 1024}
+func (f *functions[S]) Traits() engine.Traits {
+	t := engine.Traits{Opaque: true, Outcome: f.Outcome != nil, EndOfCycle: f.EndOfCycle != nil, States: 1024}
 	if f.Workload.Close != nil { // such states hold files or goroutines, of which there may be few
 		t.States = 128
 	}
@@ -35,7 +37,7 @@ func (f *functions[S]) newState() (*S, error) {
 	return s, f.Workload.Before(s)
 }
 
-func (f *functions[S]) Before(context.Context, *Tally) (err error) {
+func (f *functions[S]) Before(context.Context, *engine.Tally) (err error) {
 	if !f.Fresh {
 		f.kept, err = f.newState()
 	}
@@ -48,14 +50,14 @@ func (f *functions[S]) Close() {
 	}
 }
 
-func (f *functions[S]) EndOfSet(_ context.Context, set Set, _ *Tally) error {
+func (f *functions[S]) EndOfSet(_ context.Context, set Set, _ *engine.Tally) error {
 	if f.Workload.EndOfSet == nil {
 		return nil
 	}
 	return f.Workload.EndOfSet(f.kept, set)
 }
 
-func (f *functions[S]) After(_ context.Context, run Result, _ *Tally) error {
+func (f *functions[S]) After(_ context.Context, run Result, _ *engine.Tally) error {
 	if f.Workload.After == nil {
 		return nil
 	}
@@ -65,7 +67,7 @@ func (f *functions[S]) After(_ context.Context, run Result, _ *Tally) error {
 func (*functions[S]) State(bool) State    { return nil }
 func (*functions[S]) Where(string) string { return "" }
 
-func (f *functions[S]) Stage(setup Setup) (Stage, error) {
+func (f *functions[S]) Stage(setup engine.Setup) (engine.Stage, error) {
 	g := &functionStage[S]{of: f, cast: setup.Cast, states: make([]*S, setup.States), calls: make([]counter, len(setup.Cast))}
 	g.states[0] = f.kept
 	return g, nil
@@ -74,8 +76,8 @@ func (f *functions[S]) Stage(setup Setup) (Stage, error) {
 // checkKeys refuses graded keys that could never match, given one real key.
 func (f *functions[S]) checkKeys(like Key) error {
 	for _, key := range slices.Concat(f.Allow, f.Interesting, f.Forbid, f.Expect) {
-		if key.n != like.n {
-			return Stop{Errored, fmt.Sprintf("graded key %v has %s, but Outcome returned %v", key, plural(key.n, "value"), like)}
+		if key.Len() != like.Len() {
+			return Stop{Status: Errored, Message: fmt.Sprintf("graded key %v has %s, but Outcome returned %v", key, words.Count(key.Len(), "value"), like)}
 		}
 	}
 	return nil
@@ -136,7 +138,7 @@ func (g *functionStage[S]) Close() { g.release(0, len(g.states)) }
 
 var errHalted = errors.New("the run has stopped")
 
-func (g *functionStage[S]) Race(thread, from, to int, _ *Schedule, tether Tether) error {
+func (g *functionStage[S]) Race(thread, from, to int, _ *engine.Schedule, tether engine.Tether) error {
 	actor, calls := g.of.Actors[g.cast[thread]], &g.calls[thread]
 	for _, s := range g.states[from:to] {
 		if tether.Tied() {
@@ -195,18 +197,18 @@ func (g *functionStage[S]) FirstError() string {
 	return ""
 }
 
-func (g *functionStage[S]) Tally(_, from, to int, t *Tally) (err error) {
+func (g *functionStage[S]) Tally(_, from, to int, t *engine.Tally) (err error) {
 	for i := from; i < to; i++ {
 		key := g.of.Outcome(g.states[i])
-		if len(t.entries) == 0 {
+		if t.Empty() {
 			g.of.keyLength.Do(func() { err = g.of.checkKeys(key) })
 		}
-		t.addKey(&key, i)
+		t.Add(&key, i)
 	}
 	return err
 }
 
-func (g *functionStage[S]) EndOfCycle(_ context.Context, state int, cycle int64, _ *Tally) error {
+func (g *functionStage[S]) EndOfCycle(_ context.Context, state int, cycle int64, _ *engine.Tally) error {
 	return g.of.EndOfCycle(g.states[state], cycle)
 }
 
@@ -217,13 +219,13 @@ func (g *functionStage[S]) Progress() (n uint64) {
 	return n
 }
 
-func (g *functionStage[S]) Signal(s Signal) { g.signal.Store(int32(s)) }
-func (*functionStage[S]) Look() []Activity  { return nil }
+func (g *functionStage[S]) Signal(s engine.Signal) { g.signal.Store(int32(s)) }
+func (*functionStage[S]) Look() []engine.Activity  { return nil }
 
 // Warm reads the first line of each state: what it points to cannot be known.
 //
 //go:norace
-func (g *functionStage[S]) Warm(worker, from, to int, _ *Schedule) {
+func (g *functionStage[S]) Warm(worker, from, to int, _ *engine.Schedule) {
 	for _, s := range g.states[from:to] {
 		if s != nil && unsafe.Sizeof(*s) > 0 {
 			g.calls[worker].warmth += *(*byte)(unsafe.Pointer(s))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/contentionlab/contentionlab/internal/engine"
 )
 
 // An Actor is what one thread does in one cycle. id counts all threads from 1.
@@ -84,7 +86,7 @@ func Run[S any](ctx context.Context, w Workload[S]) (Result, error) {
 	if w.New == nil {
 		w.New = func() *S { return new(S) }
 	}
-	return Execute(ctx, w.plan(), &functions[S]{Workload: w})
+	return engine.Execute(ctx, w.plan(), &functions[S]{Workload: w})
 }
 
 func (w *Workload[S]) check() error {
@@ -109,10 +111,10 @@ func (w *Workload[S]) check() error {
 	return nil
 }
 
-func (w *Workload[S]) plan() Plan {
-	p := Plan{
+func (w *Workload[S]) plan() engine.Plan {
+	p := engine.Plan{
 		Name: w.Name, Mode: w.Mode, Cycles: w.Cycles, Duration: w.Duration, Threads: w.Threads, Fresh: w.Fresh, Every: w.Every,
-		Roles: make([]Role, len(w.Actors)+len(w.Tasks)), OutcomeFields: w.OutcomeFields,
+		Roles: make([]engine.Role, len(w.Actors)+len(w.Tasks)), OutcomeFields: w.OutcomeFields,
 		Allow: texts(w.Allow), Interesting: texts(w.Interesting), Forbid: texts(w.Forbid), Expect: texts(w.Expect),
 		Stall: w.Stall, FailFast: w.FailFast, Seed: w.Seed, Search: w.Search, Progress: w.Progress,
 	}

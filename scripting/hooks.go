@@ -10,6 +10,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -68,7 +69,7 @@ func noOneState(hook string) string {
 		"read it in outcome or end_of_cycle, or keep one state with fresh = false in lockstep mode"
 }
 
-func (p *spec) hooks(unit *compile.Unit, plan lab.Plan) *hooks {
+func (p *spec) hooks(unit *compile.Unit, plan engine.Plan) *hooks {
 	h := &hooks{script: p.script, proxy: newProxy(p.lua.LState, unit.Fields), constants: &unit.Constants}
 	h.replay.fields = unit.Fields.List
 	for i, name := range hookNames {
@@ -86,13 +87,13 @@ func (p *spec) hooks(unit *compile.Unit, plan lab.Plan) *hooks {
 
 // forRun returns the hooks as the VM calls them. They end the run with stop if the script outgrows its memory.
 func (h *hooks) forRun(mode lab.Mode, stop func(error)) vm.Hooks {
-	once := func(ctx context.Context, which hook, s *vm.State, t *lab.Tally, args ...lua.LValue) error {
+	once := func(ctx context.Context, which hook, s *vm.State, t *engine.Tally, args ...lua.LValue) error {
 		defer h.memory.watch(stop)()
 		h.tally, h.cycle, h.noting = t, 0, false
 		return h.call(ctx, which, s, args...)
 	}
 	run := vm.Hooks{Where: h.where}
-	run.Before = func(ctx context.Context, s *vm.State, t *lab.Tally) error {
+	run.Before = func(ctx context.Context, s *vm.State, t *engine.Tally) error {
 		for _, key := range h.earlyCounts {
 			t.AddKey(key)
 		}
@@ -109,7 +110,7 @@ func (h *hooks) forRun(mode lab.Mode, stop func(error)) vm.Hooks {
 		run.EndOfCycle = h.endOfCycle
 	}
 	if h.fns[endOfSet] != nil || h.fns[endOfCycle] != nil {
-		run.EndOfSet = func(ctx context.Context, s *vm.State, set lab.Set, t *lab.Tally) error {
+		run.EndOfSet = func(ctx context.Context, s *vm.State, set lab.Set, t *engine.Tally) error {
 			if err := h.verify(endOfCycle); err != nil || h.fns[endOfSet] == nil {
 				return err
 			}
@@ -117,7 +118,7 @@ func (h *hooks) forRun(mode lab.Mode, stop func(error)) vm.Hooks {
 		}
 	}
 	if h.fns[after] != nil {
-		run.After = func(ctx context.Context, s *vm.State, res lab.Result, t *lab.Tally) error {
+		run.After = func(ctx context.Context, s *vm.State, res lab.Result, t *engine.Tally) error {
 			return once(ctx, after, s, t, runTable(h.lua.LState, res))
 		}
 	}
@@ -137,7 +138,7 @@ func (h *hooks) call(ctx context.Context, which hook, s *vm.State, args ...lua.L
 }
 
 // endOfCycle is call, for the hook that runs a million times a second.
-func (h *hooks) endOfCycle(ctx context.Context, s *vm.State, cycle int64, t *lab.Tally) error {
+func (h *hooks) endOfCycle(ctx context.Context, s *vm.State, cycle int64, t *engine.Tally) error {
 	if cycle == 1 {
 		h.replay.begin(h.script, h.fns[endOfCycle])
 	}

@@ -8,7 +8,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 )
@@ -151,7 +152,7 @@ func (p *spec) threads() []int {
 }
 
 // actors returns the roles and their functions, in the list's order or else that of the sorted names.
-func (p *spec) actors() (roles []lab.Role, fns []*lua.LFunction) {
+func (p *spec) actors() (roles []engine.Role, fns []*lua.LFunction) {
 	const what = "a list or a named table of functions, such as { function(s, id) ... end }"
 	t, ok := optional[*lua.LTable](p, "actors", what)
 	if !ok {
@@ -188,8 +189,8 @@ func (p *spec) actors() (roles []lab.Role, fns []*lua.LFunction) {
 	return roles, fns
 }
 
-func (p *spec) actor(name string, v lua.LValue) (lab.Role, *lua.LFunction) {
-	role := lab.Role{Name: name}
+func (p *spec) actor(name string, v lua.LValue) (engine.Role, *lua.LFunction) {
+	role := engine.Role{Name: name}
 	if t, ok := v.(*lua.LTable); ok {
 		v = t.RawGetInt(1)
 		for key, copies := t.Next(lua.LNil); key != lua.LNil; key, copies = t.Next(key) {

@@ -8,6 +8,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
@@ -36,9 +37,9 @@ func (p *spec) conflicts(mode lab.Mode) []conflict {
 }
 
 // plan reads the keys that say how to run, and lets the request's settings replace them.
-func (p *spec) plan(name string) lab.Plan {
+func (p *spec) plan(name string) engine.Plan {
 	settings := p.req.Settings
-	plan := lab.Plan{
+	plan := engine.Plan{
 		Name: p.name(name), Mode: p.mode(),
 		Cycles: p.cycles(), Duration: p.duration("duration"), Threads: p.threads(),
 		Stall: settings.Stall, Timeout: settings.Timeout, FailFast: settings.FailFast, CPUs: settings.CPUs, Seed: p.req.Seed,
@@ -57,7 +58,7 @@ func (p *spec) plan(name string) lab.Plan {
 }
 
 // changeMode moves a plan to the request's mode, and sets aside the keys that it cannot honour.
-func (p *spec) changeMode(plan *lab.Plan) {
+func (p *spec) changeMode(plan *engine.Plan) {
 	settings := p.req.Settings
 	plan.Mode = cmp.Or(settings.Mode, plan.Mode)
 	if settings.PoolSize {
@@ -91,12 +92,12 @@ func (p *spec) changeMode(plan *lab.Plan) {
 }
 
 // gradeLists returns a plan's lists in the order of gradeKeys.
-func gradeLists(plan *lab.Plan) []*[]string {
+func gradeLists(plan *engine.Plan) []*[]string {
 	return []*[]string{&plan.Allow, &plan.Interesting, &plan.Forbid, &plan.Expect}
 }
 
 // normalize fills in a plan's defaults, and places what the engine finds wrong with it.
-func (p *spec) normalize(plan lab.Plan) lab.Plan {
+func (p *spec) normalize(plan engine.Plan) engine.Plan {
 	plan, err := plan.Normalize()
 	if err != nil {
 		key := "threads"

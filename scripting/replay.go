@@ -8,7 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
@@ -45,7 +45,7 @@ func (r *replay) begin(s *script, fn *lua.LFunction) {
 }
 
 // repeat counts what the hook counted for an equal state, if it has had one.
-func (r *replay) repeat(s *vm.State, t *lab.Tally) bool {
+func (r *replay) repeat(s *vm.State, t *engine.Tally) bool {
 	if r.counts == nil {
 		return false
 	}

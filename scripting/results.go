@@ -10,6 +10,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/results"
 )
 
 // setTable returns a set as end_of_set sees it: with the fields of its JSON, and outcomes as key to count.
@@ -40,7 +41,7 @@ func runTable(l *lua.LState, res lab.Result) *lua.LTable {
 	for _, set := range res.Sets {
 		sets.Append(setTable(l, set))
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(counts), lab.CompareKeys) {
+	for _, key := range slices.SortedFunc(maps.Keys(counts), results.CompareKeys) {
 		outcomes.RawSetString(key, lua.LNumber(counts[key]))
 	}
 	t := l.CreateTable(0, 0)

@@ -12,6 +12,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
@@ -39,7 +40,7 @@ type script struct {
 
 	// Of the Lua that is running. The top level has no tally, so what it counts
 	// and records waits for a run.
-	tally        *lab.Tally
+	tally        *engine.Tally
 	cycle        int64
 	noting       bool // lab.count adds its keys to noted too
 	noted        []string

@@ -10,6 +10,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -19,7 +20,7 @@ import (
 // A Workload is one loaded and compiled workload of a script.
 type Workload struct {
 	// Plan is normalized. Set its Search and Progress, if wanted, before Run.
-	Plan lab.Plan
+	Plan engine.Plan
 
 	script  *script
 	program *ir.Program
@@ -98,7 +99,7 @@ func (w *Workload) execute(ctx context.Context) (lab.Result, error) {
 	if w.hooks.fns[endOfCycle] != nil { // the other hooks are watched only while they run
 		defer w.script.memory.watch(stop)()
 	}
-	res, err := lab.Execute(ctx, plan, vm.New(w.program, plan, w.hooks.forRun(plan.Mode, stop)))
+	res, err := engine.Execute(ctx, plan, vm.New(w.program, plan, w.hooks.forRun(plan.Mode, stop)))
 	if line := w.hooks.stoppedAt.Swap(0); line > 0 && res.Status == lab.Hung {
 		if place := fmt.Sprintf("%s:%d:", w.program.File, line); !strings.Contains(res.Message, place) {
 			res.Message += "\n" + place + " the hook was stopped here"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 )
 
 //go:embed *.lua

@@ -11,6 +11,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting"
 	"github.com/contentionlab/contentionlab/scripts"
@@ -106,7 +107,7 @@ func TestGradesAreExact(t *testing.T) {
 		for _, o := range e.Outcomes {
 			possible = append(possible, o.Key)
 		}
-		graded := slices.SortedFunc(slices.Values(slices.Concat(w.Plan.Allow, w.Plan.Interesting)), lab.CompareKeys)
+		graded := slices.SortedFunc(slices.Values(slices.Concat(w.Plan.Allow, w.Plan.Interesting)), results.CompareKeys)
 		if !e.Complete || !slices.Equal(possible, graded) || (len(e.Faults) > 0) != (w.Plan.Name == "own lock first") {
 			t.Errorf("complete: %v; possible: %v; graded: %v; faults: %v", e.Complete, possible, graded, e.Faults)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/urfave/cli/v2"
 )
 

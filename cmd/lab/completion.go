@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
 	"github.com/contentionlab/contentionlab/lab/runs"

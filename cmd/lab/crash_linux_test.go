@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/contentionlab/contentionlab/internal/worker"
+	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )

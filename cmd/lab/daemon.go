@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab"
-	"github.com/contentionlab/contentionlab/internal/suggest"
-	"github.com/contentionlab/contentionlab/internal/worker"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
+	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/daemon"
 	"github.com/contentionlab/contentionlab/lab/report"

@@ -8,15 +8,15 @@ import (
 	"sync"
 
 	"github.com/contentionlab/contentionlab"
+	"github.com/contentionlab/contentionlab/internal/service/dashboard"
 	"github.com/contentionlab/contentionlab/lab/daemon"
-	"github.com/contentionlab/contentionlab/lab/web"
 	"github.com/urfave/cli/v2"
 )
 
 // serveWithDashboard serves the queue and HTTP together. When either ends, so does the other.
 func serveWithDashboard(c *cli.Context, l *contentionlab.Lab, opts daemon.Options) error {
 	// The port comes first, so that a bad address neither makes a store nor starts a run.
-	server, err := web.Listen(c.String("http"))
+	server, err := dashboard.Listen(c.String("http"))
 	if err != nil {
 		return fmt.Errorf("--http: %w", err)
 	}
@@ -30,7 +30,7 @@ func serveWithDashboard(c *cli.Context, l *contentionlab.Lab, opts daemon.Option
 	opts.Ready = func() { // only the store's one daemon may touch its token
 		ready()
 		var token string
-		if token, errHTTP = web.Token(l.Store().Path() + ".token"); errHTTP != nil {
+		if token, errHTTP = dashboard.Token(l.Store().Path() + ".token"); errHTTP != nil {
 			stop()
 			return
 		}
@@ -49,7 +49,7 @@ func serveWithDashboard(c *cli.Context, l *contentionlab.Lab, opts daemon.Option
 	return cmp.Or(errHTTP, err)
 }
 
-func announce(c *cli.Context, server *web.Server, token string) {
+func announce(c *cli.Context, server *dashboard.Server, token string) {
 	if server.Exposed() {
 		say(c.App.ErrWriter, "warning: other machines can reach the dashboard, and its token travels unencrypted")
 	}

@@ -12,13 +12,13 @@ import (
 	"testing"
 )
 
-// A dashboard is a daemon that serves HTTP.
-type dashboard struct {
+// A served is a daemon that serves HTTP.
+type served struct {
 	*process
 	url, token string
 }
 
-func (s *site) dashboard() dashboard {
+func (s *site) dashboard() served {
 	p := s.command("lab", "daemon", "--http", ":0", "--json")
 	p.Stdout = nil
 	stdout := bufio.NewReader(must(p.StdoutPipe()))
@@ -27,10 +27,10 @@ func (s *site) dashboard() dashboard {
 	s.check(json.Unmarshal(must(stdout.ReadBytes('\n')), &link))
 	go func() { _, _ = io.Copy(io.Discard, stdout) }()
 	url, token, _ := strings.Cut(link.URL, "/?token=")
-	return dashboard{p, url, token}
+	return served{p, url, token}
 }
 
-func (d dashboard) call(method, path, body string) (status int, answer string) {
+func (d served) call(method, path, body string) (status int, answer string) {
 	req := must(http.NewRequestWithContext(d.site.Context(), method, d.url+path, strings.NewReader(body)))
 	req.Header.Set("Authorization", "Bearer "+d.token)
 	resp, err := http.DefaultClient.Do(req)

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
-	"github.com/contentionlab/contentionlab/internal/worker"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/runs"

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"golang.org/x/sys/unix"

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	_ "github.com/contentionlab/contentionlab/internal/addrspace/spare"
-	"github.com/contentionlab/contentionlab/internal/worker"
+	_ "github.com/contentionlab/contentionlab/internal/base/addrspace/spare"
+	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/urfave/cli/v2"
 )

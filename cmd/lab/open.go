@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/contentionlab/contentionlab"
-	"github.com/contentionlab/contentionlab/internal/worker"
+	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/store"
 	"github.com/urfave/cli/v2"

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/expr-lang/expr/vm"

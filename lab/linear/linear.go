@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
 )
 
 // The defaults of a [Spec].

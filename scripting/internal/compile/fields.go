@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/contentionlab/contentionlab/internal/suggest"
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 

@@ -3,7 +3,7 @@ package model
 import (
 	"math/rand/v2"
 
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -59,7 +59,7 @@ func randomCycle(seed uint64) *Cycle {
 	for left := threads; left > 0; {
 		copies := 1 + g.IntN(left)*g.IntN(2)
 		p.Actors = append(p.Actors, g.actor(1+g.IntN(7-threads), copies > 1 && g.IntN(2) == 0))
-		c.Plan.Roles = append(c.Plan.Roles, lab.Role{Name: string(rune('a' + len(c.Plan.Roles))), Copies: copies})
+		c.Plan.Roles = append(c.Plan.Roles, engine.Role{Name: string(rune('a' + len(c.Plan.Roles))), Copies: copies})
 		left -= copies
 	}
 	p.Outcome = &ir.Func{Regs: 1}

@@ -17,8 +17,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -26,7 +27,7 @@ import (
 type Cycle struct {
 	Program *ir.Program
 	Start   ir.Start
-	Plan    lab.Plan
+	Plan    engine.Plan
 	Copies  int
 	Memory  int    // the bytes that one search may take
 	Lines   []Line // for each line of the program
@@ -76,11 +77,11 @@ func (c *Cycle) Explain(ctx context.Context, limit int64) (explain.Explanation, 
 	}
 	e.result.Complete = e.result.Incomplete == ""
 	e.prove(e.cures)
-	slices.SortFunc(e.result.Outcomes, func(a, b explain.Outcome) int { return lab.CompareKeys(a.Key, b.Key) })
+	slices.SortFunc(e.result.Outcomes, func(a, b explain.Outcome) int { return results.CompareKeys(a.Key, b.Key) })
 	return e.result, e.budget.work + e.replays.work
 }
 
-func heading(id int, roles []lab.Role, actor int) string {
+func heading(id int, roles []engine.Role, actor int) string {
 	if len(roles) > 1 {
 		return fmt.Sprintf("Thread %d (%s)", id, roles[actor].Name)
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
@@ -30,7 +31,7 @@ func TestModelListsWhateverTheVMProduces(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		res, err := lab.Execute(t.Context(), plan, vm.New(c.Program, plan, vm.Hooks{}))
+		res, err := engine.Execute(t.Context(), plan, vm.New(c.Program, plan, vm.Hooks{}))
 		listed := slices.ContainsFunc(e.Faults, func(f explain.Fault) bool { return f.Message == res.Message })
 		if err != nil || res.Status != lab.Passed && !listed {
 			t.Fatalf("seed %d: %s: %s (%v), but the model's faults are %+v", seed, res.Status, res.Message, err, e.Faults)

@@ -1,8 +1,8 @@
 package vm
 
 import (
-	"github.com/contentionlab/contentionlab/internal/cpu"
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -15,7 +15,7 @@ type judge struct {
 	_       cpu.Pad
 }
 
-var undisturbed lab.Schedule
+var undisturbed engine.Schedule
 
 func (j *judge) prepare(g *stage) {
 	if cells, ok := keyCells(g.program); ok {
@@ -33,12 +33,12 @@ func (j *judge) prepare(g *stage) {
 	j.columns = make([][]int64, len(j.key), len(j.key)+cpu.Line/word)
 }
 
-func (j *judge) tally(from, to int, t *lab.Tally) error {
+func (j *judge) tally(from, to int, t *engine.Tally) error {
 	for end := to; from < to; from = end {
 		if j.thread != nil { // its registers hold one aligned column
 			width := j.thread[0].width
 			end = min(to, from&^(width-1)+width)
-			if err := j.worker.race(j.thread, from, end, width, &undisturbed, lab.Tether{}); err != nil {
+			if err := j.worker.race(j.thread, from, end, width, &undisturbed, engine.Tether{}); err != nil {
 				return err
 			}
 		}

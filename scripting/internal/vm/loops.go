@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 

@@ -9,7 +9,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
@@ -39,7 +40,7 @@ const (
 	mostWarmed       = 16
 )
 
-func (s *subject) Stage(setup lab.Setup) (lab.Stage, error) {
+func (s *subject) Stage(setup engine.Setup) (engine.Stage, error) {
 	instructions, registers := 0, 1
 	for _, actor := range setup.Cast {
 		instructions += len(s.program.Actors[actor].Code)
@@ -70,14 +71,14 @@ func (s *subject) Stage(setup lab.Setup) (lab.Stage, error) {
 		}
 	}
 	if stress {
-		g.width = min(lab.MaxWidth, setup.States, 1<<(bits.Len(uint(mostRegisters/registers|1))-1))
+		g.width = min(engine.MaxWidth, setup.States, 1<<(bits.Len(uint(mostRegisters/registers|1))-1))
 	}
 	g.hire(setup)
 	return g, nil
 }
 
 // hire makes the threads, workers and judges.
-func (g *stage) hire(setup lab.Setup) {
+func (g *stage) hire(setup engine.Setup) {
 	private := g.privateFields(setup.Cast)
 	oneStep := func(field int) bool { return !g.columns || private[field] }
 	for i, actor := range setup.Cast {
@@ -174,7 +175,7 @@ func (g *stage) Reset(from, to int) error {
 }
 
 //go:norace
-func (g *stage) Warm(worker, from, to int, s *lab.Schedule) {
+func (g *stage) Warm(worker, from, to int, s *engine.Schedule) {
 	var sum int64
 	if s != nil && worker > 0 {
 		sum = g.workers[worker].hot.steal(s.Depth)
@@ -189,7 +190,7 @@ func (g *stage) Warm(worker, from, to int, s *lab.Schedule) {
 }
 
 //go:norace
-func (g *stage) Race(worker, from, to int, s *lab.Schedule, tether lab.Tether) error {
+func (g *stage) Race(worker, from, to int, s *engine.Schedule, tether engine.Tether) error {
 	w, group := &g.workers[worker], g.threads[worker:worker+1]
 	if g.divided {
 		switch ids := s.Groups[worker]; len(ids) {
@@ -205,7 +206,7 @@ func (g *stage) Race(worker, from, to int, s *lab.Schedule, tether lab.Tether) e
 			group = w.group
 		}
 	}
-	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold == lab.HoldAtStart && to%line == 0 && !tether.Tied() && s.Depth == 0 {
+	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold == engine.HoldAtStart && to%line == 0 && !tether.Tied() && s.Depth == 0 {
 		moveLines(t.code[:len(t.code)-2], from, to, w.hot, s.HotLines)
 		t.calls++
 		return nil
@@ -214,7 +215,7 @@ func (g *stage) Race(worker, from, to int, s *lab.Schedule, tether lab.Tether) e
 }
 
 // On one CPU, lockstep threads give way to each other at random.
-var takeTurns = [...]lab.Schedule{{Quantum: 1}, {Quantum: 2}, {Quantum: 5}, {Quantum: 50}}
+var takeTurns = [...]engine.Schedule{{Quantum: 1}, {Quantum: 2}, {Quantum: 5}, {Quantum: 50}}
 
 //go:norace
 func (g *stage) Call(thread, n int) (done, failed int, err error) {
@@ -227,7 +228,7 @@ func (g *stage) Call(thread, n int) (done, failed int, err error) {
 		done = n
 	case g.columns:
 		w := &g.workers[thread]
-		if err = w.race(g.threads[thread:thread+1], 0, 1, 1, &takeTurns[w.below(len(takeTurns))], lab.Tether{}); err == nil {
+		if err = w.race(g.threads[thread:thread+1], 0, 1, 1, &takeTurns[w.below(len(takeTurns))], engine.Tether{}); err == nil {
 			done = 1
 		}
 	default:
@@ -242,11 +243,11 @@ func (g *stage) Call(thread, n int) (done, failed int, err error) {
 	return done, 0, err
 }
 
-func (g *stage) Tally(worker, from, to int, t *lab.Tally) error {
+func (g *stage) Tally(worker, from, to int, t *engine.Tally) error {
 	return g.judges[worker].tally(from, to, t)
 }
 
-func (g *stage) EndOfCycle(ctx context.Context, state int, cycle int64, t *lab.Tally) error {
+func (g *stage) EndOfCycle(ctx context.Context, state int, cycle int64, t *engine.Tally) error {
 	g.view.at = state
 	return g.subject.hooks.EndOfCycle(ctx, g.view, cycle, t)
 }

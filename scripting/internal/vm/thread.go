@@ -11,8 +11,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -65,8 +65,8 @@ func fence(private *atomic.Int64) {
 
 // mustReturn reports whether a signal ends a call that can be dropped where it is, or one that cannot.
 func (t *thread) mustReturn(droppable bool) bool {
-	signal := lab.Signal(t.signal.Load())
-	return signal == lab.Halt || signal == lab.Drop && droppable
+	signal := engine.Signal(t.signal.Load())
+	return signal == engine.Halt || signal == engine.Drop && droppable
 }
 
 // breathe is called now and then from a loop.
@@ -90,7 +90,7 @@ func (t *thread) giveWay() {
 }
 
 func (t *thread) failure(in *instr, err error) error {
-	if lab.Signal(t.signal.Load()) == lab.Halt { // its locks may have been taken from it
+	if engine.Signal(t.signal.Load()) == engine.Halt { // its locks may have been taken from it
 		return errSignalled
 	}
 	return fmt.Errorf("%s: %w", t.placeOf(in), err)

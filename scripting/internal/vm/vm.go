@@ -14,6 +14,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
@@ -21,29 +22,29 @@ import (
 // Hooks are the parts of a script that are not compiled. Each may be nil.
 // EndOfSet and After get a nil state in a fresh run.
 type Hooks struct {
-	Before     func(ctx context.Context, s *State, t *lab.Tally) error
-	EndOfCycle func(ctx context.Context, s *State, cycle int64, t *lab.Tally) error
-	EndOfSet   func(ctx context.Context, s *State, set lab.Set, t *lab.Tally) error
-	After      func(ctx context.Context, s *State, run lab.Result, t *lab.Tally) error
+	Before     func(ctx context.Context, s *State, t *engine.Tally) error
+	EndOfCycle func(ctx context.Context, s *State, cycle int64, t *engine.Tally) error
+	EndOfSet   func(ctx context.Context, s *State, set lab.Set, t *engine.Tally) error
+	After      func(ctx context.Context, s *State, run lab.Result, t *engine.Tally) error
 	// Where returns the file and line of a hook that has stalled. It is called from another goroutine.
 	Where func(hook string) string
 }
 
 type subject struct {
 	program *ir.Program
-	plan    lab.Plan
+	plan    engine.Plan
 	hooks   Hooks
 	state   *State   // the kept one, or the pattern of fresh ones
 	start   ir.Start // of a fresh run, once before has run
 }
 
 // New returns the subject that runs a program under a normalized plan.
-func New(p *ir.Program, plan lab.Plan, hooks Hooks) lab.Subject {
+func New(p *ir.Program, plan engine.Plan, hooks Hooks) engine.Subject {
 	return &subject{program: p, plan: plan, hooks: hooks, state: NewState(p)}
 }
 
-func (s *subject) Traits() lab.Traits {
-	return lab.Traits{
+func (s *subject) Traits() engine.Traits {
+	return engine.Traits{
 		Divisible:  !slices.ContainsFunc(s.program.Actors, s.blocks),
 		Outcome:    s.program.Outcome != nil,
 		EndOfCycle: s.hooks.EndOfCycle != nil,
@@ -59,7 +60,7 @@ func (s *subject) blocks(f ir.Func) bool {
 	})
 }
 
-func (s *subject) Before(ctx context.Context, t *lab.Tally) error {
+func (s *subject) Before(ctx context.Context, t *engine.Tally) error {
 	if s.hooks.Before != nil {
 		if err := s.hooks.Before(ctx, s.state, t); err != nil {
 			return err
@@ -78,14 +79,14 @@ func (s *subject) kept() *State {
 	return s.state
 }
 
-func (s *subject) EndOfSet(ctx context.Context, set lab.Set, t *lab.Tally) error {
+func (s *subject) EndOfSet(ctx context.Context, set lab.Set, t *engine.Tally) error {
 	if s.hooks.EndOfSet == nil {
 		return nil
 	}
 	return s.hooks.EndOfSet(ctx, s.kept(), set, t)
 }
 
-func (s *subject) After(ctx context.Context, run lab.Result, t *lab.Tally) error {
+func (s *subject) After(ctx context.Context, run lab.Result, t *engine.Tally) error {
 	if s.hooks.After == nil {
 		return nil
 	}

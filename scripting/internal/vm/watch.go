@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -19,8 +19,8 @@ func (g *stage) Progress() (calls uint64) {
 }
 
 //go:norace
-func (g *stage) Look() []lab.Activity {
-	var unfinished []lab.Activity
+func (g *stage) Look() []engine.Activity {
+	var unfinished []engine.Activity
 	oldest := idle
 	for i, t := range g.threads {
 		state := t.state
@@ -34,7 +34,7 @@ func (g *stage) Look() []lab.Activity {
 	for i := range g.judges {
 		for _, t := range g.judges[i].thread {
 			if t.state != idle {
-				unfinished = append(unfinished, lab.Activity{Thread: -1, Place: t.activity(i).Place, Doing: "is running"})
+				unfinished = append(unfinished, engine.Activity{Thread: -1, Place: t.activity(i).Place, Doing: "is running"})
 			}
 		}
 	}
@@ -54,12 +54,12 @@ func (t *thread) seen() (*instr, unsafe.Pointer) {
 }
 
 //go:norace
-func (t *thread) activity(index int) lab.Activity {
+func (t *thread) activity(index int) engine.Activity {
 	in, cell := t.seen()
 	if in == nil {
-		return lab.Activity{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
+		return engine.Activity{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
 	}
-	a := lab.Activity{Thread: index, Place: t.placeOf(in), Doing: "is in a loop", Expectant: in.waits, Droppable: in.idles, Turns: t.waited}
+	a := engine.Activity{Thread: index, Place: t.placeOf(in), Doing: "is in a loop", Expectant: in.waits, Droppable: in.idles, Turns: t.waited}
 	switch {
 	case cell != nil && in.field.Kind != ir.Chan:
 		a.Doing, a.Blocked = in.field.Awaits(in.source.Op, in.place.indexOf(cell)), holders(cell) != 0
@@ -80,13 +80,13 @@ func (g *stage) placeOf(in *instr) string {
 	return fmt.Sprintf("%s:%d", g.program.File, in.source.Line)
 }
 
-func (g *stage) Signal(signal lab.Signal) {
+func (g *stage) Signal(signal engine.Signal) {
 	// Nothing may undo a failure's Halt, nor a late timer's Finish a Drop.
-	old := lab.Signal(g.signal.Load())
-	for old != lab.Halt && (signal != lab.Finish || old == lab.Proceed) && !g.signal.CompareAndSwap(int32(old), int32(signal)) {
-		old = lab.Signal(g.signal.Load())
+	old := engine.Signal(g.signal.Load())
+	for old != engine.Halt && (signal != engine.Finish || old == engine.Proceed) && !g.signal.CompareAndSwap(int32(old), int32(signal)) {
+		old = engine.Signal(g.signal.Load())
 	}
-	if g.divided || signal < lab.Drop && old != lab.Drop {
+	if g.divided || signal < engine.Drop && old != engine.Drop {
 		return
 	}
 	for _, t := range g.threads {
@@ -95,11 +95,11 @@ func (g *stage) Signal(signal lab.Signal) {
 }
 
 // notify ends the thread's wait, or takes back the notice of a Drop that is over.
-func (t *thread) notify(signal lab.Signal) {
-	if signal == lab.Proceed && len(t.wake) > 0 {
+func (t *thread) notify(signal engine.Signal) {
+	if signal == engine.Proceed && len(t.wake) > 0 {
 		<-t.wake
 	}
-	if signal < lab.Drop {
+	if signal < engine.Drop {
 		return
 	}
 	select {
@@ -107,7 +107,7 @@ func (t *thread) notify(signal lab.Signal) {
 	default:
 	}
 	// A Go lock has no other way out than to be unlocked.
-	if in, cell := t.seen(); signal == lab.Halt && cell != nil && in.field.Kind != ir.Chan {
+	if in, cell := t.seen(); signal == engine.Halt && cell != nil && in.field.Kind != ir.Chan {
 		pry(in.field.Kind, cell)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/contentionlab/contentionlab/internal/cpu"
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/engine"
 )
 
 // A worker is one goroutine's means of running threads over columns under a schedule.
@@ -26,7 +26,7 @@ type worker struct {
 	fussy   bool // permit has something to do
 	quantum int  // shared accesses left before a switch
 	pause   int
-	hold    lab.Hold
+	hold    engine.Hold
 	depth   int
 	lines   int
 
@@ -78,26 +78,26 @@ func (w *worker) permit() bool {
 	if w.pause > 0 && w.below(2) == 0 {
 		cpu.Idle(w.below(w.pause))
 	}
-	if w.hold == lab.HoldAtRandom && w.below(2) == 0 {
+	if w.hold == engine.HoldAtRandom && w.below(2) == 0 {
 		w.holdStores(w.below(w.lines))
 	}
 	return true
 }
 
 // race runs threads once on each of a range of states, a column at a time.
-func (w *worker) race(threads []*thread, from, to, width int, s *lab.Schedule, tether lab.Tether) error {
+func (w *worker) race(threads []*thread, from, to, width int, s *engine.Schedule, tether engine.Tether) error {
 	quantum := s.Quantum
 	if len(threads) == 1 && (threads[0].divided || !threads[0].crowded) {
 		quantum = 0 // nobody needs its CPU
 	}
 	w.pause, w.hold, w.lines, w.quantum = 0, s.Hold, s.HotLines, math.MaxInt
 	if w.depth = s.Depth; s.Depth > 0 && !w.first {
-		w.hold = lab.HoldNever
+		w.hold = engine.HoldNever
 	}
 	if s.Pause > 0 {
 		w.pause = cpu.Turns(float64(s.Pause))
 	}
-	w.fussy = quantum > 0 || w.pause > 0 || w.hold == lab.HoldAtRandom
+	w.fussy = quantum > 0 || w.pause > 0 || w.hold == engine.HoldAtRandom
 	for ; from < to; from += width {
 		end := min(from+width, to)
 		if tether.Tied() {
@@ -125,7 +125,7 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 		if quantum > 0 {
 			w.quantum = 1 + w.below(2*quantum-1)
 		}
-		if fresh && w.hold == lab.HoldAtStart {
+		if fresh && w.hold == engine.HoldAtStart {
 			w.holdStores(w.turn)
 		}
 		why, err := t.advance(w)
