@@ -3,7 +3,6 @@ package scripting
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/contentionlab/contentionlab/lab"
@@ -21,16 +20,14 @@ const (
 	keptFaults    = 16
 )
 
-// mark puts what is possible beside what a finished run observed. A run that
-// passed only because it missed a fault becomes inconclusive.
-func (w *Workload) mark(ctx context.Context, res *lab.Result) {
-	stopped := res.Status == lab.Cancelled || res.Status == lab.Errored
-	if stopped || w.hooks.began == nil || len(res.Sets) == 0 || w.program.Outcome == nil && !model.Sensitive(w.program) {
+// mark puts what is possible beside what a finished run observed.
+func (w *Workload) mark(ctx context.Context, all []lab.Set) {
+	if w.hooks.began == nil || len(all) == 0 || w.program.Outcome == nil && !model.Sensitive(w.program) {
 		return
 	}
-	sets := []*lab.Set{&res.Sets[0]} // only a kept state's first cycle starts from a state that is known
-	for i := 1; i < len(res.Sets) && w.Plan.Fresh; i++ {
-		sets = append(sets, &res.Sets[i])
+	sets := []*lab.Set{&all[0]} // only a kept state's first cycle starts from a state that is known
+	for i := 1; i < len(all) && w.Plan.Fresh; i++ {
+		sets = append(sets, &all[i])
 	}
 	slices.SortStableFunc(sets, func(a, b *lab.Set) int { return a.Threads - b.Threads })
 
@@ -39,15 +36,9 @@ func (w *Workload) mark(ctx context.Context, res *lab.Result) {
 		cycle.Copies, cycle.Wanted = set.Copies, worthKeeping(set.Outcomes)
 		e, work := cycle.Explain(ctx, left)
 		if ctx.Err() != nil {
-			if res.Status == lab.Passed {
-				res.Status, res.Message = lab.Cancelled, "the run was stopped before the model had checked it"
-			}
 			return
 		}
 		set.Model = w.kept(e)
-		if e.Faulty() && res.Status == lab.Passed {
-			res.Status, res.Message = lab.Inconclusive, missed(&e, set.Copies)
-		}
 		if left -= work; left <= 0 {
 			return
 		}
@@ -92,13 +83,4 @@ func (w *Workload) kept(e explain.Explanation) *explain.Explanation {
 		e.Faults[i].Witness = nil
 	}
 	return &e
-}
-
-// missed describes the first thing wrong in a faulty explanation.
-func missed(e *explain.Explanation, copies int) string {
-	const way = "the run did not meet %s, which the model reaches at threads = %d; fix the workload, or run it longer in stress mode to see it happen"
-	if i := slices.IndexFunc(e.Outcomes, explain.Outcome.Forbidden); i >= 0 {
-		return fmt.Sprintf(way, "the forbidden outcome "+e.Outcomes[i].Key, copies)
-	}
-	return fmt.Sprintf(way, "a possible "+e.Faults[0].Kind, copies) + "\n" + e.Faults[0].Message
 }

@@ -53,6 +53,15 @@ func (p *spec) state() *compile.Fields {
 	return compile.NewFields(fields)
 }
 
+// constructors returns the functions of the lab table that declare fields.
+func constructors() map[string]lua.LGFunction {
+	return map[string]lua.LGFunction{
+		"volatile": declareValue(ir.Volatile), "atomic": declareValue(ir.Atomic),
+		"mutex": declareLock(ir.Mutex), "rwmutex": declareLock(ir.RWMutex),
+		"chan": declareChan, "array": declareArray,
+	}
+}
+
 func declare(l *lua.LState, f ir.Field) int {
 	l.Push(&lua.LUserData{Value: f, Metatable: lua.LNil})
 	return 1

@@ -22,14 +22,13 @@ import (
 func (s *script) functions() map[string]lua.LGFunction {
 	// A helper that actors use may be called from a hook too, where no other thread runs.
 	idle := func(*lua.LState) int { return 0 }
-	return map[string]lua.LGFunction{
-		"volatile": declareValue(ir.Volatile), "atomic": declareValue(ir.Atomic),
-		"mutex": declareLock(ir.Mutex), "rwmutex": declareLock(ir.RWMutex),
-		"chan": declareChan, "array": declareArray,
+	functions := map[string]lua.LGFunction{
 		"count": s.count, "record": s.record, "param": s.param,
 		"increment": increment, "random": s.draw, "sleep": sleep,
 		"fence": idle, "yield": idle, "spin": idle,
 	}
+	maps.Copy(functions, constructors())
+	return functions
 }
 
 func (s *script) openLibrary() error {

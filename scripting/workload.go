@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -81,19 +80,11 @@ func (p *spec) keep(key string, err error) {
 // Run runs the workload. As with lab.Run, a verdict is no error: an error means
 // that the run could not be finished, and comes with the results so far.
 func (w *Workload) Run(ctx context.Context) (lab.Result, error) {
-	began := time.Now()
-	res, err := w.execute(ctx)
-	if timedOut := res.Status == lab.Hung && w.Plan.Timeout > 0 && time.Since(began) > w.Plan.Timeout; !timedOut {
-		w.mark(ctx, &res)
-	}
-	return res, err
-}
-
-func (w *Workload) execute(ctx context.Context) (lab.Result, error) {
 	plan, err := w.Plan.Normalize()
 	if err != nil {
 		return lab.Result{Name: plan.Name, Mode: plan.Mode, Status: lab.Errored, Message: err.Error()}, err
 	}
+	plan.Explain = w.mark
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if w.hooks.fns[endOfCycle] != nil { // the other hooks are watched only while they run

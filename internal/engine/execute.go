@@ -44,6 +44,12 @@ func Execute(ctx context.Context, plan Plan, subject Subject) (results.Result, e
 	if time.Since(start) > 20*time.Millisecond {
 		res.RoundTripAfterNs = r.measureRoundTrip(false)
 	}
+	if plan.Explain != nil && r.worthExplaining(cause) {
+		plan.Explain(ctx, res.Sets)
+		if cause == nil {
+			cause = context.Cause(ctx)
+		}
+	}
 	res.Status, res.Message = r.verdict(res, cause)
 	if res.Status == results.Errored {
 		return res, results.Stop{Status: res.Status, Message: res.Message}
@@ -59,6 +65,7 @@ type run struct {
 	traits    Traits
 	cpus      int
 	roundTrip float64
+	timedOut  bool       // the plan's timeout has stopped the run
 	random    *rand.Rand // the conductor's
 	book      book
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,6 +44,9 @@ type Plan struct {
 	// Progress, if set, receives the result so far about every 100 ms, away from
 	// the measured threads. It must not block.
 	Progress func(results.Result)
+	// Explain, if set, is called once the sets have ended, and gives those that it
+	// can a Model. The verdict takes those models into account.
+	Explain func(ctx context.Context, sets []results.Set)
 }
 
 // A Role is an actor, as a plan knows it.

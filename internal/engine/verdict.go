@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/words"
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
@@ -69,7 +70,31 @@ func (r *run) doubt(res results.Result, counts map[string]int64) string {
 			return fmt.Sprintf("every call with %s returned an error: %s", words.Count(set.Threads, "thread"), set.Calls.FirstError)
 		}
 	}
+	for _, set := range res.Sets {
+		if set.Model != nil && set.Model.Faulty() {
+			return missedFault(set.Model, set.Copies)
+		}
+	}
 	return ""
+}
+
+// missedFault describes the first thing wrong that a model reaches and the run did not.
+func missedFault(e *explain.Explanation, copies int) string {
+	const way = "the run did not meet %s, which the model reaches at threads = %d; fix the workload, or run it longer in stress mode to see it happen"
+	if i := slices.IndexFunc(e.Outcomes, explain.Outcome.Forbidden); i >= 0 {
+		return fmt.Sprintf(way, "the forbidden outcome "+e.Outcomes[i].Key, copies)
+	}
+	return fmt.Sprintf(way, "a possible "+e.Faults[0].Kind, copies) + "\n" + e.Faults[0].Message
+}
+
+// worthExplaining reports whether a run that ended with the given cause has a
+// verdict of its own, and time left for a model to add to it.
+func (r *run) worthExplaining(cause error) bool {
+	if cause == nil || errors.Is(cause, errFailFast) {
+		return true
+	}
+	stop, _ := errors.AsType[results.Stop](cause)
+	return stop.Status == results.Failed || stop.Status == results.Hung && !r.timedOut
 }
 
 func nameOutcomes(keys []string) string {

@@ -40,6 +40,7 @@ func (r *run) watch(conductor <-chan struct{}) error {
 		if message := dog.look(now); message != "" {
 			r.fail(results.Stop{Status: results.Hung, Message: message})
 		} else if r.plan.Timeout > 0 && now.Sub(start) > r.plan.Timeout {
+			r.timedOut = true
 			sc := r.scene.Load()
 			r.stop(results.Stop{Status: results.Hung, Message: fmt.Sprintf("the run did not end within its timeout of %v%s", r.plan.Timeout, r.whereabouts(sc, sc.look()))})
 		}

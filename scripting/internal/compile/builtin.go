@@ -170,7 +170,7 @@ func (c *compiler) addOne(cell *value) {
 		c.emit(ir.Instr{Op: ir.FetchAdd, Field: cell.field, Index: cell.operand, A: ir.K(1)})
 		return
 	}
-	access := ir.Instr{Op: ir.Load, Ordered: kind == ir.Volatile, Field: cell.field, Index: cell.operand}
+	access := ir.Instr{Op: ir.Load, Order: kind.Order(), Field: cell.field, Index: cell.operand}
 	sum := c.compute(ir.Add, c.emit(access), ir.K(1))
 	access.Op, access.A = ir.Store, sum
 	c.emit(access)

@@ -134,7 +134,7 @@ func (c *compiler) operate(cell *value, name string, args arguments) []*value {
 		return nil
 	}
 	c.takes(args, m.Args, m.Args, m.Usage(f))
-	in := ir.Instr{Op: m.Op, Ordered: m.Ordered, Field: cell.field, Index: cell.operand}
+	in := ir.Instr{Op: m.Op, Order: m.Order, Field: cell.field, Index: cell.operand}
 	role := fmt.Sprintf("an argument of s.%s:%s", f.Name, name)
 	for i, operand := range []*ir.Operand{&in.A, &in.B}[:m.Args] {
 		*operand = c.scalar(nth(args.values, i), f.Bool, role)

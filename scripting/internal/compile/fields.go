@@ -64,10 +64,10 @@ func CheckAssignable(f *ir.Field, wholeArray bool) error {
 
 // A Method is an operation that a script calls on a cell.
 type Method struct {
-	Name    string
-	Op      ir.Op
-	Args    int
-	Ordered bool
+	Name  string
+	Op    ir.Op
+	Args  int
+	Order ir.Order
 }
 
 var (
@@ -77,8 +77,8 @@ var (
 			{Name: "add", Op: ir.FetchAdd, Args: 1},
 			{Name: "swap", Op: ir.Swap, Args: 1},
 			{Name: "cas", Op: ir.CAS, Args: 2},
-			{Name: "load", Op: ir.Load, Ordered: true},
-			{Name: "store", Op: ir.Store, Args: 1, Ordered: true},
+			{Name: "load", Op: ir.Load, Order: ir.SeqCst},
+			{Name: "store", Op: ir.Store, Args: 1, Order: ir.SeqCst},
 			{Name: "load_plain", Op: ir.Load},
 			{Name: "store_plain", Op: ir.Store, Args: 1},
 		},

@@ -22,7 +22,7 @@ func (c *compiler) index(object, key *value) *value {
 		return place
 	}
 	f := &c.Fields.List[place.field]
-	v := scalar(c.emit(ir.Instr{Op: ir.Load, Ordered: f.Kind != ir.Plain, Field: place.field, Index: place.operand}), f.Bool)
+	v := scalar(c.emit(ir.Instr{Op: ir.Load, Order: f.Kind.Order(), Field: place.field, Index: place.operand}), f.Bool)
 	v.origin = &origin{place, []ir.Reg{v.operand.Reg}}
 	return v
 }
@@ -70,7 +70,7 @@ func (c *compiler) setIndex(object, key, v *value) *value {
 		return c.refuse("%v", err)
 	}
 	stored := c.scalar(v, f.Bool, "a value for s."+f.Name)
-	c.emit(ir.Instr{Op: ir.Store, Ordered: f.Kind != ir.Plain, Field: place.field, Index: place.operand, A: stored})
+	c.emit(ir.Instr{Op: ir.Store, Order: f.Kind.Order(), Field: place.field, Index: place.operand, A: stored})
 	return nilValue
 }
 

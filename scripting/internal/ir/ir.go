@@ -34,6 +34,14 @@ const (
 // Holds reports whether cells of this kind hold an integer or a boolean.
 func (k Kind) Holds() bool { return k <= Atomic }
 
+// Order returns the ordering that s.x and s.x = v have on a cell of this kind.
+func (k Kind) Order() Order {
+	if k == Plain {
+		return Unordered
+	}
+	return SeqCst
+}
+
 // A Field is a named cell of the state, or an array of like cells.
 type Field struct {
 	Name     string
@@ -90,8 +98,8 @@ func K(v int64) Operand { return Operand{Const: v} }
 // An Instr is one step of a thread. Operands that its Op does not use are zero.
 type Instr struct {
 	Op      Op
-	Cond    Cond // of Compare and Branch
-	Ordered bool // a Load or Store that is sequentially consistent
+	Cond    Cond  // of Compare and Branch
+	Order   Order // of an access to a value
 	Dst, OK Reg
 	A, B    Operand
 	Field   int     // with Index, the cell of an Op that has one
@@ -168,6 +176,15 @@ func (op Op) HasDst() bool {
 
 // HasOK reports whether the operation writes OK.
 func (op Op) HasOK() bool { return op == Recv || op == TryRecv }
+
+// An Order is the memory ordering of an access to a value.
+type Order uint8
+
+// The orderings.
+const (
+	Unordered Order = iota // a plain load or store, which the CPU may reorder
+	SeqCst                 // sequentially consistent, as all of sync/atomic is
+)
 
 // A Cond compares two values. It is the set of orders for which it holds.
 type Cond uint8

@@ -3,13 +3,15 @@ package model
 import (
 	"cmp"
 	"slices"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
 // buffers reports whether the thread's next instruction, a Store, goes to its
 // buffer. Otherwise it waits for the buffer to empty, and goes to memory.
 func (m *machine) buffers(t *thread) bool {
 	if m.plain {
-		return m.repeats > 0 && !t.instr().Ordered
+		return m.repeats > 0 && t.instr().Order == ir.Unordered
 	}
 	return m.repeats > 0 && t.sites[t.pc].delays && !slices.Contains(m.fences, storeAt{t.actor, t.pc})
 }

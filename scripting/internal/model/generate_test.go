@@ -145,7 +145,7 @@ func (g *generator) statement(nests bool) {
 		g.emit(g.store())
 		g.see(g.load())
 	case 6:
-		g.emit([]ir.Instr{{Op: ir.Fence}, {Op: ir.Yield}, {Op: ir.Store, Field: fieldAtomic, A: ir.K(1), Ordered: true},
+		g.emit([]ir.Instr{{Op: ir.Fence}, {Op: ir.Yield}, {Op: ir.Store, Field: fieldAtomic, A: ir.K(1), Order: ir.SeqCst},
 			{Op: ir.FetchAdd, Dst: regTemp, Field: fieldAtomic, A: ir.K(1)}}[g.IntN(4)])
 	case 7:
 		g.emit(ir.Instr{Op: ir.Mod, Dst: regTemp, A: ir.R(ir.Reg(g.one(int(ir.ID), int(regLast)))), B: ir.K(2)})
@@ -154,7 +154,7 @@ func (g *generator) statement(nests bool) {
 		g.see(ir.Instr{Op: ir.Load, Field: fieldArray, Index: g.constant()})
 	case 8:
 		g.see([]ir.Instr{{Op: ir.FetchAdd, Field: fieldAtomic, A: ir.K(1)}, {Op: ir.Swap, Field: fieldAtomic, A: ir.K(2)},
-			{Op: ir.CAS, Field: fieldAtomic, B: ir.K(3)}, {Op: ir.Load, Field: fieldAtomic, Ordered: true}, {Op: ir.Random, B: ir.K(1)}}[g.IntN(5)])
+			{Op: ir.CAS, Field: fieldAtomic, B: ir.K(3)}, {Op: ir.Load, Field: fieldAtomic, Order: ir.SeqCst}, {Op: ir.Random, B: ir.K(1)}}[g.IntN(5)])
 	case 9:
 		g.unless(0, inner)
 	case 10:

@@ -59,7 +59,7 @@ func TestNamedFencesRemoveTheOutcome(t *testing.T) {
 		}
 		tried++
 		for _, fence := range e.Outcomes[i].Witness.Fences {
-			c.Program.Actors[fence.Actor[0]-'a'].Code[fence.After-1].Ordered = true
+			c.Program.Actors[fence.Actor[0]-'a'].Code[fence.After-1].Order = ir.SeqCst
 		}
 		if _, remains := exploreForTest(t, c, rules{repeats: 3, plain: true}).found[finding{key: e.Outcomes[i].Key}]; remains {
 			t.Errorf("seed %d: %s remains after: %s", seed, e.Outcomes[i].Key, e.Outcomes[i].Witness.Cause)

@@ -116,7 +116,7 @@ func follow(c *Cycle, sched *schedule, b *budget) error {
 	for i := 0; i < len(sched.events); i++ {
 		e := sched.events[i]
 		t, in := &m.threads[e.thread], sched.instrOf(e)
-		agents, plainStore := []agent{t.agent()}, e.kind == ran && in.Op == ir.Store && !in.Ordered
+		agents, plainStore := []agent{t.agent()}, e.kind == ran && in.Op == ir.Store && in.Order == ir.Unordered
 		switch {
 		case e.kind == flushed:
 			agents, e = []agent{t.flusher()}, event{kind: flushed, thread: e.thread, cell: e.cell, a: e.a}

@@ -23,7 +23,7 @@ func drains(in *ir.Instr) bool {
 	case ir.Load:
 		return false
 	case ir.Store:
-		return in.Ordered
+		return in.Order != ir.Unordered
 	case ir.Sleep:
 		return !in.A.IsReg && in.A.Const > 0
 	default:

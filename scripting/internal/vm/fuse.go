@@ -54,7 +54,7 @@ func (z *fuser) draft(pc int) draft {
 	if in.Op.HasDst() {
 		d.d.Operand = ir.R(in.Dst)
 	}
-	if c, ok := fixedCell(z.fields, in); ok && !in.Ordered {
+	if c, ok := fixedCell(z.fields, in); ok && in.Order == ir.Unordered {
 		switch in.Op {
 		case ir.Load:
 			d.op, d.a = ir.Move, value{cell: c, isCell: true}

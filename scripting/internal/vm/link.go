@@ -152,9 +152,9 @@ func (b *binding) instr(d draft) instr {
 	switch c, fixed := fixedCell(b.fields, source); {
 	case d.op == ir.Load && fixed:
 		in.op, in.a = loadOrdered, b.cellOperand(c)
-	case d.op == ir.Load && source.Ordered:
+	case d.op == ir.Load && source.Order != ir.Unordered:
 		in.op = loadOrderedAt
-	case d.op == ir.Store && source.Ordered:
+	case d.op == ir.Store && source.Order != ir.Unordered:
 		in.op = storeOrdered
 	}
 	if k := d.b.Const; d.op == ir.Mod && k > 0 && k&(k-1) == 0 {
