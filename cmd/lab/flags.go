@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/duration"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -105,18 +105,8 @@ func parseWhole(text string) (int64, error) {
 	return 0, errors.New("it must be a whole number that is not negative, such as 1000 or 1e6")
 }
 
-// parseWait reads a duration that may be zero. Besides Go's units it has d, for days.
-func parseWait(text string) (time.Duration, error) {
-	scale := time.Duration(1)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		text, scale = days+"h", 24
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > math.MaxInt64/scale {
-		return 0, errors.New("it must be a length of time with a unit, such as 500ms, 2s, 1h or 7d")
-	}
-	return d * scale, nil
-}
+// parseWait reads a duration that may be zero.
+var parseWait = duration.Parse
 
 var (
 	parseCount    = positive(parseWhole)

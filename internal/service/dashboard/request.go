@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/duration"
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/lab/condition"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -159,8 +160,8 @@ func positive(text string) (int64, error) {
 }
 
 func wait(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > maxWait {
+	d, err := duration.Parse(text)
+	if err != nil || d > maxWait {
 		return 0, fmt.Errorf("%q is not a duration from 0s to %v, such as 5s", text, maxWait)
 	}
 	return d, nil
