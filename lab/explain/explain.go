@@ -71,7 +71,9 @@ type Witness struct {
 // A Step is something that one thread does.
 type Step struct {
 	Thread int `json:"thread"` // its id; 0 for a remark that belongs to no thread
-	Line   int `json:"line,omitempty"`
+	// File is set where the steps of a timeline are not all in the workload's script.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 	// Source is the text of the line, in the first step that has it.
 	Source string `json:"source,omitempty"`
 	Action string `json:"action"` // "reads s.x = 0"

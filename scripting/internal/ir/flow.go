@@ -13,7 +13,11 @@ func (in *Instr) Reads() []Reg {
 	return regs
 }
 
-// Next returns the positions that can follow the instruction at pc.
+// Writes returns the registers that the instruction writes.
+func (in *Instr) Writes() []Reg { return []Reg{in.Dst, in.OK}[:in.Op.Results()] }
+
+// Next returns the positions that can follow the instruction at pc. For a
+// Branch, the first is the one that follows if it is not taken.
 func (f *Func) Next(pc int) []int {
 	switch in := &f.Code[pc]; in.Op {
 	case Jump:
@@ -27,35 +31,34 @@ func (f *Func) Next(pc int) []int {
 	}
 }
 
-// Liveness holds, for each position, the registers whose values may yet be read.
+// Liveness holds, for each position, a bit for each register whose value may yet be read.
 type Liveness []big.Int
 
 // At reports whether r is live just before the instruction at pc.
 func (l Liveness) At(pc int, r Reg) bool { return l[pc].Bit(int(r)) == 1 }
 
-// Live works out the function's liveness.
+// Live works out the function's liveness by backward data flow. A register is
+// live before an instruction that reads it, and before one that does not write
+// it if it is live after. Loops need several passes, until nothing changes.
 func (f *Func) Live() Liveness {
 	live := make(Liveness, len(f.Code))
-	var now big.Int
+	var before big.Int
 	for changed := true; changed; {
 		changed = false
 		for pc := len(f.Code) - 1; pc >= 0; pc-- {
 			in := &f.Code[pc]
-			now.SetInt64(0)
+			before.SetInt64(0)
 			for _, next := range f.Next(pc) {
-				now.Or(&now, &live[next])
+				before.Or(&before, &live[next])
 			}
-			if in.Op.HasDst() {
-				now.SetBit(&now, int(in.Dst), 0)
-			}
-			if in.Op.HasOK() {
-				now.SetBit(&now, int(in.OK), 0)
+			for _, r := range in.Writes() {
+				before.SetBit(&before, int(r), 0)
 			}
 			for _, r := range in.Reads() {
-				now.SetBit(&now, int(r), 1)
+				before.SetBit(&before, int(r), 1)
 			}
-			if now.Cmp(&live[pc]) != 0 {
-				live[pc].Set(&now)
+			if before.Cmp(&live[pc]) != 0 {
+				live[pc].Set(&before)
 				changed = true
 			}
 		}

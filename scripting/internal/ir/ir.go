@@ -1,79 +1,36 @@
 // Package ir is the compiled form of a script's actors. The VM runs it and the
 // model enumerates it, so what is observed and what is possible share one meaning.
 //
-// Every value is an int64; a boolean is 0 or 1. Helper functions are inlined,
+// Every value is an int64, and a boolean is 0 or 1. Helper functions are inlined,
 // so there is no stack. Each instruction touches shared state at most once.
+//
+// This package says what instructions and fields there are. What an operation
+// does to a lock, a channel or an atomic is in package primitive.
 package ir
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // A Program is the state and the compiled functions of one workload.
 type Program struct {
 	File   string // for messages
 	Fields []Field
-	Actors []Func // in the order of the plan's roles
+	Actors []Func // in the order in which the plan lists them
 	// Outcome, if not nil, gives a cycle's key: the Args of the Return that it
 	// reaches. Every Return has as many. It only computes, loads and fails.
 	Outcome *Func
 	Natives []Native
 }
 
-// A Kind says what a field's cells are.
-type Kind uint8
-
-// The kinds of field.
-const (
-	Plain Kind = iota
-	Volatile
-	Atomic
-	Mutex
-	RWMutex
-	Chan
-)
-
-// Holds reports whether cells of this kind hold an integer or a boolean.
-func (k Kind) Holds() bool { return k <= Atomic }
-
-// Order returns the ordering that s.x and s.x = v have on a cell of this kind.
-func (k Kind) Order() Order {
-	if k == Plain {
-		return Unordered
-	}
-	return SeqCst
-}
-
-// A Field is a named cell of the state, or an array of like cells.
-type Field struct {
-	Name     string
-	Kind     Kind
-	Bool     bool  // its cells are booleans
-	Init     int64 // the value of each cell before any hook
-	Array    bool
-	Len      int // how many cells; 1 unless Array
-	Padded   bool
-	Capacity int // of a Chan
-}
-
-// CellName spells the cell at an index, counted from 1, as a script does.
-func (f *Field) CellName(index int64) string {
-	if f.Array {
-		return fmt.Sprintf("s.%s[%d]", f.Name, index)
-	}
-	return "s." + f.Name
-}
-
-// A Native is a Go function that an embedding program registered. Many threads
-// call it at once, and it must not keep args.
-type Native struct {
-	Name string
-	Call func(args ...int64) (int64, error)
-}
-
 // A Func is one compiled function. It never runs off the end of Code, and reads
 // no register but ID before writing it.
 type Func struct {
 	Code []Instr
-	Regs int // registers used, ID among them
+	Regs int // how many registers it uses, ID among them
 }
 
 // A Reg is one of a thread's private registers.
@@ -82,7 +39,7 @@ type Reg int32
 // ID holds the thread's id, counted from 1. No instruction writes it.
 const ID Reg = 0
 
-// An Operand is a register or, as its zero value is, a constant.
+// An Operand is a register or a constant. Its zero value is the constant 0.
 type Operand struct {
 	IsReg bool
 	Reg   Reg
@@ -102,80 +59,21 @@ type Instr struct {
 	Order   Order // of an access to a value
 	Dst, OK Reg
 	A, B    Operand
-	Field   int     // with Index, the cell of an Op that has one
-	Index   Operand // from 1; K(1) unless the field is an array. Out of range fails the run
-	Target  int     // the position in Code of a Jump or Branch; the position in Natives of a Call
+
+	// Field and Index name the cell of an Op that has one. Index counts from 1, and
+	// is K(1) unless the field is an array. An index out of range fails the run.
+	Field int
+	Index Operand
+
+	Target  int // the position in Code of a Jump or Branch; the position in Natives of a Call
 	Args    []Operand
 	Message []Part // of Fail
-	Line    int
+
+	Line int
+	// Calls has the lines of the inlined calls that led to the instruction,
+	// outermost first. It is empty for the function's own code.
+	Calls []int
 }
-
-// A Part is a piece of a failure's message: Text, and then the value of the
-// next of Args if Value is set.
-type Part struct {
-	Text        string
-	Value, Bool bool
-}
-
-// An Op is what an instruction does.
-type Op uint8
-
-// The operations. Arithmetic wraps at 64 bits.
-const (
-	Move    Op = iota // Dst = A
-	Add               // Dst = A + B
-	Sub               // Dst = A - B
-	Mul               // Dst = A * B
-	Div               // Dst = floor(A / B); fails if B is 0
-	Mod               // Dst = A % B, with the sign of B; fails if B is 0
-	Min               // Dst = the lesser of A and B
-	Max               // Dst = the greater
-	Compare           // Dst = A Cond B
-	Random            // Dst = any integer from A to B; fails if A > B
-
-	Load     // Dst = cell
-	Store    // cell = A
-	FetchAdd // atomically cell += A; Dst = the new value
-	Swap     // atomically Dst = cell; cell = A
-	CAS      // atomically, if cell is A then cell = B; Dst = whether it was
-	Lock     // of a Mutex or RWMutex. As in Go, a waiting writer keeps new readers out
-	Unlock   // any thread may; fails if it is not locked
-	TryLock  // Dst = whether it locked
-	RLock    // waits for a writer that holds the lock or waits for it
-	RUnlock  // fails if no reader holds it
-	Send     // sends A; fails if the channel is closed
-	TrySend  // Dst = whether it sent A; fails if the channel is closed
-	Recv     // Dst, OK = the next value and true, or 0 and false once closed and empty
-	TryRecv  // the same, and 0 and false where Recv would wait
-	Close    // fails if the channel is closed
-
-	Fence // a full memory barrier
-	Yield // lets other threads run
-	Spin  // idles for A turns of an empty loop
-	Sleep // for A nanoseconds
-	Call  // Dst = Natives[Target](Args...)
-
-	Jump   // goes to Target
-	Branch // goes to Target if A Cond B
-	Fail   // fails the run with Message
-	Return // ends the call
-)
-
-// HasCell reports whether the operation uses Field and Index.
-func (op Op) HasCell() bool { return op >= Load && op <= Close }
-
-// HasDst reports whether the operation writes Dst.
-func (op Op) HasDst() bool {
-	switch op {
-	case Load, FetchAdd, Swap, CAS, TryLock, TrySend, Recv, TryRecv, Call:
-		return true
-	default:
-		return op <= Random
-	}
-}
-
-// HasOK reports whether the operation writes OK.
-func (op Op) HasOK() bool { return op == Recv || op == TryRecv }
 
 // An Order is the memory ordering of an access to a value.
 type Order uint8
@@ -186,36 +84,51 @@ const (
 	SeqCst                 // sequentially consistent, as all of sync/atomic is
 )
 
-// A Cond compares two values. It is the set of orders for which it holds.
-type Cond uint8
-
-// The comparisons.
-const (
-	Lt Cond = 1
-	Eq Cond = 2
-	Gt Cond = 4
-	Le      = Lt | Eq
-	Ge      = Gt | Eq
-	Ne      = Lt | Gt
-)
-
-// Not returns the opposite comparison.
-func (c Cond) Not() Cond { return c ^ (Lt | Eq | Gt) }
-
-// A Start is the state with which a cycle begins.
-type Start struct {
-	// Cells has each field's cells. A lock's is its number of readers, or
-	// Locked; a channel's is 1 if it is closed.
-	Cells [][]int64
-	// Queued has the values waiting in channels, oldest first.
-	Queued map[Cell][]int64
+// A Part is a piece of a failure's message: Text, and then the value of the
+// next of Args if Value is set. Bool says to spell that value as a boolean.
+type Part struct {
+	Text        string
+	Value, Bool bool
 }
 
-// Locked is the value, in a Start, of a lock that a writer holds.
-const Locked = -1
+// Failure returns the message of a Fail, given the values of its Args.
+func (in *Instr) Failure(args []int64) error {
+	var text strings.Builder
+	for _, part := range in.Message {
+		text.WriteString(part.Text)
+		if part.Value {
+			text.WriteString(Spell(args[0], part.Bool))
+			args = args[1:]
+		}
+	}
+	return errors.New(text.String())
+}
 
-// A Cell is a position in Fields, and an index there that counts from 1.
-type Cell struct {
-	Field int
-	Index int64
+// Spell writes a value as a script does.
+func Spell(v int64, isBool bool) string {
+	if isBool {
+		return strconv.FormatBool(v != 0)
+	}
+	return strconv.FormatInt(v, 10)
+}
+
+// A Native is a Go function that an embedding program registered. Many threads
+// call it at once, and it must not keep args.
+type Native struct {
+	Name string
+	Call func(args ...int64) (int64, error)
+}
+
+// Invoke calls the function. Its error, or its panic, comes back under its name.
+func (n *Native) Invoke(args ...int64) (v int64, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("%s panicked: %v", n.Name, value)
+		}
+	}()
+	v, err = n.Call(args...)
+	if err != nil {
+		return v, fmt.Errorf("%s: %w", n.Name, err)
+	}
+	return v, nil
 }
