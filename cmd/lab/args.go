@@ -1,5 +1,10 @@
 package main
 
+// urfave/cli v2 ignores every flag that follows an argument, keeps only the last
+// value of a repeated flag, and exits by itself on an unknown command. So the
+// command line is checked here, and handed over in the one order that the
+// library reads in full: the command, its flags, "--", and its arguments.
+
 import (
 	"errors"
 	"fmt"
@@ -10,48 +15,47 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// arrange puts a command line in the one order that the library reads without
-// dropping anything: the command, its flags, "--", and its arguments.
-func arrange(app *cli.App, args []string) ([]string, error) {
-	flags, words, err := split(app, args)
+// normalizeArgs returns the command line to pass to the app.
+func normalizeArgs(app *cli.App, args []string) ([]string, error) {
+	flags, words, err := splitArgs(app, args)
 	if err != nil {
 		return nil, err
 	}
-	asks := func(names ...string) bool {
-		return slices.ContainsFunc(flags, func(f string) bool { return slices.Contains(names, flagName(f)) })
-	}
-	help := asks("help", "h")
-	if len(words) > 0 && words[0] == "help" {
-		help, words = true, words[1:]
-	}
-	switch {
-	case asks("version", "v") && len(words) == 0, slices.Equal(words, []string{"version"}):
+	wantsVersion := slices.Equal(words, []string{"version"}) || len(words) == 0 && hasFlag(flags, "version", "v")
+	if wantsVersion {
 		return []string{app.Name, "--version"}, nil
-	case len(words) == 0 && (help || len(flags) == 0):
-		return []string{app.Name, "--help"}, nil
-	case len(words) == 0:
+	}
+	wantsHelp := hasFlag(flags, "help", "h")
+	if len(words) > 0 && words[0] == "help" {
+		wantsHelp = true
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		if wantsHelp || len(flags) == 0 {
+			return []string{app.Name, "--help"}, nil
+		}
 		return nil, fmt.Errorf("%s needs a command; `lab help` lists them", flags[0])
 	}
+
 	command := app.Command(words[0])
 	if command == nil {
 		return nil, unknownCommand(app, words[0])
 	}
-	if help {
+	if wantsHelp {
 		return []string{app.Name, command.Name, "--help"}, nil
 	}
-	for _, f := range flags {
-		if names := flagNames(command); !slices.Contains(names, flagName(f)) {
-			return nil, fmt.Errorf("%s has no flag --%s; %s", command.Name, flagName(f), suggest.Hint(flagName(f), "--", names))
-		}
+	if err := checkFlags(command, flags); err != nil {
+		return nil, err
 	}
 	return slices.Concat([]string{app.Name, command.Name}, flags, []string{"--"}, words[1:]), nil
 }
 
-// split parts flags, each joined to its value, from other words.
-func split(app *cli.App, args []string) (flags, words []string, err error) {
+// splitArgs separates the flags from the other words. A flag and its value become one string, --name=value.
+func splitArgs(app *cli.App, args []string) (flags, words []string, err error) {
 	candidates := app.Commands // until the command is known, a flag may be any command's
 	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
+		arg := args[i]
+		switch {
 		case arg == "--":
 			return flags, append(words, args[i+1:]...), nil
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
@@ -71,28 +75,61 @@ func split(app *cli.App, args []string) (flags, words []string, err error) {
 	return flags, words, nil
 }
 
+// checkFlags refuses a flag that the command lacks, and one that is given twice but holds one value.
+func checkFlags(command *cli.Command, flags []string) error {
+	given := map[cli.Flag]bool{}
+	for _, arg := range flags {
+		name := flagName(arg)
+		flag := findFlag(command, name)
+		if flag == nil {
+			return fmt.Errorf("%s has no flag --%s; %s", command.Name, name, suggest.Hint(name, "--", flagNames(command)))
+		}
+		_, repeatable := flag.(*cli.StringSliceFlag)
+		if given[flag] && !repeatable {
+			return fmt.Errorf("--%s is given twice; give it once", name)
+		}
+		given[flag] = true
+	}
+	return nil
+}
+
+// flagName returns the name in -name, --name or --name=value.
 func flagName(arg string) string {
 	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 	return name
 }
 
-func flagNames(command *cli.Command) []string {
-	var names []string
-	for _, f := range command.Flags {
-		names = append(names, f.Names()...)
-	}
-	return names
+// hasFlag reports whether one of the flags has one of the names.
+func hasFlag(flags []string, names ...string) bool {
+	return slices.ContainsFunc(flags, func(arg string) bool { return slices.Contains(names, flagName(arg)) })
 }
 
+// findFlag returns nil if the command has no such flag.
+func findFlag(command *cli.Command, name string) cli.Flag {
+	for _, flag := range command.Flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
+// takesValue asks the first of the commands that has the flag.
 func takesValue(commands []*cli.Command, name string) bool {
 	for _, command := range commands {
-		for _, f := range command.Flags {
-			if slices.Contains(f.Names(), name) {
-				return f.(cli.DocGenerationFlag).TakesValue()
-			}
+		if flag := findFlag(command, name); flag != nil {
+			return flag.(cli.DocGenerationFlag).TakesValue()
 		}
 	}
 	return false
+}
+
+func flagNames(command *cli.Command) []string {
+	var names []string
+	for _, flag := range command.Flags {
+		names = append(names, flag.Names()...)
+	}
+	return names
 }
 
 func commandNames(app *cli.App) []string {
@@ -110,19 +147,24 @@ func unknownCommand(app *cli.App, word string) error {
 	return fmt.Errorf("unknown command %q; %s", word, suggest.Hint(word, "", commandNames(app)))
 }
 
-// usageError spells a flag as users do, and keeps the help off standard output.
+// usageError respells the flag package's "-name" as "--name". Without a handler,
+// urfave/cli would also print the error and the help on standard output.
 func usageError(_ *cli.Context, err error, _ bool) error {
-	return errors.New(strings.NewReplacer(" for flag -", " for --", " for -", " for --").Replace(err.Error()))
+	respell := strings.NewReplacer(" for flag -", " for --", " for -", " for --")
+	return errors.New(respell.Replace(err.Error()))
 }
 
-// wantArgs checks the number of a command's arguments. A most below 0 is no limit.
-func wantArgs(c *cli.Context, least, most int) error {
+// anyNumber, as the upper bound of wantArgs, sets no limit.
+const anyNumber = -1
+
+// wantArgs checks the number of a command's arguments.
+func wantArgs(c *cli.Context, atLeast, atMost int) error {
 	usage := strings.TrimSpace("lab " + c.Command.Name + " " + c.Command.ArgsUsage)
-	switch {
-	case c.NArg() < least:
+	if c.NArg() < atLeast {
 		return fmt.Errorf("too few arguments; the usage is `%s`, and `lab help %s` has an example", usage, c.Command.Name)
-	case most >= 0 && c.NArg() > most:
-		return fmt.Errorf("unexpected argument %q; the usage is `%s`", c.Args().Get(most), usage)
+	}
+	if atMost != anyNumber && c.NArg() > atMost {
+		return fmt.Errorf("unexpected argument %q; the usage is `%s`", c.Args().Get(atMost), usage)
 	}
 	return nil
 }

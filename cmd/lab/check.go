@@ -1,13 +1,12 @@
 package main
 
 import (
-	"context"
-	"fmt"
+	"strconv"
 	"strings"
 
+	"github.com/contentionlab/contentionlab/internal/service/inspect"
 	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab/runs"
-	"github.com/contentionlab/contentionlab/scripting"
 	"github.com/urfave/cli/v2"
 )
 
@@ -19,65 +18,52 @@ func checkCommand() *cli.Command {
 		Description: "Examples:\n" +
 			"  lab check race.lua --threads 1-8\n" +
 			"  lab check --print sb.litmus",
-		Flags:  append(requestFlags("mode", "cycles", "duration", "threads", "set", "seed", "stall"), switchFlag("print", "print the Lua that a litmus file stands for")),
-		Action: check,
+		Flags: append(requestFlags("mode", "cycles", "duration", "threads", "set", "seed", "stall"),
+			switchFlag("print", "print the Lua that a litmus file stands for")),
+		Action: checkScripts,
 	}
 }
 
-// A checked is what checkJob finds.
-type checked struct {
-	Workloads []worker.Outline
-	Lua       string
-}
-
-var checkJob = worker.Job[runs.Request, checked]{Name: "check", Do: func(ctx context.Context, s *worker.Session, req runs.Request) (c checked, err error) {
-	if c.Workloads, err = worker.Describe.Do(ctx, s, req); err == nil {
-		c.Lua, err = scripting.Translate(req.File, req.Script)
-	}
-	return c, err
-}}
-
-// check goes on after a script that does not load, so that one call shows every script's mistake.
-func check(c *cli.Context) error {
-	requests, err := requestsOf(c)
-	if err != nil {
-		return err
-	}
-	worst := exitOK
-	for _, req := range requests {
-		result, err := callJob(c, checkJob, req)
-		switch {
-		case c.Err() != nil:
-			return exitStopped
-		case err != nil:
-			say(c.App.ErrWriter, "lab: "+worker.Blame(req.File, err).Error())
-			worst = exitFault
-		default:
-			if err := printChecked(c, req.File, result); err != nil {
-				return err
-			}
+func checkScripts(c *cli.Context) error {
+	return inspectEach(c, func(inspector *inspect.Inspector, req runs.Request) (exit, error) {
+		script, err := inspector.Check(c.Context, req)
+		if err != nil {
+			return scriptFailed(c, err), nil
 		}
-	}
-	return worst
+		return exitOK, printChecked(c, req.File, script)
+	})
 }
 
-func printChecked(c *cli.Context, file string, result checked) error {
-	if !c.Bool("print") {
-		result.Lua = ""
-	} else if !c.Bool("json") {
-		return verbatim(c.App.Writer, result.Lua)
+// A checkedWorkload is a line of `lab check --json`.
+type checkedWorkload struct {
+	File string `json:"file"`
+	worker.Outline
+	Lua string `json:"lua,omitempty"` // only with --print
+}
+
+func printChecked(c *cli.Context, file string, script inspect.Script) error {
+	if c.Bool("print") && !c.Bool("json") {
+		return printScript(c.App.Writer, script.Lua)
 	}
-	for _, w := range result.Workloads {
-		line := struct {
-			File string `json:"file"`
-			worker.Outline
-			Lua string `json:"lua,omitempty"`
-		}{file, w, result.Lua}
-		threads := strings.ReplaceAll(strings.Trim(fmt.Sprint(w.Threads), "[]"), " ", ",")
-		if err := answer(c, line, "%s: ok: %s (%s; threads: %s)", file, w.Name, w.Mode, threads); err != nil {
+	for _, workload := range script.Workloads {
+		line := checkedWorkload{File: file, Outline: workload}
+		if c.Bool("print") {
+			line.Lua = script.Lua
+		}
+		err := answer(c, line, "%s: ok: %s (%s; threads: %s)", file, workload.Name, workload.Mode, joinCounts(workload.Threads))
+		if err != nil {
 			return err
 		}
-		say(c.App.ErrWriter, w.Notes...)
+		say(c.App.ErrWriter, workload.Notes...)
 	}
 	return nil
+}
+
+// joinCounts writes thread counts as --threads reads them.
+func joinCounts(counts []int) string {
+	texts := make([]string, len(counts))
+	for i, count := range counts {
+		texts[i] = strconv.Itoa(count)
+	}
+	return strings.Join(texts, ",")
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripts"
@@ -17,8 +16,8 @@ import (
 
 var shells = []string{"bash", "zsh", "fish"}
 
-// The scripts list the words themselves. The library's own would call lab on a
-// half-typed line, and after "--" that executes the command.
+// The completion scripts list the words themselves. Those of urfave/cli would call
+// lab on a half-typed line, and after "--" that executes the command.
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
@@ -27,49 +26,68 @@ func completionCommand() *cli.Command {
 		Description: "Examples:\n" +
 			"  eval \"$(lab completion bash)\"    # in ~/.bashrc\n" +
 			"  lab completion fish | source",
-		Action: func(c *cli.Context) (err error) {
-			if err := wantArgs(c, 1, 1); err != nil {
-				return err
-			}
-			var script string
-			switch shell := c.Args().First(); shell {
-			case "bash":
-				script = bashCompletion(c.App)
-			case "zsh":
-				script = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n" + bashCompletion(c.App)
-			case "fish":
-				script, err = fishCompletion(c.App)
-			default:
-				err = fmt.Errorf("unknown shell %q; %s", shell, suggest.Hint(shell, "", shells))
-			}
-			if err != nil {
-				return err
-			}
-			if c.Bool("json") {
-				return json.NewEncoder(c.App.Writer).Encode(map[string]string{"script": script})
-			}
-			return verbatim(c.App.Writer, script)
-		},
+		Action: printCompletion,
 	}
 }
 
-// choices returns the words that may follow a command or a flag.
-func choices() map[string]string {
-	var examples []string
+func printCompletion(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	script, err := completionScript(c.App, c.Args().First())
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return json.NewEncoder(c.App.Writer).Encode(map[string]string{"script": script})
+	}
+	return printScript(c.App.Writer, script)
+}
+
+func completionScript(app *cli.App, shell string) (string, error) {
+	switch shell {
+	case "bash":
+		return bashCompletion(app), nil
+	case "zsh":
+		return zshPreamble + bashCompletion(app), nil
+	case "fish":
+		return fishCompletion(app)
+	}
+	return "", fmt.Errorf("unknown shell %q; %s", shell, suggest.Hint(shell, "", shells))
+}
+
+// argumentChoices returns the words that may follow some commands, with spaces between them.
+func argumentChoices() map[string]string {
+	var names []string
 	for _, script := range scripts.List() {
-		examples = append(examples, script.Name)
+		names = append(names, script.Name)
 	}
-	return map[string]string{
-		"daemon": "status stop", "completion": spaced(shells), "examples": spaced(examples),
-		"--mode": spaced([]lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput}), "--format": spaced(formats.All()),
-		"--status": spaced(runs.Statuses()),
-	}
+	return map[string]string{"daemon": "status stop", "completion": joinWords(shells), "examples": joinWords(names)}
 }
 
-func spaced[T ~string](words []T) string { return strings.Trim(fmt.Sprint(words), "[]") }
+// valueChoices returns the values of some flags, with spaces between them.
+func valueChoices() map[string]string {
+	return map[string]string{"mode": joinWords(modes), "format": joinWords(formats.All()), "status": joinWords(runs.Statuses())}
+}
 
-// Bash makes a word of the "=" in --flag=value.
-const bashScript = `_lab() {
+func joinWords[Word ~string](words []Word) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
+	}
+	return strings.Join(texts, " ")
+}
+
+// zshPreamble lets zsh use a completion function that is written for bash.
+const zshPreamble = `autoload -U +X compinit bashcompinit
+(( $+functions[compdef] )) || compinit
+bashcompinit
+`
+
+// bashTemplate takes the names of the commands, a case for each command, and a case
+// for each flag with choices. Its tests for "=" are there because bash splits
+// --flag=value into three words. Where it offers no words, bash offers files.
+const bashTemplate = `_lab() {
   local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} words=%q flags='--help --version' i
   [[ $before == "=" ]] && before=${COMP_WORDS[COMP_CWORD-2]}
   [[ $word == "=" ]] && word=
@@ -87,30 +105,33 @@ complete -o default -F _lab lab
 `
 
 func bashCompletion(app *cli.App) string {
-	after := choices()
-	var commands, flags strings.Builder
+	var commandCases, flagCases strings.Builder
+	arguments := argumentChoices()
 	for _, command := range app.Commands {
-		fmt.Fprintf(&commands, "      %s) words=%q flags=%q; break ;;\n",
-			command.Name, after[command.Name], "--"+strings.Join(flagNames(command), " --"))
+		flags := "--" + strings.Join(flagNames(command), " --")
+		fmt.Fprintf(&commandCases, "      %s) words=%q flags=%q; break ;;\n", command.Name, arguments[command.Name], flags)
 	}
-	for _, word := range slices.Sorted(maps.Keys(after)) {
-		if strings.HasPrefix(word, "--") {
-			fmt.Fprintf(&flags, "    %s) words=%q ;;\n", word, after[word])
-		}
+	values := valueChoices()
+	for _, flag := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(&flagCases, "    --%s) words=%q ;;\n", flag, values[flag])
 	}
-	return fmt.Sprintf(bashScript, strings.Join(commandNames(app), " "), &commands, &flags)
+	return fmt.Sprintf(bashTemplate, joinWords(commandNames(app)), &commandCases, &flagCases)
 }
 
 // fishCompletion adds the choices to the library's list of commands and flags.
 func fishCompletion(app *cli.App) (string, error) {
-	script, err := app.ToFishCompletion()
-	after := choices()
-	for _, word := range slices.Sorted(maps.Keys(after)) {
-		where := fmt.Sprintf("-f -n '__fish_seen_subcommand_from %s'", word)
-		if flag, ok := strings.CutPrefix(word, "--"); ok {
-			where = "-x -l " + flag
-		}
-		script += fmt.Sprintf("complete -c lab %s -a %q\n", where, after[word])
+	commandsAndFlags, err := app.ToFishCompletion()
+	if err != nil {
+		return "", err
 	}
-	return script, err
+	var choices strings.Builder
+	values := valueChoices()
+	for _, flag := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(&choices, "complete -c lab -x -l %s -a %q\n", flag, values[flag])
+	}
+	arguments := argumentChoices()
+	for _, command := range slices.Sorted(maps.Keys(arguments)) {
+		fmt.Fprintf(&choices, "complete -c lab -f -n '__fish_seen_subcommand_from %s' -a %q\n", command, arguments[command])
+	}
+	return commandsAndFlags + choices.String(), nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// serveWithDashboard serves the queue and HTTP together. When either ends, so does the other.
+// serveWithDashboard is `lab daemon --http`. It serves the queue and HTTP together, until either ends.
 func serveWithDashboard(c *cli.Context, l *contentionlab.Lab, opts daemon.Options) error {
 	// The port comes first, so that a bad address neither makes a store nor starts a run.
 	server, err := dashboard.Listen(c.String("http"))
@@ -21,38 +21,42 @@ func serveWithDashboard(c *cli.Context, l *contentionlab.Lab, opts daemon.Option
 		return fmt.Errorf("--http: %w", err)
 	}
 	defer server.Close()
+
 	ctx, stop := context.WithCancel(c.Context)
 	var (
 		serving sync.WaitGroup
 		errHTTP error
 	)
-	ready := opts.Ready
-	opts.Ready = func() { // only the store's one daemon may touch its token
-		ready()
-		var token string
-		if token, errHTTP = dashboard.Token(l.Store().Path() + ".token"); errHTTP != nil {
+	// Only the store's one daemon may touch its token, so HTTP starts once this process is that daemon.
+	queueReady := opts.Ready
+	opts.Ready = func() {
+		queueReady()
+		token, err := dashboard.Token(l.Store().Path() + ".token")
+		if err != nil {
+			errHTTP = err
 			stop()
 			return
 		}
-		announce(c, server, token)
+		printLink(c, server, token)
 		serving.Go(func() {
-			defer stop()
 			errHTTP = server.Serve(ctx, l, token)
+			stop()
 		})
 	}
-	err = l.Serve(ctx, opts)
+	errQueue := l.Serve(ctx, opts)
 	stop()
 	serving.Wait()
-	if errors.Is(err, daemon.ErrServed) {
-		return fmt.Errorf("%w; the dashboard needs a daemon of its own", err)
+	if errors.Is(errQueue, daemon.ErrServed) {
+		return fmt.Errorf("%w; the dashboard needs a daemon of its own", errQueue)
 	}
-	return cmp.Or(errHTTP, err)
+	return cmp.Or(errHTTP, errQueue)
 }
 
-func announce(c *cli.Context, server *dashboard.Server, token string) {
+func printLink(c *cli.Context, server *dashboard.Server, token string) {
 	if server.Exposed() {
 		say(c.App.ErrWriter, "warning: other machines can reach the dashboard, and its token travels unencrypted")
 	}
 	link := server.Link(token)
-	_ = answer(c, map[string]string{"url": link}, "%s", link) // the token's file has it too, and the queue must go on
+	// If the link cannot be printed, the queue must still be served. The token is in its file too.
+	_ = answer(c, map[string]string{"url": link}, "%s", link)
 }

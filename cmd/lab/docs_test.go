@@ -69,11 +69,7 @@ func checkUsage(t *testing.T, block string) {
 		for _, command := range app.Commands {
 			command.Action = func(*cli.Context) error { return nil }
 		}
-		args, err := arrange(app, args)
-		if err == nil {
-			err = app.RunContext(t.Context(), args)
-		}
-		if err != nil {
+		if err := runApp(t.Context(), app, args); err != nil {
 			t.Errorf("lab%s: %v", line[1], err)
 		}
 	}

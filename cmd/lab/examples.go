@@ -17,32 +17,41 @@ func examplesCommand() *cli.Command {
 		Description: "Examples:\n" +
 			"  lab examples\n" +
 			"  lab examples store_buffering | lab run -",
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 1); err != nil {
-				return err
-			}
-			if c.NArg() == 0 {
-				return listExamples(c)
-			}
-			return printExample(c, c.Args().First())
-		},
+		Action: examples,
 	}
 }
 
-func listExamples(c *cli.Context) error {
-	list, width := scripts.List(), 0
-	if _, ok := terminal(c.App.Writer); ok && !c.Bool("json") { // a table wraps the summaries
-		table := &report.Table{Columns: make([]report.Column, 2)}
-		for _, script := range list {
-			table.Rows = append(table.Rows, []report.Cell{{Text: script.Name}, {Text: script.Summary}})
-		}
-		return report.Document{{Table: table}}.WriteText(c.App.Writer)
+func examples(c *cli.Context) error {
+	if err := wantArgs(c, 0, 1); err != nil {
+		return err
+	}
+	if c.NArg() == 1 {
+		return printExample(c, c.Args().First())
+	}
+	if _, isTerminal := terminal(c.App.Writer); isTerminal && !c.Bool("json") {
+		return listExamplesInTable(c)
+	}
+	return listExamplesByLine(c)
+}
+
+// listExamplesInTable wraps the summaries to the terminal's width.
+func listExamplesInTable(c *cli.Context) error {
+	table := &report.Table{Columns: make([]report.Column, 2)}
+	for _, script := range scripts.List() {
+		table.Rows = append(table.Rows, []report.Cell{{Text: script.Name}, {Text: script.Summary}})
+	}
+	return report.Document{{Table: table}}.WriteText(c.App.Writer)
+}
+
+// listExamplesByLine keeps each script to one line, for other programs to read.
+func listExamplesByLine(c *cli.Context) error {
+	list := scripts.List()
+	nameWidth := 0
+	for _, script := range list {
+		nameWidth = max(nameWidth, len(script.Name))
 	}
 	for _, script := range list {
-		width = max(width, len(script.Name))
-	}
-	for _, script := range list {
-		if err := answer(c, script, "%-*s  %s", width, script.Name, script.Summary); err != nil {
+		if err := answer(c, script, "%-*s  %s", nameWidth, script.Name, script.Summary); err != nil {
 			return err
 		}
 	}
@@ -57,5 +66,5 @@ func printExample(c *cli.Context, name string) error {
 	if c.Bool("json") {
 		return json.NewEncoder(c.App.Writer).Encode(map[string]string{"name": strings.TrimSuffix(name, ".lua"), "script": text})
 	}
-	return verbatim(c.App.Writer, text)
+	return printScript(c.App.Writer, text)
 }

@@ -1,20 +1,12 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
-	"compress/flate"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"runtime"
-	"slices"
 	"time"
 
-	"github.com/contentionlab/contentionlab/internal/base/cpu"
-	"github.com/contentionlab/contentionlab/internal/service/worker"
+	"github.com/contentionlab/contentionlab/internal/service/inspect"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -34,7 +26,7 @@ func explainCommand() *cli.Command {
 			"  lab explain tests/*.litmus --json",
 		Flags: append([]cli.Flag{
 			parsedFlag("outcome", "show a shortest schedule that gives the outcome with this `KEY`", parseKey),
-			parsedFlag("duration", "search each workload for at most this `TIME` (default: 10s)", parseDuration),
+			parsedFlag("duration", fmt.Sprintf("search each workload for at most this `TIME` (default: %v)", scripting.DefaultExplainBudget), parseDuration),
 		}, requestFlags("mode", "threads", "set", "seed", "stall")...),
 		Action: explainScripts,
 	}
@@ -47,155 +39,50 @@ func parseKey(text string) (string, error) {
 	return text, nil
 }
 
-// A question asks a worker to explain scripts.
-type question struct {
-	Requests []runs.Request
-	Outcome  string
-	Budget   time.Duration
-	JSON     bool
-}
-
-// An explained is the answer, ready to print, for the first scripts of a question.
-type explained struct {
-	Scripts   int
-	Documents []report.Document
-	// Lines is the output of --json, deflated: the pipe's own JSON would go over
-	// megabytes of witnesses several times.
-	Lines []byte
-	Exit  exit
-	Error string // of the last script
-}
-
-// A worker takes many scripts, since starting one costs more than a litmus test does.
-const (
-	fewestPerWorker = 16
-	mostPerWorker   = 256
-	mostWorkers     = 4 // at once; each may fill a script's memory
-	workerTurn      = 500 * time.Millisecond
-)
-
-var explainJob = worker.Job[question, explained]{Name: "explain", Do: explainSome}
-
-// explainSome stops after its turn, so that answers are printed as they come,
-// and after an error, which may have left a script running.
-func explainSome(ctx context.Context, s *worker.Session, q question) (a explained, _ error) {
-	// Small searches leave so little live that the collector would run after every few.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
-	var packed bytes.Buffer
-	lines, err := flate.NewWriter(&packed, flate.BestSpeed)
-	if err != nil {
-		return a, err
-	}
-	for began := time.Now(); a.Scripts < len(q.Requests) && a.Error == "" && time.Since(began) < workerTurn; a.Scripts++ {
-		req := q.Requests[a.Scripts]
-		sets, err := explainScript(ctx, s, q, req)
-		for _, e := range sets {
-			err = cmp.Or(err, a.add(q, e, lines))
-		}
-		if err != nil {
-			a.Exit, a.Error = exitFault, worker.Blame(req.File, err).Error()
-		}
-	}
-	err = lines.Close()
-	a.Lines = packed.Bytes()
-	return a, err
-}
-
-func explainScript(ctx context.Context, s *worker.Session, q question, req runs.Request) (all []explain.Explanation, _ error) {
-	req.Settings.Duration = 0 // the flag is the model's budget, not the length of a set
-	workloads, err := s.Load(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	for _, w := range workloads {
-		sets, err := w.Explain(ctx, scripting.ExplainOptions{Budget: q.Budget, Outcome: q.Outcome, Witnesses: q.JSON && q.Outcome == ""})
-		if err != nil {
-			return all, err
-		}
-		all = append(all, sets...)
-	}
-	return all, nil
-}
-
-func (a *explained) add(q question, e explain.Explanation, lines io.Writer) error {
-	if e.Faulty() || !e.Complete {
-		a.Exit = exitFailed
-	}
-	switch {
-	case q.JSON:
-		return json.NewEncoder(lines).Encode(e)
-	case q.Outcome != "":
-		a.Documents = append(a.Documents, report.Cause(e, q.Outcome))
-	default:
-		a.Documents = append(a.Documents, report.Explanation(e))
-	}
-	return nil
-}
-
-// explainScripts goes on after a script that does not load, and returns the gravest exit.
 func explainScripts(c *cli.Context) error {
-	requests, err := requestsOf(c)
-	if err != nil {
-		return err
+	opts := scripting.ExplainOptions{
+		Budget:  get[time.Duration](c, "duration"),
+		Outcome: get[string](c, "outcome"),
+		// JSON has room for the witness of every outcome, unless the user asks about one.
+		Witnesses: c.Bool("json") && !c.IsSet("outcome"),
 	}
-	q := question{Outcome: get[string](c, "outcome"), Budget: get[time.Duration](c, "duration"), JSON: c.Bool("json")}
-	var shares []chan explained
-	for share := range slices.Chunk(requests, max(fewestPerWorker, len(requests)/min(cpu.Usable(), mostWorkers)+1)) {
-		answers := make(chan explained, len(share))
-		shares = append(shares, answers)
-		go q.ask(c, share, answers)
-	}
-	worst, gap := exitOK, ""
-	for _, answers := range shares {
-		for a := range answers {
-			if err := a.print(c, &gap); err != nil {
-				return err
+	printer := explanationPrinter{c: c}
+	return inspectEach(c, func(inspector *inspect.Inspector, req runs.Request) (exit, error) {
+		req.Settings.Duration = 0 // here the flag is the model's budget, not the length of a set
+		explanations, errScript := inspector.Explain(c.Context, req, opts)
+		status := exitOK
+		for _, explanation := range explanations {
+			if err := printer.print(explanation); err != nil {
+				return exitFault, err
 			}
-			worst = max(worst, a.Exit)
+			if explanation.Faulty() || !explanation.Complete {
+				status = exitFailed
+			}
 		}
-	}
-	if c.Err() != nil {
-		return exitStopped
-	}
-	return worst
+		if errScript != nil {
+			status = scriptFailed(c, errScript)
+		}
+		return status, nil
+	})
 }
 
-// ask has one worker after another explain the scripts.
-func (q question) ask(c *cli.Context, requests []runs.Request, answers chan<- explained) {
-	defer close(answers)
-	for most := mostPerWorker; len(requests) > 0; {
-		q.Requests = requests[:min(len(requests), most)]
-		a, err := callJob(c, explainJob, q)
-		switch {
-		case c.Err() != nil:
-			return
-		case err != nil && len(q.Requests) > 1: // the worker died; one script at a time shows of which
-			most = 1
-			continue
-		case err != nil:
-			a = explained{Scripts: 1, Exit: exitFault, Error: worker.Blame(requests[0].File, err).Error()}
-		}
-		answers <- a
-		requests = requests[a.Scripts:]
-	}
+// An explanationPrinter prints explanations as JSON lines, or as text with a blank line between two.
+type explanationPrinter struct {
+	c       *cli.Context
+	printed bool
 }
 
-// print writes the gap before each document, and sets it after the first.
-func (a *explained) print(c *cli.Context, gap *string) error {
-	if a.Lines != nil {
-		if _, err := io.Copy(c.App.Writer, flate.NewReader(bytes.NewReader(a.Lines))); err != nil {
-			return err
-		}
+func (p *explanationPrinter) print(explanation explain.Explanation) error {
+	out := p.c.App.Writer
+	if p.c.Bool("json") {
+		return json.NewEncoder(out).Encode(explanation)
 	}
-	for _, d := range a.Documents {
-		fmt.Fprint(c.App.Writer, *gap)
-		if err := d.WriteText(c.App.Writer); err != nil {
-			return err
-		}
-		*gap = "\n"
+	if p.printed {
+		fmt.Fprintln(out)
 	}
-	if a.Error != "" {
-		say(c.App.ErrWriter, "lab: "+a.Error)
+	p.printed = true
+	if p.c.IsSet("outcome") {
+		return report.Cause(explanation, get[string](p.c, "outcome")).WriteText(out)
 	}
-	return nil
+	return report.Explanation(explanation).WriteText(out)
 }

@@ -1,10 +1,15 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
 	"github.com/urfave/cli/v2"
 )
+
+// defaultHistoryLimit is about a screenful of runs.
+const defaultHistoryLimit = 20
 
 func historyCommand() *cli.Command {
 	return &cli.Command{
@@ -13,7 +18,9 @@ func historyCommand() *cli.Command {
 		Description: "Examples:\n" +
 			"  lab history --status failed\n" +
 			"  lab history --name lost_update --limit 0 --format csv",
-		Flags:  append(filterFlags(), parsedFlag("limit", "list at most `N`, or all for 0 (default: 20)", parseWhole), formatFlag()),
+		Flags: append(filterFlags(),
+			parsedFlag("limit", fmt.Sprintf("list at most `N`, or all for 0 (default: %d)", defaultHistoryLimit), parseWhole),
+			formatFlag()),
 		Action: withLab(history),
 	}
 }
@@ -27,7 +34,8 @@ func history(c *cli.Context, l *contentionlab.Lab) error {
 		return err
 	}
 	filter := filterOf(c)
-	filter.Limit = int(getOr[int64](c, "limit", 20))
+	filter.Limit = int(getOr[int64](c, "limit", defaultHistoryLimit))
+	// The formats for people show one row for each run, so its outcomes need not be read.
 	filter.Brief = format == formats.Table || format == formats.Markdown || format == formats.HTML
 	found, err := l.List(c.Context, filter)
 	if err != nil {

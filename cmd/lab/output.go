@@ -1,5 +1,8 @@
 package main
 
+// A script chooses its names, messages and log, so whatever is printed for people
+// has its control characters escaped. Otherwise a script could drive the terminal.
+
 import (
 	"encoding/json"
 	"fmt"
@@ -7,25 +10,27 @@ import (
 	"os"
 	"strings"
 
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report"
-	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 )
 
-// say writes remarks that may hold a script's text. If they cannot be written, the command goes on.
+// say writes lines that are no part of the result: remarks, and what a script
+// prints. If they cannot be written, the command goes on.
 func say(w io.Writer, lines ...string) {
-	var all strings.Builder
+	if len(lines) == 0 {
+		return
+	}
+	var all strings.Builder // one write, since a script may print thousands of lines at once
 	for _, line := range lines {
 		all.WriteString(report.EscapeLines(line) + "\n")
 	}
-	if all.Len() > 0 {
-		_, _ = io.WriteString(w, all.String())
-	}
+	_, _ = io.WriteString(w, all.String())
 }
 
-// answer writes a command's result: value with --json, and else one line.
+func printError(w io.Writer, err error) { say(w, "lab: "+err.Error()) }
+
+// answer writes a command's result: the value with --json, and otherwise one formatted line.
 func answer[T any](c *cli.Context, value T, format string, args ...any) error {
 	if c.Bool("json") {
 		return json.NewEncoder(c.App.Writer).Encode(value)
@@ -34,52 +39,26 @@ func answer[T any](c *cli.Context, value T, format string, args ...any) error {
 	return err
 }
 
-// terminal returns the descriptor of w, if it is a terminal.
-func terminal(w io.Writer) (fd int, ok bool) {
-	file, ok := w.(*os.File)
-	if !ok {
-		return 0, false
-	}
-	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
-}
-
-// verbatim writes a script's text: exactly for a file or a pipe, and escaped for a terminal.
-func verbatim(w io.Writer, text string) error {
-	if _, ok := terminal(w); ok {
+// printScript writes a script's text: exactly for a file or a pipe, and escaped for a terminal.
+func printScript(w io.Writer, text string) error {
+	if _, isTerminal := terminal(w); isTerminal {
 		text = report.EscapeLines(strings.ReplaceAll(text, "\r\n", "\n"))
 	}
 	_, err := io.WriteString(w, text)
 	return err
 }
 
-// A progress keeps one line at the foot of a terminal up to date. Elsewhere it writes nothing.
-type progress struct {
-	w     io.Writer
-	shown bool
+// terminal reports whether w is a terminal, and returns its descriptor if so.
+func terminal(w io.Writer) (fd int, ok bool) {
+	file, ok := w.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	fd = int(file.Fd())
+	return fd, term.IsTerminal(fd)
 }
 
-const eraseLine = "\r\x1b[K"
-
-func (p *progress) show(result lab.Result) {
-	fd, ok := terminal(p.w)
-	if !ok || os.Getenv("TERM") == "dumb" {
-		return
-	}
-	line := report.ProgressLine(result)
-	if width, _, err := term.GetSize(fd); err == nil && width > 1 {
-		line = text.Snip(line, width-1, "…") // a line that wraps could not be erased
-	}
-	fmt.Fprint(p.w, eraseLine+line)
-	p.shown = true
-}
-
-func (p *progress) erase() {
-	if p.shown {
-		fmt.Fprint(p.w, eraseLine)
-		p.shown = false
-	}
-}
-
+// countRuns returns "1 run", or "1,000 runs".
 func countRuns(n int) string {
 	if n == 1 {
 		return "1 run"

@@ -2,12 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/contentionlab/contentionlab"
-	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/urfave/cli/v2"
 )
 
@@ -29,18 +26,22 @@ func pruneCommand() *cli.Command {
 	}
 }
 
+// A pruneResult is the output of `lab prune --json`.
+type pruneResult struct {
+	Deleted int     `json:"deleted"` // 0 in a dry run
+	IDs     []int64 `json:"ids"`
+}
+
 func prune(c *cli.Context, l *contentionlab.Lab) error {
-	if c.NArg() == 0 && !c.Bool("all") && filterOf(c) == (runs.Filter{}) && !c.IsSet("older-than") && !c.IsSet("keep") {
+	hasCondition := c.NArg() > 0 || slices.ContainsFunc([]string{"name", "status", "older-than", "keep"}, c.IsSet)
+	if !hasCondition && !c.Bool("all") {
 		return errors.New("say which runs to delete: ids, --older-than 30d, --keep 100, --name, --status or --all")
 	}
 	ids, err := finished(c, l)
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Deleted int     `json:"deleted"`
-		IDs     []int64 `json:"ids"`
-	}{IDs: append([]int64{}, ids...)}
+	result := pruneResult{IDs: append([]int64{}, ids...)} // never null in JSON
 	if c.Bool("dry-run") {
 		return answer(c, result, "would delete %s: %v", countRuns(len(ids)), ids)
 	}
@@ -49,35 +50,4 @@ func prune(c *cli.Context, l *contentionlab.Lab) error {
 	}
 	result.Deleted = len(ids)
 	return answer(c, result, "deleted %s", countRuns(len(ids)))
-}
-
-// finished returns the runs that have ended and that a command's arguments and flags all select, oldest first.
-func finished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
-	named, err := idsOf(c)
-	if err != nil {
-		return nil, err
-	}
-	if c.IsSet("name") && c.String("name") == "" { // an unset shell variable must not select every run
-		return nil, errors.New("--name is empty")
-	}
-	for _, id := range named {
-		run, err := l.Get(c.Context, id)
-		if err != nil {
-			return nil, err
-		}
-		if !run.Status.Done() {
-			return nil, fmt.Errorf("run %d is %s; wait for it with `lab poll --run %[1]d --until done`, or cancel it", id, run.Status)
-		}
-	}
-	var endedBy time.Time
-	if c.IsSet("older-than") {
-		endedBy = time.Now().Add(-get[time.Duration](c, "older-than"))
-	}
-	ids, err := l.Store().Finished(c.Context, filterOf(c), int(get[int64](c, "keep")), endedBy)
-	slices.Reverse(ids)
-	slices.Sort(named)
-	return slices.DeleteFunc(ids, func(id int64) bool {
-		_, found := slices.BinarySearch(named, id)
-		return len(named) > 0 && !found
-	}), err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/params"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting"
@@ -19,9 +20,14 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// requestFlags returns the named flags of those that requestsOf reads, or all of them.
-func requestFlags(names ...string) []cli.Flag {
-	all := []cli.Flag{
+// stdinArg is the argument that stands for standard input.
+const stdinArg = "-"
+
+var modes = []lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput}
+
+// allRequestFlags returns the flags that requestsOf reads.
+func allRequestFlags() []cli.Flag {
+	return []cli.Flag{
 		parsedFlag("mode", "replace the script's `MODE`: lockstep, stress or throughput", parseMode),
 		parsedFlag("cycles", "replace the script's length with `N` cycles a set", parseCount),
 		parsedFlag("duration", "replace the script's length with this `TIME` a set", parseDuration),
@@ -33,12 +39,16 @@ func requestFlags(names ...string) []cli.Flag {
 		parsedFlag("timeout", "call a run hung if it takes more than this `TIME`", parseDuration),
 		switchFlag("fail-fast", "stop a run at its first forbidden outcome"),
 	}
-	return slices.DeleteFunc(all, func(f cli.Flag) bool { return len(names) > 0 && !slices.Contains(names, f.Names()[0]) })
+}
+
+// requestFlags returns those of allRequestFlags that have the names.
+func requestFlags(names ...string) []cli.Flag {
+	return slices.DeleteFunc(allRequestFlags(), func(flag cli.Flag) bool { return !slices.Contains(names, flag.Names()[0]) })
 }
 
 func parseMode(text string) (lab.Mode, error) {
 	mode := lab.Mode(strings.ToLower(text))
-	if !slices.Contains([]lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput}, mode) {
+	if !slices.Contains(modes, mode) {
 		return "", errors.New("the modes are lockstep, stress and throughput")
 	}
 	return mode, nil
@@ -52,15 +62,35 @@ func parseSeed(text string) (uint64, error) {
 	return seed, nil
 }
 
-// requestsOf reads the scripts that a command's arguments name, and gives each the command's requestFlags.
+// requestsOf returns a request for each script that a command's arguments name.
+// They share the command's flags, and so one seed.
 func requestsOf(c *cli.Context) ([]runs.Request, error) {
-	if err := wantArgs(c, 1, -1); err != nil {
+	if err := wantArgs(c, 1, anyNumber); err != nil {
 		return nil, err
 	}
-	if files := c.Args().Slice(); slices.Contains(files[slices.Index(files, "-")+1:], "-") {
+	files := c.Args().Slice()
+	if first := slices.Index(files, stdinArg); first >= 0 && slices.Contains(files[first+1:], stdinArg) {
 		return nil, errors.New("standard input holds one script, so give - once")
 	}
-	common := runs.Request{Seed: getOr(c, "seed", runs.NewSeed()), Params: map[string]string{}, Settings: runs.Settings{
+	values, err := params.Parse(c.StringSlice("set"))
+	if err != nil {
+		return nil, fmt.Errorf("--set: %w", err)
+	}
+	seed := getOr(c, "seed", runs.NewSeed())
+
+	var requests []runs.Request
+	for _, file := range files {
+		name, text, err := readScript(c, file)
+		if err != nil {
+			return nil, err
+		}
+		requests = append(requests, runs.Request{File: name, Script: text, Params: values, Seed: seed, Settings: settingsOf(c)})
+	}
+	return requests, nil
+}
+
+func settingsOf(c *cli.Context) runs.Settings {
+	return runs.Settings{
 		Mode:     get[lab.Mode](c, "mode"),
 		Cycles:   get[int64](c, "cycles"),
 		Duration: get[time.Duration](c, "duration"),
@@ -69,53 +99,43 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 		Stall:    get[time.Duration](c, "stall"),
 		Timeout:  get[time.Duration](c, "timeout"),
 		FailFast: c.Bool("fail-fast"),
-	}}
-	for _, setting := range c.StringSlice("set") {
-		name, value, ok := strings.Cut(setting, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
-			return nil, fmt.Errorf("--set %s needs a name and a value, as in --set step=3", setting)
-		}
-		common.Params[name] = value
 	}
-	requests := slices.Repeat([]runs.Request{common}, c.NArg())
-	for i, file := range c.Args().Slice() {
-		var err error
-		if requests[i].File, requests[i].Script, err = readScript(c, file); err != nil {
-			return nil, err
-		}
-	}
-	return requests, nil
 }
 
+// readScript returns a script's name for messages, and its text.
 func readScript(c *cli.Context, file string) (name, text string, err error) {
 	name, input, err := openInput(c, file)
-	if errors.Is(err, fs.ErrNotExist) {
-		if _, unknown := scripts.Text(file); unknown == nil {
-			err = fmt.Errorf("%w; for the built-in script, use `lab examples %s | lab %s -`", err, file, c.Command.Name)
-		}
+	if errors.Is(err, fs.ErrNotExist) && isBuiltIn(file) {
+		return "", "", fmt.Errorf("%w; for the built-in script, use `lab examples %s | lab %s -`", err, file, c.Command.Name)
 	}
 	if err != nil {
 		return "", "", err
 	}
 	defer input.Close()
-	if text, err = scripting.Decode(input); err != nil {
+	text, err = scripting.Decode(input)
+	if err != nil {
 		return "", "", fmt.Errorf("%s: %w", name, err)
 	}
 	return name, text, nil
 }
 
-// openInput opens a file, or standard input for "-", and returns its name for messages.
+func isBuiltIn(name string) bool {
+	_, err := scripts.Text(name)
+	return err == nil
+}
+
+// openInput opens a file, or standard input, and returns its name for messages.
 func openInput(c *cli.Context, file string) (name string, input io.ReadCloser, err error) {
-	if file != "-" {
-		f, err := os.Open(file)
-		return file, f, err
+	if file != stdinArg {
+		input, err := os.Open(file)
+		return file, input, err
 	}
-	// The pipe lets Ctrl-C end a read that standard input would not.
-	r, w := io.Pipe()
-	context.AfterFunc(c.Context, func() { w.CloseWithError(c.Err()) })
+	// A read of standard input cannot be interrupted. One of a pipe can, so that Ctrl-C ends it.
+	reader, writer := io.Pipe()
+	context.AfterFunc(c.Context, func() { writer.CloseWithError(c.Err()) })
 	go func() {
-		_, err := io.Copy(w, c.App.Reader)
-		w.CloseWithError(err)
+		_, err := io.Copy(writer, c.App.Reader)
+		writer.CloseWithError(err)
 	}()
-	return "stdin", r, nil
+	return "stdin", reader, nil
 }

@@ -3,8 +3,8 @@ package main
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"strconv"
 
 	"github.com/contentionlab/contentionlab"
@@ -32,9 +32,12 @@ func show(c *cli.Context, l *contentionlab.Lab) error {
 	if err := wantArgs(c, 1, 1); err != nil {
 		return err
 	}
-	id, errID := parseID(c.Args().First())
-	format, errFormat := formatOf(c)
-	if err := errors.Join(errID, errFormat); err != nil {
+	id, err := parseID(c.Args().First())
+	if err != nil {
+		return err
+	}
+	format, err := formatOf(c)
+	if err != nil {
 		return err
 	}
 	run, err := l.Get(c.Context, id)
@@ -44,39 +47,52 @@ func show(c *cli.Context, l *contentionlab.Lab) error {
 	if c.Bool("records") {
 		return showRecords(c, l, run, format)
 	}
-	if run.Log, err = l.Log(c.Context, id); err != nil {
+	run.Log, err = l.Log(c.Context, id)
+	if err != nil {
 		return err
 	}
 	return formats.Show(c.App.Writer, format, run)
 }
 
+// showRecords reads the records a page at a time, since a run may have millions.
+// It stops once it has as many as the run had at first, so it ends even if the run goes on.
 func showRecords(c *cli.Context, l *contentionlab.Lab, run runs.Run, format formats.Format) error {
 	if format != formats.Table && format != formats.JSON {
 		return fmt.Errorf("--records prints plain lines or JSON, not %s", format)
 	}
-	out := bufio.NewWriter(c.App.Writer)
-	lines := json.NewEncoder(out)
 	for shown := int64(0); shown < run.Records && c.Err() == nil; {
-		records, err := l.Store().Records(c.Context, run.ID, shown)
-		if len(records) == 0 {
-			return errors.Join(err, out.Flush())
+		page, err := l.Store().Records(c.Context, run.ID, shown)
+		if err != nil || len(page) == 0 {
+			return err
 		}
-		for _, r := range records {
-			if format == formats.JSON {
-				_ = lines.Encode(r) // Flush reports a failed write
-			} else {
-				fmt.Fprintf(out, "%d\t%s\t%s\n", r.Cycle, report.Escape(bare(r)), report.Escape(r.Label))
-			}
+		if err := printRecords(c.App.Writer, format, page); err != nil {
+			return err
 		}
-		shown += int64(len(records))
+		shown += int64(len(page))
 	}
-	return errors.Join(out.Flush(), c.Err())
+	return c.Err()
 }
 
-// bare returns a record's value with no quotes or separators.
-func bare(r runs.Record) string {
-	if f, ok := r.Value.(float64); ok {
-		return strconv.FormatFloat(f, 'g', 14, 64) // as Lua prints it
+func printRecords(w io.Writer, format formats.Format, records []runs.Record) error {
+	out := bufio.NewWriter(w) // it keeps the error of a failed write for Flush
+	encoder := json.NewEncoder(out)
+	for _, record := range records {
+		if format != formats.JSON {
+			fmt.Fprintf(out, "%d\t%s\t%s\n", record.Cycle, report.Escape(bare(record)), report.Escape(record.Label))
+		} else if err := encoder.Encode(record); err != nil {
+			return err
+		}
 	}
-	return fmt.Sprint(r.Value)
+	return out.Flush()
+}
+
+// luaDigits is how many significant digits of a number Lua prints.
+const luaDigits = 14
+
+// bare returns a record's value with no quotes or separators.
+func bare(record runs.Record) string {
+	if number, ok := record.Value.(float64); ok {
+		return strconv.FormatFloat(number, 'g', luaDigits, 64)
+	}
+	return fmt.Sprint(record.Value)
 }

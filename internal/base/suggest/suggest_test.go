@@ -1,6 +1,10 @@
 package suggest
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestHint(t *testing.T) {
 	names := []string{"count", "cycles", "x"}
@@ -14,5 +18,21 @@ func TestHint(t *testing.T) {
 		if got := Hint(word, "s.", names); got != want {
 			t.Errorf("Hint(%q) = %q, want %q", word, got, want)
 		}
+	}
+}
+
+func TestNearestPrefersTheClosestAndThenTheFirst(t *testing.T) {
+	if got := Nearest("thread", []string{"thrash", "threads", "thready"}); got != "threads" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHintWithNoNamesOrVeryMany(t *testing.T) {
+	if got := Hint("x", "", nil); got != "there are none" {
+		t.Errorf("got %q", got)
+	}
+	got := Hint("x", "", slices.Repeat([]string{"name"}, 2*maxListed))
+	if want := "choose from " + strings.Repeat("name, ", maxListed) + "..."; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/daemon"
+	"github.com/contentionlab/contentionlab/lab/report"
+	"github.com/contentionlab/contentionlab/lab/report/formats"
+	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"golang.org/x/term"
+)
+
+// A runPrinter shows the progress of foreground runs, and prints their results as
+// soon as the format allows. In JSON that is after each run. A table covers a whole
+// script. The other formats are one document, which has to wait for the last run.
+type runPrinter struct {
+	stdout, stderr io.Writer
+	format         formats.Format
+	progress       progressLine
+
+	pending []runs.Run // ended, but not yet printed
+	printed bool       // whether any result has been
+	err     error      // of the first write that failed; the runs go on, and are stored
+}
+
+func newRunPrinter(stdout, stderr io.Writer, format formats.Format) *runPrinter {
+	return &runPrinter{stdout: stdout, stderr: stderr, format: format, progress: progressLine{out: stderr}}
+}
+
+func (p *runPrinter) events() daemon.Events {
+	return daemon.Events{Waiting: p.waiting, Started: p.started, Updated: p.updated, Ended: p.ended}
+}
+
+// finish prints the results that remain, and returns the first error in printing any.
+func (p *runPrinter) finish() error {
+	p.flush()
+	return p.err
+}
+
+func (p *runPrinter) waiting(id, ahead int64) {
+	say(p.stderr, fmt.Sprintf("run %d waits for run %d: a store measures one at a time (`lab cancel %[2]d` stops that one)", id, ahead))
+}
+
+func (p *runPrinter) started(run runs.Run) {
+	startsScript := run.Index == 0
+	if p.format == formats.Table && startsScript {
+		p.flush()
+	}
+}
+
+func (p *runPrinter) updated(_ int64, update runs.Update) {
+	if len(update.Log) > 0 {
+		p.progress.erase()
+		say(p.stderr, update.Log...)
+	}
+	if update.Result != nil && !update.Final() {
+		p.progress.show(*update.Result)
+	}
+}
+
+func (p *runPrinter) ended(run runs.Run) {
+	p.progress.erase()
+	run.Script = "" // `lab show` has it
+	p.pending = append(p.pending, run)
+	if p.format == formats.JSON {
+		p.flush()
+	}
+}
+
+func (p *runPrinter) flush() {
+	p.progress.erase()
+	if len(p.pending) == 0 {
+		return
+	}
+	if p.printed && p.format == formats.Table {
+		fmt.Fprintln(p.stdout)
+	}
+	err := formats.Runs(p.stdout, p.format, p.pending...)
+	p.err = cmp.Or(p.err, err)
+	p.pending = nil
+	p.printed = true
+}
+
+// A progressLine keeps the last line of a terminal up to date. Elsewhere it writes nothing.
+type progressLine struct {
+	out   io.Writer
+	shown bool
+}
+
+// eraseLine moves the cursor to the start of its line, and clears the line.
+const eraseLine = "\r\x1b[K"
+
+func (p *progressLine) show(result lab.Result) {
+	fd, isTerminal := terminal(p.out)
+	if !isTerminal || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	line := report.ProgressLine(result)
+	width, _, err := term.GetSize(fd)
+	if err == nil && width > 1 {
+		line = text.Snip(line, width-1, "…") // a line that wraps could not be erased
+	}
+	fmt.Fprint(p.out, eraseLine+line)
+	p.shown = true
+}
+
+func (p *progressLine) erase() {
+	if p.shown {
+		fmt.Fprint(p.out, eraseLine)
+		p.shown = false
+	}
+}
