@@ -9,34 +9,45 @@ import (
 	"strings"
 )
 
-// shortestToken is the least that rand.Text returns: 128 bits.
-const shortestToken = 26
+const (
+	// minTokenLength is the least that rand.Text returns: 128 bits.
+	minTokenLength = 26
+	// tokenMode is that of a regular file which only its owner can read.
+	tokenMode fs.FileMode = 0o600
+)
 
-// Token returns the token that a file of mode 0600 keeps, so that a link outlives
-// a restart. It makes a new one unless the file is there, whole and private.
+// Token returns the token that is kept in a file, so that a link outlives a
+// restart. It makes a new one unless the file is there, whole and private.
 func Token(path string) (string, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode() == 0o600 {
-		text, err := os.ReadFile(path)
-		if token := strings.TrimSpace(string(text)); err == nil && len(token) >= shortestToken {
-			return token, nil
-		}
+	if token, ok := readToken(path); ok {
+		return token, nil
 	}
 	token := rand.Text()
-	if err := replace(path, token+"\n"); err != nil {
+	if err := writeToken(path, token); err != nil {
 		return "", fmt.Errorf("keeping the dashboard's token: %w", err)
 	}
 	return token, nil
 }
 
-// replace makes a new file, since the old one may have another mode or be a link.
-func replace(path, text string) error {
+func readToken(path string) (token string, ok bool) {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode() != tokenMode {
+		return "", false
+	}
+	text, err := os.ReadFile(path)
+	token = strings.TrimSpace(string(text))
+	return token, err == nil && len(token) >= minTokenLength
+}
+
+// writeToken makes a new file. os.WriteFile would keep the mode of an old one, and follow a link.
+func writeToken(path, token string) error {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, tokenMode)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
+	_, err = fmt.Fprintln(file, token)
 	return errors.Join(err, file.Close())
 }

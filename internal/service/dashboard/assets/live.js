@@ -1,6 +1,12 @@
 // Keeps the #live part of a page current, for as long as the server says that it can change.
 "use strict";
 
+const FETCH_TIMEOUT_MS = 10000;
+// The daemon shares its CPUs with the run being measured. So after a page that was slow to
+// make, the next request waits this many times as long as that one took, up to a limit.
+const BACKOFF_FACTOR = 20;
+const MAX_BACKOFF_MS = 2000;
+
 // The cookie stands in for the token from here on, so keep that out of the address bar.
 const address = new URL(location.href);
 address.searchParams.delete("token");
@@ -26,22 +32,27 @@ function update(fresh) {
 }
 
 async function refresh() {
-  const response = await fetch(address, { signal: AbortSignal.timeout(10000) });
+  const response = await fetch(address, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
   if (!response.ok) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   document.title = page.title;
   update(page.getElementById("live"));
 }
 
-// The daemon shares its CPUs with the run being measured, so a page that is slow to make is asked for less often.
+function sleep(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
 async function follow() {
-  let took = 0;
+  let lastFetchMs = 0;
   while (Number(live?.dataset.refresh) > 0) {
-    await new Promise((wake) => setTimeout(wake, Math.max(live.dataset.refresh, Math.min(20 * took, 2000))));
+    const backoff = Math.min(BACKOFF_FACTOR * lastFetchMs, MAX_BACKOFF_MS);
+    await sleep(Math.max(live.dataset.refresh, backoff));
     if (document.hidden) continue;
     const start = performance.now();
-    document.getElementById("offline").hidden = await refresh().then(() => true, () => false);
-    took = performance.now() - start;
+    const answered = await refresh().then(() => true, () => false);
+    document.getElementById("offline").hidden = answered;
+    lastFetchMs = performance.now() - start;
   }
 }
 
