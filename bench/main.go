@@ -33,11 +33,7 @@ func run(out io.Writer, runs int, pattern string) error {
 	if err != nil {
 		return err
 	}
-	if cpu.Usable() < 2 {
-		return errors.New("it needs two CPUs")
-	}
-	set := cpu.Set()
-	if err := cpu.Confine(set[:min(2, len(set))], 2); err != nil {
+	if err := confineToTwoCPUs(); err != nil {
 		return err
 	}
 	dir, err := os.MkdirTemp("", "lab-bench")
@@ -50,24 +46,34 @@ func run(out io.Writer, runs int, pattern string) error {
 		return err
 	}
 
-	var boards []*board
-	for _, c := range programs.contests() {
+	var boards []*scoreboard
+	for _, c := range allContests(programs) {
 		if wanted.MatchString(c.name) {
-			boards = append(boards, newBoard(c))
+			boards = append(boards, newScoreboard(c))
 		}
 	}
-	if boards == nil {
+	if len(boards) == 0 {
 		return fmt.Errorf("no contest matches %q", pattern)
 	}
-	// Whole rounds, so that each contest has a chance to meet both placements.
+	// A round runs every contest once. That spreads the runs of a contest over time,
+	// so that it has a chance to meet both placements.
 	for round := range runs {
 		log.Printf("round %d of %d", round+1, runs)
-		for _, b := range boards {
-			if err := b.play(); err != nil {
-				return fmt.Errorf("%s: %w", b.name, err)
+		for _, board := range boards {
+			if err := board.runRound(); err != nil {
+				return fmt.Errorf("%s: %w", board.contest.name, err)
 			}
 		}
 	}
-	_, err = fmt.Fprintf(out, "%s\n\n%s\n", cpu.Model(), render(boards))
+	_, err = fmt.Fprintf(out, "%s\n\n%s\n", cpu.Model(), markdownTable(boards))
 	return err
+}
+
+// confineToTwoCPUs keeps this process, and so all that it starts, to one pair of CPUs.
+func confineToTwoCPUs() error {
+	if cpu.Usable() < 2 {
+		return errors.New("it needs two CPUs")
+	}
+	allowed := cpu.Set() // empty where the system does not say
+	return cpu.Confine(allowed[:min(2, len(allowed))], 2)
 }

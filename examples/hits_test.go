@@ -8,24 +8,25 @@ import (
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-// A duel is two calls on one object. Each notes whether it won: stored, or was accepted.
-type duel[T any] struct {
-	object T
-	won    [2]int
+// A race is the state of one cycle, in which two threads each make one call on an object.
+type race[T any] struct {
+	object    T
+	succeeded [2]int // 1 for a thread whose call stored its value, or was accepted
 }
 
-// workload counts the winners of a duel. The bug is any other number than right.
-func workload[T any](fresh func() T, wins func(object T, id int) bool, right int) lab.Workload[duel[T]] {
-	return lab.Workload[duel[T]]{
+// countSuccesses returns a workload whose outcome is how many of the two calls
+// succeeded. Any other number than want is the bug.
+func countSuccesses[T any](newObject func() T, call func(object T, id int) bool, want int) lab.Workload[race[T]] {
+	return lab.Workload[race[T]]{
 		Mode: lab.Stress,
-		New:  func() *duel[T] { return &duel[T]{object: fresh()} },
-		Actors: []lab.Actor[duel[T]]{func(d *duel[T], id int) {
-			if wins(d.object, id) {
-				d.won[id-1] = 1
+		New:  func() *race[T] { return &race[T]{object: newObject()} },
+		Actors: []lab.Actor[race[T]]{func(r *race[T], id int) {
+			if call(r.object, id) {
+				r.succeeded[id-1] = 1
 			}
 		}},
-		Outcome: func(d *duel[T]) lab.Key { return lab.KeyOf(d.won[0] + d.won[1]) },
-		Allow:   []lab.Key{lab.KeyOf(right)},
+		Outcome: func(r *race[T]) lab.Key { return lab.KeyOf(r.succeeded[0] + r.succeeded[1]) },
+		Allow:   []lab.Key{lab.KeyOf(want)},
 	}
 }
 
@@ -33,55 +34,63 @@ func workload[T any](fresh func() T, wins func(object T, id int) bool, right int
 // WaitGroup, in turns, and reports how often a second each hits the bug.
 func BenchmarkHits(b *testing.B) {
 	b.Run("haxmap", func(b *testing.B) {
-		sideBySide(b, workload(newHashMap, func(m hashMap, id int) bool {
+		stores := func(m hashMap, id int) bool {
 			_, loaded := m.GetOrSet(1, id)
 			return !loaded
-		}, 1))
+		}
+		compareWithLoop(b, countSuccesses(newHashMap, stores, 1))
 	})
 	b.Run("ring", func(b *testing.B) {
-		sideBySide(b, workload(newRing, func(r ring, id int) bool {
+		offers := func(r ring, id int) bool {
 			accepted, err := r.Offer(id)
 			return accepted && err == nil
-		}, 2))
+		}
+		compareWithLoop(b, countSuccesses(newRing, offers, 2))
 	})
 }
 
-func sideBySide[S any](b *testing.B, w lab.Workload[S]) {
+// triesPerClockRead is large enough that reading the clock costs the loop nothing.
+const triesPerClockRead = 1000
+
+func compareWithLoop[S any](b *testing.B, workload lab.Workload[S]) {
 	b.Helper()
-	w.Duration = time.Second
-	var labHits, loopHits float64
+	workload.Duration = time.Second
+	var labHits, loopHits int64
 	var labTime, loopTime time.Duration
 	for b.Loop() {
 		began := time.Now()
-		res, err := lab.Run(b.Context(), w)
+		result, err := lab.Run(b.Context(), workload)
 		if err != nil {
 			b.Fatal(err)
 		}
-		labHits += float64(res.Cycles() - res.Count(w.Allow[0]))
+		labHits += result.Cycles() - result.Count(workload.Allow[0])
 		labTime += time.Since(began)
 
 		began = time.Now()
-		for time.Since(began) < w.Duration {
-			loopHits += goAndWait(w, 1000)
+		for time.Since(began) < workload.Duration {
+			loopHits += goAndWait(workload, triesPerClockRead)
 		}
 		loopTime += time.Since(began)
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(labHits/labTime.Seconds(), "lab-hits/s")
-	b.ReportMetric(loopHits/loopTime.Seconds(), "loop-hits/s")
+	labRate := float64(labHits) / labTime.Seconds()
+	loopRate := float64(loopHits) / loopTime.Seconds()
+	b.ReportMetric(0, "ns/op") // zero leaves it out
+	b.ReportMetric(labRate, "lab-hits/s")
+	b.ReportMetric(loopRate, "loop-hits/s")
 	if loopHits > 0 {
-		b.ReportMetric(labHits/labTime.Seconds()/(loopHits/loopTime.Seconds()), "ratio")
+		b.ReportMetric(labRate/loopRate, "ratio")
 	}
 }
 
-func goAndWait[S any](w lab.Workload[S], tries int) (hits float64) {
+// goAndWait races the two calls as a test without lab would, and counts the tries that hit the bug.
+func goAndWait[S any](workload lab.Workload[S], tries int) (hits int64) {
 	for range tries {
-		s := w.New()
+		state := workload.New()
 		var wg sync.WaitGroup
-		wg.Go(func() { w.Actors[0](s, 1) })
-		wg.Go(func() { w.Actors[0](s, 2) })
+		wg.Go(func() { workload.Actors[0](state, 1) })
+		wg.Go(func() { workload.Actors[0](state, 2) })
 		wg.Wait()
-		if w.Outcome(s) != w.Allow[0] {
+		if workload.Outcome(state) != workload.Allow[0] {
 			hits++
 		}
 	}
