@@ -1,10 +1,13 @@
 package scripting
 
 import (
+	"strings"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 const tooManyCells = "past the limit of 1,048,576 cells of state"
@@ -36,15 +39,15 @@ func (p *spec) state() *compile.Fields {
 	for key, v := t.Next(lua.LNil); key != lua.LNil && p.err == nil; key, v = t.Next(key) {
 		name, named := key.(lua.LString)
 		f, ok := fieldOf(v)
-		f.Name, total = string(name), total+cells(f)
+		f.Name = string(name)
+		total += cells(f)
 		switch {
 		case !named:
 			p.fail("state", "each field of state needs a name, as in { count = 0 }, but one has the key %s", describe(key))
 		case v.Type() == lua.LTTable:
 			p.failIn(t, f.Name, "state.%s cannot be a table; declare a lab.array(n, 0), and fill it in before", name)
 		case !ok:
-			p.failIn(t, f.Name, "state.%s must be a 64-bit integer, a boolean, or made by lab.volatile, lab.atomic, "+
-				"lab.mutex, lab.rwmutex, lab.chan or lab.array, not %s", name, describe(v))
+			p.failIn(t, f.Name, "state.%s must be a 64-bit integer, a boolean, or made by %s, not %s", name, constructorNames(), describe(v))
 		case total > MaxCells:
 			p.failIn(t, f.Name, "state.%s takes the state %s", name, tooManyCells)
 		}
@@ -55,51 +58,62 @@ func (p *spec) state() *compile.Fields {
 
 // constructors returns the functions of the lab table that declare fields.
 func constructors() map[string]lua.LGFunction {
-	return map[string]lua.LGFunction{
-		"volatile": declareValue(ir.Volatile), "atomic": declareValue(ir.Atomic),
-		"mutex": declareLock(ir.Mutex), "rwmutex": declareLock(ir.RWMutex),
-		"chan": declareChan, "array": declareArray,
+	functions := map[string]lua.LGFunction{"array": declareArray}
+	for kind := range ir.NumKinds {
+		if name := primitive.Of(kind).Name; name != "" {
+			functions[name] = func(l *lua.LState) int { return declare(l, readConstructor(l, kind)) }
+		}
 	}
+	return functions
 }
 
+// constructorNames lists those functions for a message: "lab.volatile, lab.atomic, ... or lab.array".
+func constructorNames() string {
+	var names []string
+	for kind := range ir.NumKinds {
+		if name := primitive.Of(kind).Name; name != "" {
+			names = append(names, "lab."+name)
+		}
+	}
+	return strings.Join(names, ", ") + " or lab.array"
+}
+
+// declare returns a field to the script, as a value for its state table.
 func declare(l *lua.LState, f ir.Field) int {
 	l.Push(&lua.LUserData{Value: f, Metatable: lua.LNil})
 	return 1
 }
 
-// declareValue is lab.volatile or lab.atomic.
-func declareValue(kind ir.Kind) lua.LGFunction {
-	return func(l *lua.LState) int {
+// readConstructor returns the field that a call such as lab.atomic(0) or lab.chan(4) declares.
+func readConstructor(l *lua.LState, kind ir.Kind) ir.Field {
+	name := "lab." + primitive.Of(kind).Name
+	switch primitive.Of(kind).Argument {
+	case primitive.NoArgument:
+		takes(l, 0, 0, name+"()")
+		return ir.Field{Kind: kind, Len: 1}
+	case primitive.StartValue:
 		f, ok := fieldOf(l.Get(1))
 		if !ok || l.Get(1).Type() == lua.LTUserData || l.GetTop() > 1 {
-			l.RaiseError("lab.%s takes one integer or boolean to start with, as in lab.%[1]s(0), not %s",
-				compile.Constructors[kind], describe(l.Get(l.GetTop())))
+			l.RaiseError("%s takes one integer or boolean to start with, as in %[1]s(0), not %s", name, describe(l.Get(l.GetTop())))
 		}
 		f.Kind = kind
-		return declare(l, f)
+		return f
+	case primitive.Capacity:
+		takes(l, 0, 1, name+"(capacity)")
+		var capacity int64
+		if l.GetTop() > 0 {
+			capacity = atLeast(l, 1, 0, "the capacity of "+name)
+		}
+		if capacity > MaxCells {
+			l.RaiseError("a %s of capacity %d is %s", name, capacity, tooManyCells)
+		}
+		return ir.Field{Kind: kind, Len: 1, Capacity: int(capacity)}
+	default:
+		panic("scripting: unknown argument of " + name)
 	}
 }
 
-// declareLock is lab.mutex or lab.rwmutex.
-func declareLock(kind ir.Kind) lua.LGFunction {
-	return func(l *lua.LState) int {
-		takes(l, 0, 0, "lab."+compile.Constructors[kind]+"()")
-		return declare(l, ir.Field{Kind: kind, Len: 1})
-	}
-}
-
-func declareChan(l *lua.LState) int {
-	takes(l, 0, 1, "lab.chan(capacity)")
-	var capacity int64
-	if l.GetTop() > 0 {
-		capacity = atLeast(l, 1, 0, "the capacity of lab.chan")
-	}
-	if capacity > MaxCells {
-		l.RaiseError("a channel of capacity %d is %s", capacity, tooManyCells)
-	}
-	return declare(l, ir.Field{Kind: ir.Chan, Len: 1, Capacity: int(capacity)})
-}
-
+// declareArray is lab.array.
 func declareArray(l *lua.LState) int {
 	takes(l, 2, 3, "lab.array(n, field) or lab.array(n, field, { padded = true })")
 	n := atLeast(l, 1, 1, "the length of lab.array")

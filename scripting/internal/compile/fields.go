@@ -2,10 +2,10 @@ package compile
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // Fields finds a workload's state fields by name, for actors and hooks alike.
@@ -63,92 +63,45 @@ func CheckAssignable(f *ir.Field, wholeArray bool) error {
 }
 
 // A Method is an operation that a script calls on a cell.
-type Method struct {
-	Name  string
-	Op    ir.Op
-	Args  int
-	Order ir.Order
-}
-
-var (
-	mutexMethods = []Method{{Name: "lock", Op: ir.Lock}, {Name: "unlock", Op: ir.Unlock}, {Name: "trylock", Op: ir.TryLock}}
-	methods      = map[ir.Kind][]Method{
-		ir.Atomic: {
-			{Name: "add", Op: ir.FetchAdd, Args: 1},
-			{Name: "swap", Op: ir.Swap, Args: 1},
-			{Name: "cas", Op: ir.CAS, Args: 2},
-			{Name: "load", Op: ir.Load, Order: ir.SeqCst},
-			{Name: "store", Op: ir.Store, Args: 1, Order: ir.SeqCst},
-			{Name: "load_plain", Op: ir.Load},
-			{Name: "store_plain", Op: ir.Store, Args: 1},
-		},
-		ir.Mutex:   mutexMethods,
-		ir.RWMutex: slices.Concat(mutexMethods, []Method{{Name: "rlock", Op: ir.RLock}, {Name: "runlock", Op: ir.RUnlock}}),
-		ir.Chan: {
-			{Name: "send", Op: ir.Send, Args: 1},
-			{Name: "recv", Op: ir.Recv},
-			{Name: "trysend", Op: ir.TrySend, Args: 1},
-			{Name: "tryrecv", Op: ir.TryRecv},
-			{Name: "close", Op: ir.Close},
-		},
-	}
-)
-
-// Constructors names the lab function that declares each kind of field.
-var Constructors = [...]string{
-	ir.Volatile: "volatile", ir.Atomic: "atomic", ir.Mutex: "mutex", ir.RWMutex: "rwmutex", ir.Chan: "chan",
-}
+type Method = primitive.Method
 
 // MethodOf returns the method of that name which a kind of cell has.
-func MethodOf(kind ir.Kind, name string) (Method, bool) {
-	for _, m := range methods[kind] {
-		if m.Name == name {
-			return m, true
-		}
-	}
-	return Method{}, false
-}
+func MethodOf(kind ir.Kind, name string) (Method, bool) { return primitive.Of(kind).Method(name) }
 
 // FindMethod returns a method of the field's cells, or an error that suggests a way out.
 func FindMethod(f *ir.Field, name string) (Method, error) {
 	m, ok := MethodOf(f.Kind, name)
-	if ok && m.Op == ir.FetchAdd && f.Bool {
+	switch {
+	case !ok:
+		return m, fmt.Errorf("s.%s is %s, which has no method :%s; %s", f.Name, Describe(f), name, methodHint(f, name))
+	case m.Op == ir.FetchAdd && f.Bool:
 		return m, fmt.Errorf("s.%s is a boolean, which :add cannot add to; use :swap or :cas", f.Name)
 	}
-	if ok {
-		return m, nil
-	}
-	var names []string
-	for _, m := range methods[f.Kind] {
-		names = append(names, m.Name)
-	}
-	hint := suggest.Hint(name, ":", names)
-	if len(names) == 0 {
-		hint = "only a lab.atomic, a lock or a channel has methods"
-	}
-	for kind := ir.Chan; kind >= ir.Atomic; kind-- {
-		if _, ok := MethodOf(kind, name); ok {
-			hint = "declare it with lab." + Constructors[kind]
-		}
-	}
-	return m, fmt.Errorf("s.%s is %s, which has no method :%s; %s", f.Name, Describe(f), name, hint)
+	return m, nil
 }
 
-// Results returns how many values the method gives.
-func (m Method) Results() int { return results(m.Op) }
-
-func results(op ir.Op) int { return int(ir.Bit(op.HasDst()) + ir.Bit(op.HasOK())) }
-
-// GivesBool reports whether the first result of the method on the field is a boolean.
-func (m Method) GivesBool(f *ir.Field) bool {
-	return f.Bool || m.Op == ir.CAS || m.Op == ir.TryLock || m.Op == ir.TrySend
+// methodHint says what a script may have meant by a method that the field does not have.
+func methodHint(f *ir.Field, name string) string {
+	for kind := range ir.NumKinds {
+		if _, ok := MethodOf(kind, name); ok {
+			return "declare it with lab." + primitive.Of(kind).Name
+		}
+	}
+	var names []string
+	for _, m := range primitive.Of(f.Kind).Methods {
+		names = append(names, m.Name)
+	}
+	if len(names) == 0 {
+		return "only a lab.atomic, a lock or a channel has methods"
+	}
+	return suggest.Hint(name, ":", names)
 }
 
 // Describe says what the field's cells are.
 func Describe(f *ir.Field) string {
 	switch {
 	case f.Kind != ir.Plain:
-		return "a lab." + Constructors[f.Kind]
+		return "a lab." + primitive.Of(f.Kind).Name
 	case f.Bool:
 		return "a plain boolean"
 	default:
@@ -156,7 +109,4 @@ func Describe(f *ir.Field) string {
 	}
 }
 
-// Usage shows how the method is called.
-func (m Method) Usage(f *ir.Field) string {
-	return fmt.Sprintf("s.%s:%s(%s)", f.Name, m.Name, [...]string{"", "v", "old, new"}[m.Args])
-}
+func results(op ir.Op) int { return op.Results() }

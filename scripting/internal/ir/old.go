@@ -1,6 +1,9 @@
 package ir
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Locked is the value, in a Start, of a lock that a writer holds.
 const Locked = -1
@@ -24,4 +27,19 @@ func (f *Field) Misuse(op Op, index int64) error {
 func (f *Field) Awaits(op Op, index int64) string {
 	verb := map[Op]string{Lock: "lock", RLock: "read-lock", Send: "send on", Recv: "receive from"}[op]
 	return "waits to " + verb + " " + f.CellName(index)
+}
+
+// Recoded returns a start of the VM's with its locks as package primitive encodes them.
+func (s Start) Recoded(p *Program) Start {
+	s.Cells = slices.Clone(s.Cells)
+	for field, f := range p.Fields {
+		if f.Kind != Mutex && f.Kind != RWMutex {
+			continue
+		}
+		s.Cells[field] = slices.Clone(s.Cells[field])
+		for i, holders := range s.Cells[field] {
+			s.Cells[field][i] = max(4*holders, -holders)
+		}
+	}
+	return s
 }

@@ -89,7 +89,7 @@ func (a *arranger) access(cells *accessLog, i int, buffer []int) []int {
 	if e.cell == anyCell {
 		return nil
 	}
-	if !a.onlyReads(e) {
+	if !e.onlyReads {
 		return cells.write(e.cell, i)
 	}
 	for _, store := range slices.Backward(buffer) {
@@ -104,10 +104,6 @@ func (a *arranger) access(cells *accessLog, i int, buffer []int) []int {
 }
 
 func (s *schedule) instrOf(e event) *ir.Instr { return &s.threads[e.thread].Code[e.pc] }
-
-func (s *schedule) onlyReads(e event) bool {
-	return e.kind == gaveUp || e.kind == ran && s.instrOf(e).Op == ir.Load
-}
 
 // An accessLog has the last write to each cell, and the reads of each write.
 type accessLog struct {
@@ -235,7 +231,7 @@ func (s *schedule) overtakings() (pairs []overtaking) {
 			latest[e.thread] = &s.events[i]
 		case e.kind == flushed:
 			waiting[e.thread]--
-		case waiting[e.thread] > 0 && store != nil && s.onlyReads(e) && e.cell != store.cell && !s.threads[e.thread].sites[e.pc].private:
+		case waiting[e.thread] > 0 && store != nil && e.onlyReads && e.cell != store.cell && !s.threads[e.thread].sites[e.pc].private:
 			pairs, latest[e.thread] = append(pairs, overtaking{*store, e}), nil
 		}
 	}

@@ -30,7 +30,7 @@ func (regs constants) update(in *ir.Instr) {
 	if in.Op.HasOK() {
 		regs[in.OK] = constant{}
 	}
-	if in.Op <= ir.Compare && a.known && b.known {
+	if in.Op.Class() == ir.Arithmetic && a.known && b.known {
 		v, err := ir.Eval(in.Op, in.Cond, a.value, b.value)
 		regs[in.Dst] = constant{v, err == nil}
 	}
@@ -67,7 +67,7 @@ func (p *program) resolve(r *routine, id constant, b *budget) []site {
 	pending[0].regs[ir.ID] = id
 	for ; len(pending) > 0 && !b.spent(); pending = pending[1:] {
 		regs, pc := slices.Clone(pending[0].regs), pending[0].pc
-		for ; r.Code[pc].Op < ir.Jump; pc++ {
+		for ; r.Code[pc].Op.Class() != ir.Control; pc++ {
 			p.reach(&sites[pc], &r.Code[pc], regs)
 			regs.update(&r.Code[pc])
 		}

@@ -196,8 +196,8 @@ func (g *generator) synchronize(kind int, inner func()) {
 		inner()
 		g.emit(ir.Instr{Op: ir.RUnlock, Field: fieldRW})
 	case 3:
-		g.see(ir.Instr{Op: ir.TryLock, Field: fieldMutex})
-		g.unless(0, func() { g.emit(ir.Instr{Op: ir.Unlock, Field: fieldMutex}) })
+		g.see(ir.Instr{Op: ir.TryLock, Field: lock})
+		g.unless(0, func() { g.emit(ir.Instr{Op: ir.Unlock, Field: lock}) })
 	case 4:
 		g.see([]ir.Instr{{Op: ir.TrySend, Field: channel, A: g.constant()}, {Op: ir.TryRecv, Field: channel}}[g.IntN(2)])
 	case 5:

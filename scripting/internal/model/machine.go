@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // rules say which machine to model, and how.
@@ -83,9 +84,8 @@ func (m *machine) choices(a agent) int64 {
 		waits := !m.fold && m.full(t)
 		m.held = m.held || waits
 		return ir.Bit(!waits)
-	case in.Op >= ir.Lock && in.Op <= ir.Close:
-		succeed, giveUp := m.syncChoices(t)
-		return succeed + giveUp
+	case in.Op.Class() == ir.Sync:
+		return m.syncChoices(t)
 	default:
 		return ir.Bit(len(t.buffer) == 0)
 	}
@@ -111,7 +111,7 @@ func (m *machine) advance(t *thread) {
 	for t.status == running {
 		m.budget.work++
 		switch in := t.instr(); {
-		case in.Op <= ir.Compare:
+		case in.Op.Class() == ir.Arithmetic:
 			m.compute(t, in)
 		case in.Op == ir.Jump || in.Op == ir.Branch && in.Cond.Holds(t.value(in.A), t.value(in.B)):
 			if in.Target <= t.pc {
@@ -127,8 +127,8 @@ func (m *machine) advance(t *thread) {
 			}
 			lastBuffered = t.pc
 			m.perform(t, 0)
-		case in.Op.HasCell() || drains(in):
-			if in.Op.HasCell() && !t.sites[t.pc].private || len(t.buffer) > 0 && drains(in) {
+		case in.Op.HasCell() || m.drains(in):
+			if in.Op.HasCell() && !t.sites[t.pc].private || len(t.buffer) > 0 && m.drains(in) {
 				return
 			}
 			m.perform(t, 0)
@@ -172,46 +172,37 @@ func (m *machine) perform(t *thread, choice int64) {
 	if in.Op.HasCell() {
 		e.cell = m.cellOf(t)
 	}
-	switch in.Op {
-	case ir.Fence, ir.Sleep:
-	case ir.Random:
-		e.result = e.a + choice
-	case ir.Load:
-		e.result = m.load(t, e.cell)
-	case ir.Store:
-		if m.buffers(t) {
-			e.kind = buffered
-			m.buffer(t, entry{cell: e.cell, value: e.a})
-		} else {
-			m.write(e.cell, e.a)
-		}
-	case ir.FetchAdd:
-		e.result = m.read(e.cell) + e.a
-		m.write(e.cell, e.result)
-	case ir.Swap:
-		e.result = m.read(e.cell)
-		m.write(e.cell, e.a)
-	case ir.CAS:
-		if e.result = ir.Bit(m.read(e.cell) == e.a); e.result != 0 {
-			m.write(e.cell, e.b)
-		}
-	default:
+	switch {
+	case in.Op.Class() == ir.Sync:
 		m.synchronize(t, &e, choice)
 		return
+	case in.Op == ir.Store && m.buffers(t):
+		e.kind, e.says = buffered, primitive.Apply(ir.Store, 0, e.a, 0).Says
+		m.buffer(t, entry{cell: e.cell, value: e.a})
+	case in.Op == ir.Load:
+		access := primitive.Apply(ir.Load, m.load(t, e.cell), 0, 0)
+		e.result, e.says, e.onlyReads = access.Result, access.Says, true
+	case in.Op.Class() == ir.Access:
+		access := primitive.Apply(in.Op, m.read(e.cell), e.a, e.b)
+		m.write(e.cell, access.Value)
+		e.result = access.Result
+		e.says = access.Says
+	case in.Op == ir.Random:
+		e.result = e.a + choice
 	}
-	m.finish(t, &e)
+	m.finish(t, &e, false)
 }
 
 // finish gives an instruction its results, and steps past it.
-func (m *machine) finish(t *thread, e *event) {
+func (m *machine) finish(t *thread, e *event, ok bool) {
 	in := t.instr()
 	if in.Op.HasDst() {
 		t.regs[in.Dst] = e.result
 	}
 	if in.Op.HasOK() {
-		t.regs[in.OK] = ir.Bit(e.kind != gaveUp && e.kind != foundClosed)
+		t.regs[in.OK] = ir.Bit(ok)
 	}
-	t.pc++
+	t.pc, t.phase = t.pc+1, 0
 	m.record(e)
 }
 
@@ -265,7 +256,7 @@ func (m *machine) failure(t *thread) error {
 	case !m.inRange(in.Field, t.value(in.Index)):
 		return m.Fields[in.Field].BadIndex(t.value(in.Index))
 	default:
-		return m.Fields[in.Field].Misuse(in.Op, t.value(in.Index))
+		return primitive.Misuse(&m.Fields[in.Field], in.Op, t.value(in.Index))
 	}
 }
 

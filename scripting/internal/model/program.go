@@ -20,6 +20,8 @@ type program struct {
 	*ir.Program
 	first         []cell // of each field
 	initial       []int64
+	used          []ir.OpSet // for each field, the operations that actors apply to it
+	reading       []ir.OpSet // and those of its lock or channel operations that may only read
 	initialQueued []entry
 	classes       []*class // in the order of their threads
 	outcome       *class   // nil if there is no outcome
@@ -60,7 +62,9 @@ type site struct {
 type footprint struct{ reads, writes, adds cellSet }
 
 func newProgram(p *ir.Program, start ir.Start, cast []int, b *budget) *program {
-	prog := &program{Program: p}
+	start = start.Recoded(p)
+	prog := &program{Program: p, used: p.UsedOps()}
+	prog.findReading(start)
 	for _, cells := range start.Cells {
 		prog.first = append(prog.first, cell(len(prog.initial)))
 		prog.initial = append(prog.initial, cells...)

@@ -62,10 +62,10 @@ func (m *machine) rivals(a agent, futures []footprint) (set agentSet) {
 		return 0
 	case in.Op == ir.Load:
 		step.reads = m.cellOf(t).set()
-	case len(t.buffer) > 0 && !tries(in.Op):
+	case len(t.buffer) > 0 && !m.mayOnlyRead(in):
 		return t.flusher().set()
 	default:
-		if step = t.uses(t.pc, m.cellOf(t).set()); len(t.buffer) > 0 {
+		if step = m.uses(t.routine, t.pc, m.cellOf(t).set()); len(t.buffer) > 0 {
 			set = t.flusher().set()
 		}
 	}

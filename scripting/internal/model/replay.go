@@ -14,19 +14,18 @@ type event struct {
 	thread, pc   int
 	cell         cell
 	a, b, result int64 // the instruction's operands, and what it gave
-	err          error // of fails
+	onlyReads    bool
+	says         string // its words, if they are not its method's
+	err          error  // of fails
 }
 
 type eventKind uint8
 
 const (
-	ran         eventKind = iota
-	buffered              // a Store went to the buffer
-	flushed               // the thread's oldest buffered store reached memory
-	gaveUp                // a try-operation did nothing
-	foundClosed           // a Recv got no value
-	announces             // a Lock began to wait for readers
-	handsOver             // a Send or TrySend met the receiver of the next event
+	ran       eventKind = iota
+	buffered            // a Store went to the buffer
+	flushed             // the thread's oldest buffered store reached memory
+	handsOver           // a Send or TrySend met the receiver of the next event
 	fails
 )
 

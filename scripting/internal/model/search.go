@@ -95,7 +95,7 @@ func (s *search) visit(n node) bool {
 	case s.any(failed) || s.any(unknown):
 	case s.any(looping):
 		s.note(finding{explain.EndlessWait, s.positions(true)}, n)
-	case s.any(running) || s.any(announced):
+	case s.any(running):
 		s.note(finding{explain.Deadlock, s.positions(false)}, n)
 	case s.outcome != nil:
 		switch t := s.judge(); t.status {

@@ -2,8 +2,10 @@ package model
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // A cellSet has a bit for each cell, modulo 64. Cells that share a bit seem to
@@ -12,13 +14,32 @@ type cellSet uint64
 
 func (c cell) set() cellSet { return 1 << (c & 63) }
 
-// tries reports whether the operation can give up. In Go it then only reads,
-// so it leaves the store buffer as it is.
-func tries(op ir.Op) bool { return op == ir.TryLock || op == ir.TrySend || op == ir.TryRecv }
+// findReading works out which operations on each lock and channel may only read.
+func (p *program) findReading(start ir.Start) {
+	p.reading = make([]ir.OpSet, len(p.Fields))
+	for field, f := range p.Fields {
+		if f.Kind.Holds() {
+			continue
+		}
+		kind := primitive.Of(f.Kind)
+		startsInUse := slices.ContainsFunc(start.Cells[field], func(word int64) bool { return word != 0 })
+		for _, method := range kind.Methods {
+			if kind.MayOnlyRead(method.Op, p.used[field], startsInUse) {
+				p.reading[field] = p.reading[field].With(method.Op)
+			}
+		}
+	}
+}
+
+// mayOnlyRead reports whether the instruction is a lock or channel operation that
+// may leave its thread's store buffer as it is, as a try that gives up does.
+func (p *program) mayOnlyRead(in *ir.Instr) bool {
+	return in.Op.Class() == ir.Sync && p.reading[in.Field].Has(in.Op)
+}
 
 // drains reports whether the instruction always waits for its thread's store
 // buffer to empty. A sleep enters the scheduler, which takes locks.
-func drains(in *ir.Instr) bool {
+func (p *program) drains(in *ir.Instr) bool {
 	switch in.Op {
 	case ir.Load:
 		return false
@@ -27,7 +48,7 @@ func drains(in *ir.Instr) bool {
 	case ir.Sleep:
 		return !in.A.IsReg && in.A.Const > 0
 	default:
-		return in.Op == ir.Fence || in.Op.HasCell() && !tries(in.Op)
+		return in.Op == ir.Fence || in.Op.HasCell() && !p.mayOnlyRead(in)
 	}
 }
 
@@ -100,11 +121,11 @@ func (c *class) backwards(update func(pc int, in *ir.Instr, s *site) (changed bo
 }
 
 // uses returns the footprint of the instruction at pc, given its cells.
-func (r *routine) uses(pc int, cells cellSet) footprint {
+func (p *program) uses(r *routine, pc int, cells cellSet) footprint {
 	switch in := &r.Code[pc]; {
 	case in.Op == ir.Load:
 		return footprint{reads: cells}
-	case tries(in.Op):
+	case p.mayOnlyRead(in):
 		return footprint{reads: cells, writes: cells}
 	case in.Op == ir.FetchAdd && !r.liveness.At(pc+1, in.Dst):
 		return footprint{adds: cells}
@@ -117,14 +138,14 @@ func (f *footprint) include(g footprint) {
 	f.reads, f.writes, f.adds = f.reads|g.reads, f.writes|g.writes, f.adds|g.adds
 }
 
-func (c *class) findFootprints() {
+func (p *program) findFootprints(c *class) {
 	c.backwards(func(pc int, _ *ir.Instr, s *site) bool {
 		before := s.footprint
 		for _, next := range c.next[pc] {
 			s.include(c.sites[next].footprint)
 		}
 		if !s.private {
-			s.include(c.uses(pc, s.cells))
+			s.include(p.uses(c.routine, pc, s.cells))
 		}
 		return s.footprint != before
 	})
@@ -133,7 +154,7 @@ func (c *class) findFootprints() {
 // findDelays marks the plain stores that a load of another shared cell can
 // overtake. Any other store need never be buffered: no thread could tell if its
 // thread instead stood still until the store reached memory.
-func (c *class) findDelays() {
+func (p *program) findDelays(c *class) {
 	// The one shared cell that may be loaded, from each position, before the next drain.
 	const none = unreached
 	loaded := make([]cell, len(c.Code))
@@ -147,7 +168,7 @@ func (c *class) findDelays() {
 		return anyCell
 	}
 	c.backwards(func(pc int, in *ir.Instr, s *site) bool {
-		if drains(in) {
+		if p.drains(in) {
 			return false
 		}
 		before := loaded[pc]
@@ -169,8 +190,8 @@ func (c *class) findDelays() {
 func (p *program) prepareReductions() (delays bool) {
 	p.findPrivate()
 	for _, c := range p.classes {
-		c.findFootprints()
-		c.findDelays()
+		p.findFootprints(c)
+		p.findDelays(c)
 		for _, s := range c.accesses() {
 			delays = delays || s.delays
 		}
@@ -188,11 +209,11 @@ func Sensitive(p *ir.Program) bool {
 			again = false
 			for _, in := range f.Code {
 				input := varying(in.A) || varying(in.B)
-				if in.Op >= ir.Lock && in.Op <= ir.Close || varying(in.Index) ||
+				if in.Op.Class() == ir.Sync || varying(in.Index) ||
 					(in.Op == ir.Branch || in.Op == ir.Random) && input || (in.Op == ir.Div || in.Op == ir.Mod) && varying(in.B) {
 					return true
 				}
-				if in.Op.HasDst() && !varies[in.Dst] && (input || in.Op > ir.Compare) {
+				if in.Op.HasDst() && !varies[in.Dst] && (input || in.Op.Class() != ir.Arithmetic) {
 					varies[in.Dst], again = true, true
 				}
 			}

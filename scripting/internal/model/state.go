@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // A state is a moment of a cycle. Moves change it in place. Each part keeps its
@@ -36,6 +37,7 @@ type thread struct {
 	index  int
 	status status
 	pc     int
+	phase  primitive.Phase // of its lock or channel operation
 	regs   []int64
 	buffer []entry // its stores that have yet to reach memory, oldest first
 
@@ -46,17 +48,17 @@ type thread struct {
 type status uint8
 
 const (
-	running   status = iota
-	announced        // in Lock, waiting for readers to leave, and keeping new ones out
-	looping          // for ever, in a loop that touches nothing shared
+	running status = iota
+	looping        // for ever, in a loop that touches nothing shared
 	failed
 	unknown // it needs the result of a Go function, or the budget ran out under it
 	done
 
+	// A key has done + phase in place of running, for a thread whose phase is not 0.
 	statusBits = 3
 )
 
-func (t *thread) active() bool { return t.status <= announced }
+func (t *thread) active() bool { return t.status == running }
 
 func (t *thread) instr() *ir.Instr { return &t.Code[t.pc] }
 
@@ -75,6 +77,9 @@ func (s *state) touch(t *thread) {
 
 func (t *thread) encode(key []byte) []byte {
 	position := uint64(t.status)
+	if t.phase != 0 && t.status == running {
+		position = uint64(done) + uint64(t.phase)
+	}
 	if t.status != done {
 		position |= uint64(t.pc) << statusBits
 	}
@@ -94,6 +99,10 @@ func (t *thread) decode(r *reader) {
 	start := r.at
 	position := r.unsigned()
 	t.status, t.pc = status(position>>1&(1<<statusBits-1)), int(position>>(1+statusBits))
+	t.phase = 0
+	if t.status > done {
+		t.status, t.phase = running, primitive.Phase(t.status-done)
+	}
 	if t.active() {
 		for _, reg := range t.liveAt(t.pc) {
 			t.regs[reg] = r.signed()

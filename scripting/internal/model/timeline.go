@@ -3,11 +3,11 @@ package model
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // maxSteps bounds a witness. A longer one keeps its start and its end.
@@ -84,62 +84,33 @@ func (n *narrator) bufferRemark(load event) (remark string) {
 			return ", from its own buffer"
 		case store.a != load.result:
 			field, _ := n.locate(store.cell)
-			remark = fmt.Sprintf(", not thread %d's buffered %s", store.thread+1, spell(field, store.a))
+			remark = fmt.Sprintf(", not thread %d's buffered %s", store.thread+1, ir.Spell(store.a, field.Bool))
 		}
 	}
 	return remark
 }
 
-func spell(field *ir.Field, v int64) string {
-	if field.Bool {
-		return strconv.FormatBool(v != 0)
-	}
-	return strconv.FormatInt(v, 10)
-}
-
-// actions has the words for each operation, and for those that can do nothing.
-// They are given the cell, the two operands and the result.
-var actions = map[ir.Op][2]string{
-	ir.Random:   {"draws {result}"},
-	ir.Load:     {"reads {cell} = {result}"},
-	ir.Store:    {"writes {cell} = {a}"},
-	ir.FetchAdd: {"adds {a} to {cell}, making {result}"},
-	ir.Swap:     {"swaps {cell} from {result} to {a}"},
-	ir.CAS:      {"changes {cell} from {a} to {b}", "finds that {cell} is not {a}"},
-	ir.Lock:     {"locks {cell}", "waits for the readers of {cell}, and keeps new ones out"},
-	ir.Unlock:   {"unlocks {cell}"},
-	ir.TryLock:  {"locks {cell}", "finds {cell} locked"},
-	ir.RLock:    {"read-locks {cell}"},
-	ir.RUnlock:  {"read-unlocks {cell}"},
-	ir.Send:     {"sends {a} on {cell}"},
-	ir.TrySend:  {"sends {a} on {cell}", "cannot send on {cell} now"},
-	ir.Recv:     {"receives {result} from {cell}", "finds {cell} closed"},
-	ir.TryRecv:  {"receives {result} from {cell}", "finds nothing in {cell}"},
-	ir.Close:    {"closes {cell}"},
-	ir.Fence:    {"passes a fence"},
-	ir.Sleep:    {"sleeps"},
-}
-
 func (n *narrator) action(e event, in *ir.Instr) string {
-	words := actions[in.Op][ir.Bit(e.kind != ran && e.kind != handsOver || in.Op == ir.CAS && e.result == 0)]
-	switch e.kind {
-	case fails:
+	words := e.says
+	switch {
+	case e.kind == fails:
 		return "fails: " + e.err.Error()
-	case buffered:
-		words = "writes {cell} = {a}, into its buffer"
-	case flushed:
+	case e.kind == buffered:
+		words += ", into its buffer"
+	case e.kind == flushed:
 		words = "{cell} = {a} reaches memory"
-	default:
+	case in.Op == ir.Random:
+		return fmt.Sprint("draws ", e.result)
+	case in.Op == ir.Fence:
+		return "passes a fence"
+	case in.Op == ir.Sleep:
+		return "sleeps"
 	}
-	field, index := &ir.Field{}, int64(0)
-	if e.cell != anyCell {
-		field, index = n.locate(e.cell)
+	field, index := n.locate(e.cell)
+	if words == "" {
+		words = primitive.Of(field.Kind).MethodFor(in.Op).Does
 	}
-	// The cell goes last, for a field's name may hold anything.
-	words = strings.Replace(words, "{a}", spell(field, e.a), 1)
-	words = strings.Replace(words, "{b}", spell(field, e.b), 1)
-	words = strings.Replace(words, "{result}", spell(field, e.result), 1)
-	return strings.Replace(words, "{cell}", field.CellName(index), 1)
+	return primitive.Say(words, field, index, primitive.Values{A: e.a, B: e.b, Result: e.result})
 }
 
 // stuck returns the threads of a deadlock or an endless wait.
@@ -159,9 +130,8 @@ func (s *schedule) wait(t *thread) string {
 		return "loops for ever"
 	}
 	field, index := s.locate(s.cellOf(t))
-	blocks := in.Op == ir.Lock || in.Op == ir.RLock || in.Op == ir.Send || in.Op == ir.Recv
-	if blocks && (s.choices(t.agent()) == 0 || s.kind == explain.Deadlock) {
-		return field.Awaits(in.Op, index)
+	if in.Op.Class() == ir.Sync && (s.choices(t.agent()) == 0 || s.kind == explain.Deadlock) {
+		return primitive.Awaits(field, in.Op, index)
 	}
 	return "loops for ever on " + field.CellName(index)
 }

@@ -1,0 +1,232 @@
+package primitive
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// channel is lab.chan, a Go channel of integers.
+var channel = Primitive{
+	Name:     "chan",
+	Argument: Capacity,
+	Methods: []Method{
+		{Name: "send", Op: ir.Send, Args: 1, Params: "v", Does: sends, Awaits: "waits to send on {cell}", Misuse: sendsOnClosed},
+		{Name: "recv", Op: ir.Recv, Does: receives, Awaits: "waits to receive from {cell}"},
+		{Name: "trysend", Op: ir.TrySend, Args: 1, Params: "v", Bool: true, Does: sends, Misuse: sendsOnClosed},
+		{Name: "tryrecv", Op: ir.TryRecv, Does: receives},
+		{Name: "close", Op: ir.Close, Does: "closes {cell}", Misuse: "close of {cell}, which is already closed"},
+	},
+	Step:        stepChannel,
+	MayOnlyRead: channelMayOnlyRead,
+	Runtime:     channelRuntime{},
+}
+
+const (
+	sends         = "sends {a} on {cell}"
+	receives      = "receives {result} from {cell}"
+	sendsOnClosed = "send on {cell}, which is closed"
+)
+
+// closed is a channel's word once it has been closed.
+const closed = 1
+
+// Go takes a channel's lock for every operation but two: a try that cannot go
+// ahead, and a try to receive from a channel that is closed and empty (see the fast
+// paths in runtime/chan.go). The VM begins each Recv with a try.
+func channelMayOnlyRead(op ir.Op, used ir.OpSet, startsInUse bool) bool {
+	mayBeClosed := startsInUse || used.Has(ir.Close)
+	return op == ir.TrySend || op == ir.TryRecv || op == ir.Recv && mayBeClosed
+}
+
+func stepChannel(v View) Move {
+	switch v.Op {
+	case ir.Send:
+		return stepSend(v)
+	case ir.TrySend:
+		return tryOnce(stepSend(v), "cannot send on {cell} now")
+	case ir.Recv:
+		move := stepReceive(v)
+		if move.Kind == TakesOver { // the sender's HandsOver is the same meeting, so one of them will do
+			return Move{Kind: Blocks}
+		}
+		return move
+	case ir.TryRecv:
+		return tryOnce(stepReceive(v), "finds nothing in {cell}")
+	case ir.Close:
+		if v.Word == closed {
+			return Move{Kind: Fails}
+		}
+		return Move{Kind: Completes, Word: closed}
+	default:
+		panic(unknown(v.Op))
+	}
+}
+
+func stepSend(v View) Move {
+	switch {
+	case v.Word == closed:
+		return Move{Kind: Fails}
+	case v.Capacity == 0:
+		return Move{Kind: HandsOver}
+	case v.Queued < v.Capacity:
+		return Move{Kind: Enqueues, Result: 1}
+	default:
+		return Move{Kind: Blocks}
+	}
+}
+
+func stepReceive(v View) Move {
+	switch {
+	case v.Queued > 0:
+		return Move{Kind: Dequeues}
+	case v.Word == closed:
+		return Move{Kind: Completes, Word: closed, OnlyReads: true, Says: "finds {cell} closed"}
+	case v.Capacity == 0:
+		return Move{Kind: TakesOver}
+	default:
+		return Move{Kind: Blocks}
+	}
+}
+
+// tryOnce lets a move give up where it would wait. It may also give up on a
+// partner, who may not have parked yet.
+func tryOnce(move Move, givesUp string) Move {
+	if move.Kind == Blocks || move.Kind == HandsOver || move.Kind == TakesOver {
+		move.GivesUp = givesUp
+	}
+	return move
+}
+
+// A goChannel is the cell of a channel. Go cannot be asked whether one is closed, so it has a flag.
+type goChannel struct {
+	c      chan int64
+	closed atomic.Bool
+}
+
+type channelRuntime struct{}
+
+func (channelRuntime) Layout(f *ir.Field) Layout {
+	const header = 100 // about the size of the runtime's hchan
+	return Layout{
+		Size:     unsafe.Sizeof(goChannel{}),
+		Heap:     header + 8*f.Capacity,
+		Allocate: func(n uintptr) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(make([]goChannel, n))) },
+	}
+}
+
+// Reset keeps an open channel, since making one for each cycle would be most of the cycle's cost.
+func (channelRuntime) Reset(cell unsafe.Pointer, f *ir.Field, word int64, queued []int64) {
+	c := (*goChannel)(cell)
+	if c.c == nil || c.closed.Load() {
+		c.c = make(chan int64, f.Capacity)
+		c.closed.Store(false)
+	}
+	for len(c.c) > 0 {
+		<-c.c
+	}
+	for _, v := range queued {
+		c.c <- v
+	}
+	if word == closed {
+		c.close()
+	}
+}
+
+// Save has to take the values out to see them, and then puts them back.
+func (r channelRuntime) Save(cell unsafe.Pointer, f *ir.Field) (word int64, queued []int64) {
+	c := (*goChannel)(cell)
+	if c.closed.Load() {
+		word = closed
+	}
+	for len(c.c) > 0 {
+		queued = append(queued, <-c.c)
+	}
+	r.Reset(cell, f, word, queued)
+	return word, queued
+}
+
+func (channelRuntime) Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, status Status) {
+	c := (*goChannel)(cell)
+	switch op {
+	case ir.Send:
+		return 0, false, c.send(a, nil)
+	case ir.TrySend:
+		status = c.send(a, nil)
+		return ir.Bit(status == Done), false, doneOr(status != Misused, Misused)
+	case ir.Recv:
+		return c.receive(nil)
+	case ir.TryRecv:
+		v, ok, _ = c.receive(nil)
+		return v, ok, Done
+	case ir.Close:
+		return 0, false, doneOr(c.close(), Misused)
+	default:
+		panic(unknown(op))
+	}
+}
+
+func (channelRuntime) Wait(op ir.Op, cell unsafe.Pointer, a int64, halt <-chan struct{}) (v int64, ok bool, status Status) {
+	c := (*goChannel)(cell)
+	if op == ir.Send {
+		return 0, false, c.send(a, halt)
+	}
+	return c.receive(halt)
+}
+
+// Release has nothing to do, because Wait watches halt.
+func (channelRuntime) Release(unsafe.Pointer) {}
+
+// Blocks cannot tell whether the thread's partner has come already.
+func (channelRuntime) Blocks(ir.Op, unsafe.Pointer) bool { return true }
+
+// send waits for room until halt is ready, or not at all if halt is nil.
+func (c *goChannel) send(v int64, halt <-chan struct{}) (status Status) {
+	defer func() {
+		if recover() != nil { // it is closed, perhaps only since the send began
+			status = Misused
+		}
+	}()
+	if halt == nil {
+		select {
+		case c.c <- v:
+			return Done
+		default:
+			return MustWait
+		}
+	}
+	select {
+	case c.c <- v:
+		return Done
+	case <-halt:
+		return MustWait
+	}
+}
+
+// receive waits for a value until halt is ready, or not at all if halt is nil.
+func (c *goChannel) receive(halt <-chan struct{}) (v int64, ok bool, status Status) {
+	if halt == nil {
+		select {
+		case v, ok = <-c.c:
+			return v, ok, Done
+		default:
+			return 0, false, MustWait
+		}
+	}
+	select {
+	case v, ok = <-c.c:
+		return v, ok, Done
+	case <-halt:
+		return 0, false, MustWait
+	}
+}
+
+// close reports whether the channel was open.
+func (c *goChannel) close() bool {
+	if c.closed.Swap(true) {
+		return false
+	}
+	close(c.c)
+	return true
+}

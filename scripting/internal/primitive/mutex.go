@@ -1,0 +1,177 @@
+package primitive
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// mutex is lab.mutex, a sync.Mutex. As in Go, any thread may unlock it.
+var mutex = Primitive{
+	Name: "mutex",
+	Methods: []Method{
+		{Name: "lock", Op: ir.Lock, Does: "locks {cell}", Awaits: "waits to lock {cell}"},
+		{Name: "unlock", Op: ir.Unlock, Does: "unlocks {cell}", Misuse: "unlock of {cell}, which is not locked", Uncontended: locked},
+		{Name: "trylock", Op: ir.TryLock, Bool: true, Does: "locks {cell}"},
+	},
+	Step:        stepMutex,
+	MayOnlyRead: isTryLock,
+	Runtime:     mutexRuntime{},
+	Pollable:    true,
+}
+
+// The parts of a lock's word. The usual ones are small, to keep the model's states short.
+const (
+	locked    = 1 << 0  // one thread holds it alone
+	oneWaiter = 1 << 40 // the count of threads in the phase queued
+)
+
+// queued is the phase of a Lock that has found the mutex held, and waits its turn.
+const queued Phase = 1
+
+// Go's TryLock can fail on a lock that nobody holds, while another thread is
+// part-way through a call: an Unlock may be handing the lock to a waiter. No other
+// operation can tell. So where some actor calls trylock, the model follows the
+// inner steps of Go's locks, and elsewhere it merges them.
+
+const tryLockInterrupted = "cannot lock {cell}, because another thread is part-way through a call on it"
+
+func isTryLock(op ir.Op, _ ir.OpSet, _ bool) bool { return op == ir.TryLock }
+
+func stepMutex(v View) Move {
+	held := v.Word&locked != 0
+	switch v.Op {
+	case ir.Lock:
+		if held {
+			return joinQueue(v)
+		}
+		return Move{Kind: Completes, Word: leaveQueue(v) | locked}
+	case ir.TryLock:
+		if held {
+			return Move{Kind: Blocks, GivesUp: "finds {cell} locked"}
+		}
+		return yieldToWaiters(v, Move{Kind: Completes, Word: v.Word | locked, Result: 1})
+	case ir.Unlock:
+		if !held {
+			return Move{Kind: Fails}
+		}
+		return Move{Kind: Completes, Word: v.Word &^ locked}
+	default:
+		panic(unknown(v.Op))
+	}
+}
+
+// joinQueue is the move of a Lock that finds the mutex held.
+func joinQueue(v View) Move {
+	if v.Phase == queued || !v.Used.Has(ir.TryLock) {
+		return Move{Kind: Blocks}
+	}
+	return Move{Kind: Continues, Phase: queued, Word: v.Word + oneWaiter, Says: "queues for {cell}"}
+}
+
+// leaveQueue returns the word without the caller among the waiters.
+func leaveQueue(v View) int64 {
+	if v.Phase == queued {
+		return v.Word - oneWaiter
+	}
+	return v.Word
+}
+
+// yieldToWaiters lets a TryLock of a free mutex fail if threads are queued for it.
+func yieldToWaiters(v View, move Move) Move {
+	if v.Word >= oneWaiter {
+		move.GivesUp = tryLockInterrupted
+	}
+	return move
+}
+
+// A GoMutex is the cell of a mutex.
+//
+// Go ends the whole process when a free lock is unlocked, and a script's mistake
+// must only fail its run. So a thread that has locked sets held, and an unlock must
+// win that flag first. Code that is sure to unlock what it locks may skip the flag.
+type GoMutex struct {
+	held int32
+	sync.Mutex
+}
+
+type mutexRuntime struct{}
+
+func (mutexRuntime) Layout(*ir.Field) Layout {
+	return Layout{Size: sizeInWords(unsafe.Sizeof(GoMutex{}))}
+}
+
+func (mutexRuntime) Reset(cell unsafe.Pointer, _ *ir.Field, word int64, _ []int64) {
+	m := (*GoMutex)(cell)
+	*m = GoMutex{}
+	if word == locked {
+		m.tryLock()
+	}
+}
+
+func (mutexRuntime) Save(cell unsafe.Pointer, _ *ir.Field) (word int64, queued []int64) {
+	return int64((*GoMutex)(cell).held) * locked, nil
+}
+
+func (mutexRuntime) Try(op ir.Op, cell unsafe.Pointer, _ int64) (v int64, ok bool, status Status) {
+	m := (*GoMutex)(cell)
+	switch op {
+	case ir.Lock:
+		return 0, false, doneOr(m.tryLock(), MustWait)
+	case ir.TryLock:
+		return ir.Bit(m.tryLock()), false, Done
+	case ir.Unlock:
+		return 0, false, doneOr(m.unlock(), Misused)
+	default:
+		panic(unknown(op))
+	}
+}
+
+//go:norace
+func (mutexRuntime) Wait(_ ir.Op, cell unsafe.Pointer, _ int64, _ <-chan struct{}) (v int64, ok bool, status Status) {
+	m := (*GoMutex)(cell)
+	m.Lock()
+	m.held = 1
+	return 0, false, Done
+}
+
+func (mutexRuntime) Release(cell unsafe.Pointer) { (*GoMutex)(cell).unlockIfHeld() }
+
+//go:norace
+func (mutexRuntime) Blocks(_ ir.Op, cell unsafe.Pointer) bool { return (*GoMutex)(cell).held != 0 }
+
+// tryLock sets the flag with a plain store, since an atomic one would add half to the cost of a lock.
+//
+//go:norace
+func (m *GoMutex) tryLock() bool {
+	if !m.TryLock() {
+		return false
+	}
+	m.held = 1
+	return true
+}
+
+func (m *GoMutex) unlockIfHeld() bool {
+	if !atomic.CompareAndSwapInt32(&m.held, 1, 0) {
+		return false
+	}
+	m.Unlock()
+	return true
+}
+
+// unlock reports whether the mutex was locked. A clear flag does not settle that,
+// for a thread may have locked it and not yet set the flag. Only taking the mutex
+// proves that it was free.
+func (m *GoMutex) unlock() bool {
+	for !m.unlockIfHeld() {
+		if m.TryLock() {
+			m.Unlock()
+			return false
+		}
+		runtime.Gosched()
+	}
+	return true
+}
