@@ -1,10 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/internal/summary"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
@@ -34,7 +36,7 @@ func Comparison(c scaling.Comparison) Document {
 		}
 	}
 	for _, text := range c.AllDoubts() {
-		d = append(d, warning(sentence(text)))
+		d = append(d, document.Warning(sentence(text)))
 	}
 	return d
 }
@@ -48,33 +50,33 @@ func sides(c scaling.Comparison) *Table {
 			{Text: "AB"[i : i+1]},
 			{Text: fmt.Sprint("run ", side.ID), Run: side.ID},
 			{Text: side.Name},
-			{Text: string(side.Status), Tone: statusTone(side.Status)},
+			{Text: string(side.Status), Tone: summary.StatusTone(side.Status)},
 		})
 	}
 	return t
 }
 
 func changes(sets []scaling.Change) *Table {
-	t := newTable(len(sets))
-	judged := func(i int, format string, v float64) string {
-		if sets[i].Verdict == scaling.Unknown {
+	t := document.NewTable(sets)
+	judged := func(c scaling.Change, format string, v float64) string {
+		if c.Verdict == scaling.Unknown {
 			return ""
 		}
 		return fmt.Sprintf(format, v)
 	}
-	t.addFigures("Threads", func(i int) string { return Count(int64(sets[i].Threads)) })
-	t.addFigures("A per cycle", func(i int) string { return cmp.Or(measured(sets[i].ANs), "-") })
-	t.addFigures("B per cycle", func(i int) string { return cmp.Or(measured(sets[i].BNs), "-") })
-	t.addFigures("Change", func(i int) string {
-		if sets[i].ANs == 0 || sets[i].BNs == 0 {
+	t.AddNumbers("Threads", func(c scaling.Change) string { return display.Count(c.Threads) })
+	t.AddNumbers("A per cycle", func(c scaling.Change) string { return summary.Cost(c.ANs) })
+	t.AddNumbers("B per cycle", func(c scaling.Change) string { return summary.Cost(c.BNs) })
+	t.AddNumbers("Change", func(c scaling.Change) string {
+		if c.ANs == 0 || c.BNs == 0 {
 			return "-"
 		}
-		return fmt.Sprintf("%+.1f%%", 100*sets[i].Change)
+		return fmt.Sprintf("%+.1f%%", 100*c.Change)
 	})
-	t.addFigures("Noise", func(i int) string { return judged(i, "±%.0f%%", 100*sets[i].Noise) })
-	t.addFigures("p", func(i int) string { return judged(i, "%.3f", sets[i].P) })
-	t.addColumn(Column{Title: "Verdict"}, func(i int) Cell { return Cell{Text: string(sets[i].Verdict), Tone: verdictTones[sets[i].Verdict]} })
-	return t
+	t.AddNumbers("Noise", func(c scaling.Change) string { return judged(c, "±%.0f%%", 100*c.Noise) })
+	t.AddNumbers("p", func(c scaling.Change) string { return judged(c, "%.3f", c.P) })
+	t.Add(Column{Title: "Verdict"}, func(c scaling.Change) Cell { return Cell{Text: string(c.Verdict), Tone: verdictTones[c.Verdict]} })
+	return t.Block().Table
 }
 
 func outcomeChanges(sets []scaling.Change) *Table {
@@ -82,9 +84,9 @@ func outcomeChanges(sets []scaling.Change) *Table {
 		{Title: "Threads", Numeric: true}, {Title: "Outcome"}, {Title: "Change"}, {Title: "Count", Numeric: true}, {Title: "Grade"},
 	}}
 	add := func(threads int, change string, outcomes []lab.Outcome) {
-		for _, row := range outcomeRows(&lab.Set{Outcomes: outcomes}) {
+		for _, row := range summary.ShownOutcomes(outcomes) {
 			t.Rows = append(t.Rows, []Cell{
-				{Text: Count(int64(threads))}, row.key(), {Text: change}, {Text: Count(row.Count)}, row.grade(),
+				{Text: Count(int64(threads))}, row.KeyCell(), {Text: change}, {Text: Count(row.Count)}, row.GradeCell(),
 			})
 		}
 	}

@@ -35,5 +35,5 @@ func ExampleText() {
 	//  1         25.00%  1,000,000  interesting
 	//  2         75.00%  3,000,000  allowed
 	//
-	// Percentages describe a schedule that seeks rare outcomes.
+	// Stress mode seeks out rare outcomes, so these percentages are not those of a real program.
 }

@@ -6,13 +6,17 @@ import (
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
 )
 
 // WriteMarkdown writes the document as GitHub-flavoured Markdown.
 func (d Document) WriteMarkdown(w io.Writer) error {
 	var parts []string
-	for _, b := range d {
-		if part := markdownBlock(b); part != "" {
+	for _, block := range d {
+		if part := markdownBlock(block); part != "" {
 			parts = append(parts, part+"\n")
 		}
 	}
@@ -20,56 +24,76 @@ func (d Document) WriteMarkdown(w io.Writer) error {
 	return err
 }
 
-func markdownBlock(b Block) string {
+func markdownBlock(block Block) string {
 	switch {
-	case b.Heading != "":
-		return "## " + markdownText(b.Heading)
-	case strings.Contains(b.Text, "\n"): // source lines and stacks
-		return fenced(EscapeLines(b.Text))
-	case b.Text != "":
-		return listMarker.ReplaceAllString(markdownText(strings.TrimSpace(b.Text)), `$1\$2$3`)
-	case b.Table != nil:
-		return markdownTable(b.Table)
-	case b.Plot != nil:
-		return fenced(bars(b.Plot, 0))
+	case block.Heading != "":
+		return "## " + escapeMarkup(block.Heading)
+	case strings.Contains(block.Text, "\n"): // Source lines and stacks keep their layout.
+		return codeBlock(block.Text)
+	case block.Text != "":
+		return listMarker.ReplaceAllString(escapeMarkup(strings.TrimSpace(block.Text)), `$1\$2$3`)
+	case block.Table != nil:
+		return markdownTable(block.Table)
+	case block.Plot != nil:
+		return codeBlock(document.BarChart(block.Plot, 0))
 	}
-	return fenced(EscapeLines(b.Code))
+	return codeBlock(block.Code)
 }
 
 func markdownTable(source *Table) string {
-	out := layOut(source, nil, func(c Cell) string { return markdownText(c.Text) })
-	header := make(table.Row, len(source.Columns))
+	var header table.Row
+	var configs []table.ColumnConfig
 	for i, column := range source.Columns {
-		header[i] = markdownText(strings.TrimPrefix(column.Group+": "+column.Title, ": "))
+		title := column.Title
+		if column.Group != "" { // Markdown has only one row of titles.
+			title = column.Group + ": " + title
+		}
+		header = append(header, escapeMarkup(title))
+		align := text.AlignLeft
+		if column.Numeric {
+			align = text.AlignRight
+		}
+		configs = append(configs, table.ColumnConfig{Number: i + 1, Align: align})
 	}
+
+	out := table.NewWriter()
+	out.SetColumnConfigs(configs)
 	out.AppendHeader(header)
+	for _, cells := range source.Rows {
+		row := make(table.Row, len(cells))
+		for i, cell := range cells {
+			row[i] = escapeMarkup(cell.Text)
+		}
+		out.AppendRow(row)
+	}
 	return out.RenderMarkdown()
 }
 
-// fenced uses a fence longer than any in the code, which could otherwise close it.
-func fenced(code string) string {
+// codeBlock uses a fence that is longer than any in the code, which could otherwise close it.
+func codeBlock(code string) string {
 	if code == "" {
 		return ""
 	}
-	longest, run := 2, 0
-	for _, r := range code {
-		if run++; r != '`' {
-			run = 0
+	fence := "```"
+	for _, run := range backticks.FindAllString(code, -1) {
+		if len(run) >= len(fence) {
+			fence = run + "`"
 		}
-		longest = max(longest, run)
 	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimRight(code, "\n") + "\n" + fence
+	return fence + "\n" + strings.TrimRight(display.EscapeLines(code), "\n") + "\n" + fence
 }
 
 var (
-	// The table library escapes "|" itself. An underscore inside a word, as in a key, is no markup.
-	markup     = regexp.MustCompile("[\\\\`*\\[\\]<>&#~$@]|\\b_+|_+\\b")
+	backticks = regexp.MustCompile("`+")
+	// markup leaves out "|", which go-pretty escapes itself, and an underscore
+	// inside a word, as in a key, which Markdown takes for text.
+	markup = regexp.MustCompile("[\\\\`*\\[\\]<>&#~$@]|\\b_+|_+\\b")
+	// listMarker matches the start of a paragraph that would make it a list or a rule.
 	listMarker = regexp.MustCompile(`^(\d*)([-+.)])(\s|-|$)`)
 )
 
-func markdownText(s string) string {
-	return markup.ReplaceAllStringFunc(Escape(s), func(marks string) string {
+func escapeMarkup(s string) string {
+	return markup.ReplaceAllStringFunc(display.Escape(s), func(marks string) string {
 		return strings.Repeat(`\`+marks[:1], len(marks))
 	})
 }

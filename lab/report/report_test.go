@@ -80,14 +80,6 @@ func manyOutcomes() lab.Result {
 	return r
 }
 
-func TestAFloodOfForbiddenOutcomesIsSummedAsForbidden(t *testing.T) {
-	set := lab.Set{Outcomes: slices.Repeat([]lab.Outcome{{Key: "k", Count: 2, Grade: lab.Forbidden}}, mostForbidden+7)}
-	rows := outcomeRows(&set)
-	if last := rows[len(rows)-1]; len(rows) != mostForbidden+1 || last.Key != "(7 more)" || last.Count != 14 || last.tone() != Bad {
-		t.Errorf("got %d rows, and last %+v", len(rows), last.Outcome)
-	}
-}
-
 func TestALongListHidesNothingForbidden(t *testing.T) {
 	r := manyOutcomes()
 	want := []string{"k0_ ", "k65535_ ", "k7777_ ", "(65,404 more)", "!k9000_"}
@@ -113,11 +105,11 @@ func TestThroughput(t *testing.T) {
 	r.Sets[1].Calls = &lab.Calls{MedianNs: 40, P99Ns: 9000, Errors: 1200, FirstError: "refused", Actors: []lab.ActorCalls{
 		{Name: "get", Calls: 75, Fewest: 25, Most: 50}, {Name: "put", Calls: 25, Fewest: 25, Most: 25},
 	}}
-	expect(t, Results(r), "1.50 M ±0.3% 1.50× 40.0 ns 9.00 µs 2.00× 1,200 get: 75.00%, put: 25.00%", "refused",
+	expect(t, Results(r), "1.50 M ±0.2% 1.50× 40.0 ns 9.00 µs 2.00× 1,200 get: 75.00%, put: 25.00%", "refused",
 		"1 │"+strings.Repeat("█", 32)+" 1.00 M/s", "!Noisy")
 	r.Sets[0].Samples = []float64{1, 1, 2, 2, 3, 3}
 	r.Sets[1].Samples = r.Sets[1].Samples[:2]
-	expect(t, Results(r), "Noisy: timings vary by ±50% at 1 thread.", "1.49 M ?")
+	expect(t, Results(r), "Noisy: timings vary by ±47% at 1 thread.", "1.49 M ?")
 }
 
 func TestPoolAdvice(t *testing.T) {
@@ -158,7 +150,7 @@ func TestComparison(t *testing.T) {
 
 func TestColourIsOnlyForTerminals(t *testing.T) {
 	d := Results(lockstep("a\x1b[2J", 2))
-	if coloured := (terminal{colour: true}).document(d); !strings.Contains(coloured, "\x1b[1;32ma\\x1b[2J: passed") {
+	if coloured := onTerminal(d, 0); !strings.Contains(coloured, "\x1b[1;32ma\\x1b[2J: passed") {
 		t.Errorf("got %q", coloured)
 	}
 	var out strings.Builder

@@ -20,14 +20,14 @@ func TestATerminalGetsEveryWordAndNoLineTooWide(t *testing.T) {
 			Sets: []lab.Set{{Threads: 1, OpsPerSec: 1e6, NsPerCycle: 1e3}, {Threads: 2, OpsPerSec: 2e6, NsPerCycle: 500}},
 		})
 	}
-	long := Cell{Text: strings.Repeat("a step ", 9), Tone: Bad}
+	long := Cell{Text: strings.Repeat("a step ", 9) + "ends", Tone: Bad}
 	timeline := &Table{
 		Columns: []Column{{Title: "Step", Numeric: true}, {Title: "One"}, {Title: "Two"}, {Title: "Three"}, {Title: "Four"}},
 		Rows:    [][]Cell{{{Text: "1"}, long, long, long, long}},
 	}
 	for _, d := range []Document{Results(suite...), {{Table: timeline}}} {
 		for _, width := range []int{50, 80, 120} {
-			got := text.StripEscape(terminal{colour: true, width: width}.document(d))
+			got := text.StripEscape(onTerminal(d, width))
 			if text.LongestLineLen(got) > width {
 				t.Errorf("wider than %d:\n%s", width, got)
 			}
@@ -37,7 +37,7 @@ func TestATerminalGetsEveryWordAndNoLineTooWide(t *testing.T) {
 				}
 			}
 		}
-		if got := (terminal{width: 1000}).document(d); got != d.String() {
+		if got := text.StripEscape(onTerminal(d, 1000)); got != d.String() {
 			t.Errorf("what fits was changed:\n%s", got)
 		}
 	}
@@ -47,8 +47,16 @@ func TestANarrowHistoryLosesOnlyMinorColumns(t *testing.T) {
 	r := runs.Run{ID: 1, Submitted: time.Now(), Result: lab.Result{
 		Name: "double_checked_locking", Mode: lab.Throughput, Status: lab.Inconclusive, Sets: []lab.Set{{Threads: 2, Cycles: 1e8}},
 	}}
-	got := terminal{width: 80}.document(History([]runs.Run{r}))
+	got := onTerminal(History([]runs.Run{r}), 80)
 	if strings.Count(got, "ID") != 1 || strings.Contains(got, "Mode") || !strings.Contains(got, "Submitted") {
 		t.Errorf("got:\n%s", got)
 	}
+}
+
+// onTerminal prints a document as for a colour terminal of some width.
+func onTerminal(d Document, width int) string {
+	printer := newPrinter()
+	printer.Width = width
+	printer.Colour = true
+	return printer.Print(d)
 }

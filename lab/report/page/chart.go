@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/scaling"
@@ -61,7 +62,7 @@ func charts(results []lab.Result) ([]chart, error) {
 	results = slices.Clone(results)
 	var counts []float64
 	for i, r := range results {
-		results[i].Sets = slices.DeleteFunc(report.ByThreads(r.Sets), func(set lab.Set) bool {
+		results[i].Sets = slices.DeleteFunc(estimate.ByThreads(r.Sets), func(set lab.Set) bool {
 			return set.Threads < 1 || scaling.RateOf(set).Median <= 0
 		})
 		for _, set := range results[i].Sets {

@@ -1,0 +1,73 @@
+// Package document defines a report before it takes a format, and prints one as text.
+//
+// A report is built once, as a list of blocks, so that its text, Markdown and
+// HTML cannot drift apart. Users' tests compile this package through labtest,
+// so it imports only the standard library. Package report adds what needs more.
+package document
+
+import "github.com/contentionlab/contentionlab/lab/results"
+
+// A Block is one part of a document. Exactly one of its first five fields is
+// set. Its text is raw: whoever writes it out escapes it.
+type Block struct {
+	Heading string
+	Text    string // a paragraph; one of several lines keeps its layout
+	Code    string
+	Table   *Table
+	Plot    []results.Result // their sets are plotted against threads
+
+	Tone Tone // of a heading or a paragraph
+}
+
+// Note returns a paragraph that the reader may skip.
+func Note(text string) Block { return Block{Text: text, Tone: Quiet} }
+
+// Warning returns a paragraph that the reader should not skip.
+func Warning(text string) Block { return Block{Text: text, Tone: Notable} }
+
+// A Tone is the emphasis of some text. It becomes a colour or a CSS class.
+type Tone string
+
+// The tones. The zero Tone is plain.
+const (
+	Good    Tone = "good"
+	Bad     Tone = "bad"
+	Notable Tone = "notable"
+	Quiet   Tone = "quiet"
+)
+
+// A Table has a cell for each column in each row. If its columns have no
+// titles, it is shown without a header.
+type Table struct {
+	Columns []Column
+	Rows    [][]Cell
+}
+
+// A Column describes one column of a Table.
+type Column struct {
+	Title   string
+	Group   string // a second title above the first, shared with its neighbours
+	Numeric bool   // it is aligned to the right, and never wrapped
+	Bars    bool   // its cells have bars, on a log scale
+	Minor   bool   // a narrow screen may leave it out
+}
+
+// A Cell is one value of a Table.
+type Cell struct {
+	Text string
+	Tone Tone
+	Run  int64   // the stored run that it names, for formats that have links
+	Bar  float64 // the length of a bar beside it, up to 1, for formats that have room
+}
+
+// Titled reports whether the table has a header.
+func (t *Table) Titled() bool { return t.Columns[0].Title != "" }
+
+// Grouped reports whether the table's columns are in groups. The first column
+// labels the rows and is in none, so the last column tells.
+func (t *Table) Grouped() bool { return t.Columns[len(t.Columns)-1].Group != "" }
+
+// StartsGroup reports whether a column is the first of its group.
+func (t *Table) StartsGroup(column int) bool {
+	return column == 0 || t.Columns[column-1].Group != t.Columns[column].Group
+}

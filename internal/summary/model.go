@@ -1,0 +1,95 @@
+package summary
+
+// This file sets what a run observed beside what its model lists. The outcome
+// table has rows only for observations, so that nobody takes the model's answer for one.
+
+import (
+	"fmt"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/results"
+)
+
+const needsReordering = "needs reordering"
+
+// modelMarks returns the cells of the Model column, by key. An outcome that a
+// plain interleaving gives has none.
+func modelMarks(set results.Set) map[string]document.Cell {
+	if set.Model == nil {
+		return nil
+	}
+	marks := map[string]document.Cell{}
+	for _, outcome := range set.Model.Outcomes {
+		if outcome.Model != explain.SC {
+			marks[outcome.Key] = document.Cell{Text: needsReordering, Tone: document.Quiet}
+		}
+	}
+	for _, key := range unlisted(set) {
+		marks[key] = document.Cell{Text: "not in the model", Tone: document.Bad}
+	}
+	return marks
+}
+
+// modelDifferences lists what each set saw that its model lacks, and the reverse.
+func modelDifferences(sets []results.Set) []document.Block {
+	var blocks []document.Block
+	for _, set := range sets {
+		if set.Model == nil {
+			continue
+		}
+		where := ""
+		if len(sets) > 1 {
+			where = " at " + display.Plural(set.Threads, "thread")
+		}
+		if keys := unlisted(set); keys != nil {
+			blocks = append(blocks, document.Warning(fmt.Sprintf("Seen%s, but not in the model: %s. "+
+				"The run is right. The model knows nothing of lab.count, hooks, Go functions, other start states "+
+				"or CPUs weaker than x86; if none of those is the cause, the model has a bug.", where, keyList(keys))))
+		}
+		if keys := unseen(set); keys != nil {
+			blocks = append(blocks, document.Block{Text: fmt.Sprintf("Possible but not seen%s: %s.", where, keyList(keys))})
+		}
+	}
+	return blocks
+}
+
+func keyList(keys []string) string { return display.Escape(display.List(keys, mostOutcomes)) }
+
+// unlisted returns the keys that a set saw, though its model claims to be complete without them.
+func unlisted(set results.Set) []string {
+	listed := map[string]bool{}
+	for _, outcome := range set.Model.Outcomes {
+		listed[outcome.Key] = true
+	}
+	if !set.Model.Complete || listed[""] { // The model of a workload with no outcome lists only the empty key.
+		return nil
+	}
+	var keys []string
+	for _, outcome := range set.Outcomes {
+		if !listed[outcome.Key] {
+			keys = append(keys, outcome.Key)
+		}
+	}
+	return keys
+}
+
+// unseen describes the outcomes that a set's model lists and the set did not see.
+func unseen(set results.Set) []string {
+	seen := map[string]bool{}
+	for _, outcome := range set.Outcomes {
+		seen[outcome.Key] = true
+	}
+	var keys []string
+	for _, outcome := range set.Model.Outcomes {
+		switch {
+		case seen[outcome.Key] || outcome.Key == "":
+		case outcome.Model == explain.SC:
+			keys = append(keys, outcome.Key)
+		default:
+			keys = append(keys, outcome.Key+" ("+needsReordering+")")
+		}
+	}
+	return keys
+}

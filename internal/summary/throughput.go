@@ -1,0 +1,112 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/internal/estimate"
+	"github.com/contentionlab/contentionlab/lab/results"
+)
+
+func throughputTimings(r results.Result) []document.Block {
+	sets := estimate.ByThreads(r.Sets)
+	table := document.NewTable(sets)
+	table.AddNumbers("Threads", threads)
+	table.AddText(document.Column{Title: "Total", Numeric: true, Minor: true}, total)
+	table.AddNumbers("Per cycle", perCycle)
+	table.AddNumbers("Calls/s", callRate)
+	table.AddNumbers("95% CI", func(set results.Set) string { return cmp.Or(interval(set), "?") })
+	table.AddNumbers("Speed-up", func(set results.Set) string { return speedUp(set, sets) })
+	table.AddNumbers("Median", func(set results.Set) string { return optionalDuration(callsOf(set).MedianNs) })
+	table.AddNumbers("p99", func(set results.Set) string { return optionalDuration(callsOf(set).P99Ns) })
+	table.AddNumbers("Spread", spread)
+	table.Add(document.Column{Title: "Errors", Numeric: true}, errorCount)
+	table.AddText(document.Column{Title: "Shares"}, shares)
+
+	blocks := []document.Block{table.Block(), {Plot: []results.Result{r}}}
+	if slices.ContainsFunc(sets, func(set results.Set) bool { return interval(set) == "" }) {
+		blocks = append(blocks, document.Note("? Too few samples for an interval."))
+	}
+	if first := estimate.FirstError(sets); first != "" {
+		blocks = append(blocks, document.Warning("Calls that returned an error count only under Errors. The first said: "+display.Escape(first)))
+	}
+	return blocks
+}
+
+// callsOf is empty for a set that has only just begun.
+func callsOf(set results.Set) results.Calls {
+	if set.Calls == nil {
+		return results.Calls{}
+	}
+	return *set.Calls
+}
+
+func callRate(set results.Set) string { return display.Rate(estimate.RateOf(set).PerSecond) }
+
+// interval is empty for a set with too few samples to have one.
+func interval(set results.Set) string {
+	margin, known := estimate.RateOf(set).Margin()
+	if !known {
+		return ""
+	}
+	return display.Margin(margin)
+}
+
+// speedUp compares a set with the one of all the sets that has the fewest threads.
+func speedUp(set results.Set, all []results.Set) string {
+	smallest := slices.MinFunc(all, func(a, b results.Set) int { return a.Threads - b.Threads })
+	base := estimate.RateOf(smallest).PerSecond
+	if len(all) < 2 || base == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.2f×", estimate.RateOf(set).PerSecond/base)
+}
+
+// spread is the calls of an actor's busiest copy over those of its idlest, for
+// the actor in which they differ most.
+func spread(set results.Set) string {
+	var worst float64
+	for _, actor := range callsOf(set).Actors {
+		onlyCopy := actor.Fewest == actor.Calls
+		if onlyCopy {
+			continue
+		}
+		if actor.Fewest == 0 {
+			return "starved"
+		}
+		worst = max(worst, float64(actor.Most)/float64(actor.Fewest))
+	}
+	if worst == 0 {
+		return ""
+	}
+	return display.ThreeFigures(worst) + "×"
+}
+
+func errorCount(set results.Set) document.Cell {
+	errors := callsOf(set).Errors
+	if errors == 0 {
+		return document.Cell{}
+	}
+	return document.Cell{Text: display.Count(errors), Tone: document.Bad}
+}
+
+// shares gives each actor's part of all calls, where there are several actors.
+func shares(set results.Set) string {
+	actors := callsOf(set).Actors
+	var all int64
+	for _, actor := range actors {
+		all += actor.Calls
+	}
+	if len(actors) < 2 || all == 0 {
+		return ""
+	}
+	parts := make([]string, len(actors))
+	for i, actor := range actors {
+		parts[i] = cmp.Or(actor.Name, fmt.Sprint(i+1)) + ": " + display.Percent(actor.Calls, all)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,49 @@
+package summary
+
+import (
+	"cmp"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/lab/results"
+)
+
+// Timings returns a table with a row for each set of a result, and its plot.
+func Timings(r results.Result) []document.Block {
+	if len(r.Sets) == 0 {
+		return nil
+	}
+	if r.Mode == results.Throughput {
+		return throughputTimings(r)
+	}
+	table := document.NewTable(r.Sets)
+	table.AddNumbers("Threads", threads)
+	table.AddNumbers("Total", total)
+	table.AddNumbers("Per cycle", perCycle)
+	table.AddNumbers("Empty cycle", func(set results.Set) string { return optionalDuration(set.EmptyCycleNs) })
+	table.AddNumbers("Cycles", func(set results.Set) string { return display.Count(set.Cycles) })
+	return []document.Block{table.Block(), {Plot: []results.Result{r}}}
+}
+
+// threads puts the mark of an oversubscribed set first, so that the digits line up.
+func threads(set results.Set) string {
+	if set.Oversubscribed {
+		return "*" + display.Count(set.Threads)
+	}
+	return display.Count(set.Threads)
+}
+
+func total(set results.Set) string { return display.Duration(float64(set.Elapsed)) }
+
+func perCycle(set results.Set) string { return Cost(set.NsPerCycle) }
+
+// Cost writes the time of a cycle, or "-" for the 0 of a set that finished none.
+func Cost(ns float64) string { return cmp.Or(optionalDuration(ns), "-") }
+
+// optionalDuration leaves the cell empty for a time that was not measured.
+func optionalDuration(ns float64) string {
+	if ns == 0 {
+		return ""
+	}
+	return display.Duration(ns)
+}

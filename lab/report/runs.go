@@ -1,0 +1,45 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/contentionlab/contentionlab/internal/summary"
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+// Results reports on one result, or on a suite with its timings side by side.
+func Results(results ...lab.Result) Document {
+	suite := make([]runs.Run, len(results))
+	for i, result := range results {
+		suite[i].Result = result
+	}
+	return Runs(suite...)
+}
+
+// Runs is like Results for stored runs, which have ids and may have searched for a pool size.
+func Runs(suite ...runs.Run) Document {
+	if len(suite) == 1 {
+		run := suite[0]
+		return slices.Concat(summary.Verdict(run.Result, run.ID), summary.Timings(run.Result), findings(run), summary.MachineNotes(run.Result))
+	}
+	results := make([]lab.Result, len(suite))
+	for i, run := range suite {
+		results[i] = run.Result
+	}
+	blocks := summary.SuiteTimings(results)
+	for _, run := range suite {
+		blocks = append(blocks, summary.Verdict(run.Result, run.ID)...)
+		blocks = append(blocks, findings(run)...)
+	}
+	return blocks
+}
+
+// findings is what a run shows below its timings, whether alone or in a suite.
+func findings(run runs.Run) []Block {
+	blocks := summary.Outcomes(run.Result)
+	if run.Settings.PoolSize && run.Status == lab.Passed {
+		blocks = append(blocks, poolAdvice(run.Sets)...)
+	}
+	return slices.Concat(blocks, summary.State(run.Result), runTimelines(run.Result), summary.Notes(run.Result))
+}

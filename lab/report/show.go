@@ -1,0 +1,99 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+// Show reports on one stored run in full: its results, how and where it ran, its script and its log.
+func Show(run runs.Run) Document { return append(Runs(run), details(run)...) }
+
+// ShowWithTimelines is Show for a page, which has room for the timelines of harmless outcomes too.
+func ShowWithTimelines(run runs.Run) Document {
+	return slices.Concat(Runs(run), Witnesses(run.Result), details(run))
+}
+
+func details(run runs.Run) Document {
+	facts := &Table{Columns: make([]Column, 2)}
+	add := func(name, value string) {
+		if value != "" {
+			facts.Rows = append(facts.Rows, []Cell{{Text: name, Tone: Quiet}, {Text: value}})
+		}
+	}
+	add("File", run.File)
+	add("Parameters", parameters(run.Params))
+	add("Flags", flags(run.Settings))
+	add("Seed", strconv.FormatUint(run.Seed, 10))
+	add("Machine", machine(run.Machine))
+	add("Submitted", localTime(run.Submitted))
+	add("Started", localTime(run.Started))
+	add("Took", took(run))
+	if run.Records > 0 {
+		add("Records", display.Count(run.Records))
+	}
+
+	blocks := Document{{Heading: "Details"}, {Table: facts}}
+	if run.Script != "" {
+		blocks = append(blocks, Block{Heading: "Script"}, Block{Code: withLineNumbers(run.Script)})
+	}
+	if len(run.Log) > 0 {
+		blocks = append(blocks, Block{Heading: "Log"}, Block{Code: strings.Join(run.Log, "\n")})
+	}
+	return blocks
+}
+
+func parameters(params map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		pairs = append(pairs, name+"="+params[name])
+	}
+	return strings.Join(pairs, ", ")
+}
+
+// flags spells settings as they would be typed.
+func flags(s runs.Settings) string {
+	var words []string
+	add := func(given bool, text string) {
+		if given {
+			words = append(words, text)
+		}
+	}
+	add(s.PoolSize, "(lab poolsize)")
+	add(s.Mode != "", "--mode "+string(s.Mode))
+	add(s.Cycles != 0, fmt.Sprint("--cycles ", s.Cycles))
+	add(s.Duration != 0, "--duration "+s.Duration.String())
+	add(len(s.Threads) != 0, "--threads "+commaList(s.Threads))
+	add(s.CPUs != 0, fmt.Sprint("--cpus ", s.CPUs))
+	add(s.Stall != 0, "--stall "+s.Stall.String())
+	add(s.Timeout != 0, "--timeout "+s.Timeout.String())
+	add(s.FailFast, "--fail-fast")
+	return strings.Join(words, " ")
+}
+
+// machine is empty for a run that has not started on one.
+func machine(m runs.Machine) string {
+	if m.CPUs == 0 {
+		return ""
+	}
+	facts := []string{display.Plural(m.CPUs, "CPU"), m.OS + "/" + m.Arch, m.GoVersion}
+	if m.CPUModel != "" {
+		facts = slices.Insert(facts, 0, m.CPUModel)
+	}
+	return strings.Join(facts, ", ")
+}
+
+// withLineNumbers gives a script the numbers that messages and timelines refer to.
+func withLineNumbers(script string) string {
+	lines := strings.Split(strings.TrimRight(script, "\r\n"), "\n")
+	digits := len(strconv.Itoa(len(lines)))
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(fmt.Sprintf("%*d  %s", digits, i+1, line), " \r")
+	}
+	return strings.Join(lines, "\n")
+}
