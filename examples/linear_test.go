@@ -36,6 +36,7 @@ var ringSpec = linear.Spec[ring]{
 	},
 }
 
+// pair makes one result of the two values that a call returns.
 func pair(a, b any) any { return [2]any{a, b} }
 
 func TestHashMap(t *testing.T) { findBug(t, hashMapSpec) }
@@ -47,17 +48,17 @@ func findBug[T any](t *testing.T, spec linear.Spec[T]) {
 		t.Skip("a race needs two CPUs")
 	}
 	spec.Duration = time.Minute // for a busy machine: the check stops at the bug
-	rep, err := linear.Check(t.Context(), spec)
+	report, err := linear.Check(t.Context(), spec)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Log(rep)
-	if rep.Verdict != linear.Violated || len(rep.Calls) > 4 {
+	t.Log(report)
+	if report.Verdict != linear.Violated || len(report.Calls) > 4 {
 		t.Error("want a violation of at most four calls")
 	}
 }
 
-// An op is one check with default settings: finding, shrinking and confirming.
+// BenchmarkFind times one check with default settings, which finds, shrinks and confirms the bug.
 func BenchmarkFind(b *testing.B) {
 	b.Run("haxmap", func(b *testing.B) { timeToFind(b, hashMapSpec) })
 	b.Run("ring", func(b *testing.B) { timeToFind(b, ringSpec) })
@@ -67,11 +68,11 @@ func timeToFind[T any](b *testing.B, spec linear.Spec[T]) {
 	b.Helper()
 	var slowest time.Duration
 	for b.Loop() {
-		rep, err := linear.Check(b.Context(), spec)
-		if err != nil || rep.Verdict != linear.Violated {
-			b.Fatal(rep, err)
+		report, err := linear.Check(b.Context(), spec)
+		if err != nil || report.Verdict != linear.Violated {
+			b.Fatal(report, err)
 		}
-		slowest = max(slowest, rep.Elapsed)
+		slowest = max(slowest, report.Elapsed)
 	}
 	b.ReportMetric(float64(slowest), "slowest-ns")
 }

@@ -13,6 +13,7 @@ import (
 //go:embed *.lua
 var files embed.FS
 
+// readingOrder names every lesson. docs/lessons.md has them in the same order, which a test checks.
 var readingOrder = []string{
 	// Interleavings.
 	"increment", "lost_update", "increment_suite", "three_threads", "three_threads_hooks",
@@ -37,9 +38,9 @@ type Script struct {
 func List() []Script {
 	list := make([]Script, len(readingOrder))
 	for i, name := range readingOrder {
-		text, _ := Text(name)
-		first, _, _ := strings.Cut(text, "\n")
-		list[i] = Script{Name: name, Summary: strings.TrimSpace(strings.TrimPrefix(first, "--"))}
+		text, _ := Text(name) // a test checks that each has its file
+		firstLine, _, _ := strings.Cut(text, "\n")
+		list[i] = Script{Name: name, Summary: strings.TrimSpace(strings.TrimPrefix(firstLine, "--"))}
 	}
 	return list
 }
