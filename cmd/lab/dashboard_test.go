@@ -5,32 +5,32 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
 )
 
-// A served is a daemon that serves HTTP.
-type served struct {
+// An httpDaemon is a daemon that serves the dashboard.
+type httpDaemon struct {
 	*process
 	url, token string
 }
 
-func (s *site) dashboard() served {
+// startDashboard starts a daemon on a free port of loopback, and waits for its link.
+func (s *site) startDashboard() httpDaemon {
 	p := s.command("lab", "daemon", "--http", ":0", "--json")
 	p.Stdout = nil
 	stdout := bufio.NewReader(must(p.StdoutPipe()))
 	p.start()
 	var link struct{ URL string }
 	s.check(json.Unmarshal(must(stdout.ReadBytes('\n')), &link))
-	go func() { _, _ = io.Copy(io.Discard, stdout) }()
+	go func() { _, _ = io.Copy(io.Discard, stdout) }() // or the daemon would block on a full pipe
 	url, token, _ := strings.Cut(link.URL, "/?token=")
-	return served{p, url, token}
+	return httpDaemon{p, url, token}
 }
 
-func (d served) call(method, path, body string) (status int, answer string) {
+func (d httpDaemon) call(method, path, body string) (status int, answer string) {
 	req := must(http.NewRequestWithContext(d.site.Context(), method, d.url+path, strings.NewReader(body)))
 	req.Header.Set("Authorization", "Bearer "+d.token)
 	resp, err := http.DefaultClient.Do(req)
@@ -44,12 +44,13 @@ func TestTheDocumentedCallsWork(t *testing.T) {
 		t.Skip("needs curl")
 	}
 	s := newSite(t)
-	d := s.dashboard()
+	d := s.startDashboard()
 	script := "export no_proxy=127.0.0.1; url=" + d.url + "\n"
-	for _, block := range fence.FindAllStringSubmatch(string(must(os.ReadFile("../../docs/dashboard.md"))), -1) {
-		script += block[3]
+	for _, block := range codeBlocks("../../docs/dashboard.md") {
+		script += block.text
 	}
-	answers := strings.Split(strings.TrimSpace(s.command("sh", "-ec", script).start().exits(exitOK).stdout.String()), "\n")
+	shell := s.command("sh", "-ec", script).start().exits(exitOK)
+	answers := strings.Split(strings.TrimSpace(shell.stdout.String()), "\n")
 	want := []string{`"seed":7`, `"params":{"step":"2"}`, `"verdict":"met"`, `"status":"cancelled"`, `"script":"`, `"name":"counter"`}
 	if len(answers) != len(want) {
 		t.Fatalf("got %q", answers)
@@ -59,7 +60,9 @@ func TestTheDocumentedCallsWork(t *testing.T) {
 			t.Errorf("call %d lacks %s: %s", i+1, want[i], answer)
 		}
 	}
-	if _, answer := d.call("GET", "/api/runs/2", ""); answer != s.lab("show", "2", "--json").exits(exitOK).stdout.String() {
+	_, answer := d.call("GET", "/api/runs/2", "")
+	shown := s.lab("show", "2", "--json").exits(exitOK)
+	if answer != shown.stdout.String() {
 		t.Errorf("the API's JSON is not the command line's: %s", answer)
 	}
 	s.lab("daemon", "stop").exits(exitOK)
@@ -68,17 +71,19 @@ func TestTheDocumentedCallsWork(t *testing.T) {
 
 func TestTheDashboardOutlivesBadRequests(t *testing.T) {
 	s := newSite(t)
-	d := s.dashboard()
-	for _, c := range []struct{ method, path, body, says string }{
+	d := s.startDashboard()
+	for _, bad := range []struct{ method, path, body, says string }{
 		{"POST", "/api/runs?file=bad.lua", "return {", "bad.lua:1"},
 		{"POST", "/api/runs", "string.rep('x', 2^40)", "memory"},
 		{"GET", "/api/poll?until=cuont>1", "", "count"},
 	} {
-		if status, answer := d.call(c.method, c.path, c.body); status != http.StatusBadRequest || !strings.Contains(answer, c.says) {
-			t.Errorf("%+v: got %d %s", c, status, answer)
+		status, answer := d.call(bad.method, bad.path, bad.body)
+		if status != http.StatusBadRequest || !strings.Contains(answer, bad.says) {
+			t.Errorf("%+v: got %d %s", bad, status, answer)
 		}
 	}
-	if status, answer := d.call("GET", "/", ""); status != http.StatusOK || !strings.Contains(answer, "No runs yet") {
+	status, answer := d.call("GET", "/", "")
+	if status != http.StatusOK || !strings.Contains(answer, "No runs yet") {
 		t.Errorf("got %d %s", status, answer)
 	}
 	s.lab("daemon", "--http", ":0").exits(exitFault, "already serves")
@@ -91,11 +96,12 @@ func BenchmarkDashboard(b *testing.B) {
 	s := newSite(b)
 	s.write("sets.lua", `return { cycles = 1e4, threads = "1-8", state = { n = 0 }, actors = { function(s) s.n = s.n + 1 end } }`)
 	s.lab("run", "sets.lua", "sets.lua").exits(exitOK)
-	d := s.dashboard()
+	d := s.startDashboard()
 	for _, path := range []string{"", "runs/1", "compare?a=1&b=2", "api/runs", "api/runs/1", "api/poll?run=1&until=done"} {
 		b.Run("GET "+path, func(b *testing.B) {
 			for b.Loop() {
-				if status, answer := d.call("GET", "/"+path, ""); status != http.StatusOK {
+				status, answer := d.call("GET", "/"+path, "")
+				if status != http.StatusOK {
 					b.Fatal(answer)
 				}
 			}

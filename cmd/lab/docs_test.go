@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,66 +12,98 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-var (
-	fence      = regexp.MustCompile("(?ms)^```(lua|sh)( run)?\n(.*?)^```$")
-	exitLine   = regexp.MustCompile(`\A-- exit: (\d+)`)
-	nameLine   = regexp.MustCompile(`\A-- (\w+\.lua)`)
-	invocation = regexp.MustCompile(`(?m)(?:^|[|(;&]|\$ ) *(?:lab|go run \./cmd/lab)((?: +(?:"[^"]*"|'[^']*'|[^\s|&;<>#)])+)*)`)
-	shellWord  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
-	variable   = regexp.MustCompile(`\$\w+|\$\(.*|\b(ID|N)\b`)
-)
-
 // TestDocs checks each page's examples, in order and in one folder.
 //
-// A lua block is a script that must pass, or begin "-- exit: N". One that
-// begins "-- NAME.lua" is only loaded, and saved for the commands after it. In
-// a sh block every lab command must have valid flags; a "sh run" block is executed.
+//   - A lua block is a script that must pass, or begin "-- exit: N".
+//   - A lua block that begins "-- NAME.lua" is only loaded, and saved for the commands after it.
+//   - A "sh run" block is executed, and must succeed.
+//   - In any other sh block, every lab command must have valid flags.
 func TestDocs(t *testing.T) {
-	for _, page := range append(must(filepath.Glob("../../docs/*.md")), must(filepath.Glob("../../README.md"))...) {
+	pages := append(must(filepath.Glob("../../docs/*.md")), "../../README.md")
+	for _, page := range pages {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			s := newSite(t)
-			for _, block := range fence.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
-				switch language, run, text := block[1], block[2] != "", block[3]; {
-				case language == "lua":
-					s.tryScript(text)
-				case run:
-					s.command("sh", "-ec", text).start().exits(exitOK)
-				default:
-					checkUsage(t, text)
+			for _, block := range codeBlocks(page) {
+				switch block.kind {
+				case "lua":
+					s.tryScript(block.text)
+				case "sh run":
+					s.command("sh", "-ec", block.text).start().exits(exitOK)
+				case "sh":
+					checkUsage(t, block.text)
 				}
 			}
 		})
 	}
 }
 
+// A codeBlock is a fenced block of a Markdown page.
+type codeBlock struct {
+	kind string // what follows the opening fence
+	text string
+}
+
+var fencedBlock = regexp.MustCompile("(?ms)^```(lua|sh|sh run)\n(.*?)^```$")
+
+func codeBlocks(page string) []codeBlock {
+	var blocks []codeBlock
+	for _, match := range fencedBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+		blocks = append(blocks, codeBlock{kind: match[1], text: match[2]})
+	}
+	return blocks
+}
+
+var (
+	exitComment = regexp.MustCompile(`\A-- exit: (\d+)`)
+	nameComment = regexp.MustCompile(`\A-- (\w+\.lua)`)
+)
+
 func (s *site) tryScript(text string) {
-	if name := nameLine.FindStringSubmatch(text); name != nil {
-		s.write(name[1], text)
-		s.lab("check", name[1]).exits(exitOK)
+	if match := nameComment.FindStringSubmatch(text); match != nil {
+		file := match[1]
+		s.write(file, text)
+		s.lab("check", file).exits(exitOK)
 		return
 	}
 	want := exitOK
-	if line := exitLine.FindStringSubmatch(text); line != nil {
-		want = exit(must(strconv.Atoi(line[1])))
+	if match := exitComment.FindStringSubmatch(text); match != nil {
+		want = exit(must(strconv.Atoi(match[1])))
 	}
 	s.Logf("running:\n%s", text)
 	s.write("example.lua", text)
+	// A store of its own leaves the ids of the page's shell examples starting from 1.
 	s.lab("run", "example.lua", "--db", "examples.db").exits(want)
 }
 
+const (
+	commandStart = `(?:^|[|(;&]|\$ ) *` // a line's start, an operator or a prompt
+	labProgram   = `(?:lab|go run \./cmd/lab)`
+	quoted       = `"[^"]*"|'[^']*'`
+	arguments    = `(?: +(?:` + quoted + `|[^\s|&;<>#)])+)*` // up to an operator or a comment
+)
+
+var (
+	labCommand = regexp.MustCompile(`(?m)` + commandStart + labProgram + `(` + arguments + `)`)
+	shellWord  = regexp.MustCompile(`(?:` + quoted + `|\S)+`)
+	// placeholder matches what stands for a number: $id, $(command), ID or N.
+	placeholder = regexp.MustCompile(`\$\w+|\$\(.*|\b(ID|N)\b`)
+)
+
+// checkUsage has the app parse each lab command of a block, without carrying it out.
 func checkUsage(t *testing.T, block string) {
-	for _, line := range invocation.FindAllStringSubmatch(strings.ReplaceAll(block, "\\\n", ""), -1) {
+	joinedLines := strings.ReplaceAll(block, "\\\n", "")
+	for _, match := range labCommand.FindAllStringSubmatch(joinedLines, -1) {
 		var args []string
-		for _, word := range shellWord.FindAllString(line[1], -1) {
-			args = append(args, variable.ReplaceAllString(strings.Trim(word, `"'`), "1"))
+		for _, word := range shellWord.FindAllString(match[1], -1) {
+			args = append(args, placeholder.ReplaceAllString(strings.Trim(word, `"'`), "1"))
 		}
 		app := newApp()
-		app.Writer = &strings.Builder{}
+		app.Writer = io.Discard
 		for _, command := range app.Commands {
 			command.Action = func(*cli.Context) error { return nil }
 		}
 		if err := runApp(t.Context(), app, args); err != nil {
-			t.Errorf("lab%s: %v", line[1], err)
+			t.Errorf("lab%s: %v", match[1], err)
 		}
 	}
 }

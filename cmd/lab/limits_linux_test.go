@@ -27,12 +27,12 @@ func TestScriptsThatExhaustTheAddressSpace(t *testing.T) {
 	}
 	const limit = "-v 2000000"
 	s := newSite(t)
-	for _, greed := range []string{
+	for _, allocate := range []string{
 		`local t = {}; for i = 1, 4000 do t[i] = string.rep("x", 1e6) .. i end`,
 		`local s = "x"; while true do s = s .. s end`,
 	} {
-		s.write("top.lua", greed)
-		s.write("hook.lua", "return { actors = { function() end }, after = function() "+greed+" end }")
+		s.write("top.lua", allocate)
+		s.write("hook.lua", "return { actors = { function() end }, after = function() "+allocate+" end }")
 		s.limited(limit, "run", "top.lua", "--stall", "1h").exits(exitFault, "top.lua", "memory")
 		s.limited(limit, "run", "hook.lua", "--stall", "1h", "--json").exits(exitFault, `"status":"error"`, "memory")
 	}
@@ -48,8 +48,11 @@ func TestAFullDiskIsNamedAndLosesNothingStored(t *testing.T) {
 	s.write("filler.lua", `return { duration = "1h", actors = { function() end }, end_of_cycle = function() lab.record(("x"):rep(1000)) end }`)
 	s.limited("-f 2000", "run", "filler.lua").exits(exitFault, "disk is full")
 	s.checkIntegrity()
-	if first, second := s.get(1), s.get(2); first.Status != lab.Passed || !second.Status.Done() {
-		t.Errorf("the runs are %s and %s", first.Status, second.Status)
+	if run := s.get(1); run.Status != lab.Passed {
+		t.Errorf("the run from before is %s", run.Status)
+	}
+	if run := s.get(2); !run.Status.Done() {
+		t.Errorf("the run that filled the disk is %s", run.Status)
 	}
 	s.lab("run", "brief.lua").exits(exitOK)
 }
@@ -89,21 +92,22 @@ func TestADetachedRunUsesItsSubmittersCPUs(t *testing.T) {
 	s := newSite(t)
 	daemon := s.command("taskset", "-c", fmt.Sprint(set[0]), "env", "GOMAXPROCS=1", "lab", "daemon").start()
 	s.await(s.submit(briefScript), "done")
-	for i, c := range []struct {
-		prefix        string
-		cpus, allowed int
+	for i, submitter := range []struct {
+		prefix  string // of its command
+		cpus    int    // that the run should use
+		allowed int    // CPUs in the worker's affinity mask
 	}{
 		{"env", cpu.Usable(), len(set)},
 		{"env GOMAXPROCS=1", 1, len(set)},
 		{fmt.Sprint("taskset -c ", set[1]), 1, 1},
 	} {
-		words := strings.Fields(c.prefix + " lab run --detach endless.lua")
+		words := strings.Fields(submitter.prefix + " lab run --detach endless.lua")
 		s.command(words[0], words[1:]...).start().exits(exitOK)
-		run := s.await(int64(i+2), "count > 0")
+		run := s.await(int64(i+2), "count > 0") // run 1 showed that the daemon serves
 		var mask unix.CPUSet
 		s.check(unix.SchedGetaffinity(daemon.worker(), &mask))
-		if run.CPUs != c.cpus || mask.Count() != c.allowed || !mask.IsSet(set[1]) {
-			t.Errorf("%s: it used %d CPUs, of %d allowed", c.prefix, run.CPUs, mask.Count())
+		if run.CPUs != submitter.cpus || mask.Count() != submitter.allowed || !mask.IsSet(set[1]) {
+			t.Errorf("%s: it used %d CPUs, of %d allowed", submitter.prefix, run.CPUs, mask.Count())
 		}
 		must(s.Cancel(t.Context(), run.ID))
 	}
@@ -111,8 +115,8 @@ func TestADetachedRunUsesItsSubmittersCPUs(t *testing.T) {
 	daemon.exits(exitOK)
 }
 
-// crowd is how many processes to start at once.
-func crowd(n int) int {
+// processCount is how many of n processes to start at once: fewer where each is slow to start.
+func processCount(n int) int {
 	if underRace() || testing.Short() {
 		return n / 8
 	}
@@ -121,19 +125,20 @@ func crowd(n int) int {
 
 func TestManySubmitAtOnceToAStoreThatDoesNotExist(t *testing.T) {
 	s := newSite(t)
-	submitters := make([]*process, crowd(50))
+	submitters := make([]*process, processCount(50))
 	for i := range submitters {
 		submitters[i] = s.lab("run", "--detach", "brief.lua")
 	}
 	ids := map[string]bool{}
 	for _, p := range submitters {
-		ids[p.exits(exitOK).stdout.String()+p.stderr.String()] = true
+		p.exits(exitOK)
+		ids[p.stdout.String()+p.stderr.String()] = true
 	}
 	daemons := processes(func(pid int) bool {
 		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 		_, parent := status(pid) // a worker has its daemon's command line until it has started
-		above, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", parent))
-		return strings.Contains(string(command), s.Store().Path()) && string(above) != string(command)
+		parentCommand, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", parent))
+		return strings.Contains(string(command), s.Store().Path()) && string(parentCommand) != string(command)
 	})
 	s.await(int64(len(submitters)), "done")
 	passed := must(s.Store().Count(t.Context(), runs.Filter{Status: lab.Passed}))
@@ -146,13 +151,14 @@ func TestManySubmitAtOnceToAStoreThatDoesNotExist(t *testing.T) {
 func TestManyPollAtOnce(t *testing.T) {
 	s := newSite(t)
 	id := s.submit(briefScript)
-	pollers := make([]*process, crowd(200))
+	pollers := make([]*process, processCount(200))
 	for i := range pollers {
 		pollers[i] = s.lab("poll", "--run", fmt.Sprint(id), "--find", "value == 1", "--timeout", "1h")
 	}
 	s.lab("daemon", "--idle", "1ms").exits(exitOK)
 	for _, p := range pollers {
-		if got := p.exits(exitOK).stdout.String(); got != "1\n" {
+		p.exits(exitOK)
+		if got := p.stdout.String(); got != "1\n" {
 			t.Errorf("a poller printed %q", got)
 		}
 	}

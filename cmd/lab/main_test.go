@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,11 +14,15 @@ import (
 // quickExit stops the race detector from sleeping for a second as each process exits.
 const quickExit = "GORACE=atexit_sleep_ms=0"
 
+// goStackTrace matches the heading of a stack trace, which no user should see.
+var goStackTrace = regexp.MustCompile(`goroutine \d+ .*\[`)
+
 // TestMain puts this binary on the path as lab, so every test drives real processes.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"lab": main})
 }
 
+// TestCommands runs the shell-like scripts in testdata/script.
 func TestCommands(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
@@ -39,15 +44,15 @@ func TestCommands(t *testing.T) {
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	code := 0
 	err := ts.Exec(args[1], args[2:]...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		code = exit.ExitCode()
+	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
+		code = exited.ExitCode()
 	} else {
 		ts.Check(err)
 	}
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit %d, want %s", code, args[0])
 	}
-	if strings.Contains(ts.ReadFile("stdout")+ts.ReadFile("stderr"), "goroutine ") {
+	if goStackTrace.MatchString(ts.ReadFile("stdout") + ts.ReadFile("stderr")) {
 		ts.Fatalf("a Go stack trace shows")
 	}
 }
@@ -55,9 +60,12 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func TestEveryCommandHasAnExampleAndJSON(t *testing.T) {
 	for _, command := range newApp().Commands {
 		var help strings.Builder
-		code := execute(t.Context(), []string{command.Name, "an argument", "--help"}, nil, &help, &help)
-		if code != 0 || !strings.Contains(command.Description, "lab "+command.Name) || !strings.Contains(help.String(), "--json") {
-			t.Errorf("exit %d:\n%s", code, &help)
+		status := execute(t.Context(), []string{command.Name, "an argument", "--help"}, nil, &help, &help)
+		if status != exitOK || !strings.Contains(help.String(), "--json") {
+			t.Errorf("%v:\n%s", status, &help)
+		}
+		if !strings.Contains(command.Description, "lab "+command.Name) {
+			t.Errorf("the help of %s has no example", command.Name)
 		}
 	}
 }

@@ -17,8 +17,11 @@ func TestCtrlCKeepsTheResultsSoFar(t *testing.T) {
 	seen := s.await(1, "count > 0")
 	s.check(syscall.Kill(-p.Process.Pid, syscall.SIGINT))
 	p.exits(exitStopped, `"status":"cancelled"`)
-	if run, next := s.get(1), s.get(2); run.Status != lab.Cancelled || run.Cycles() < seen.Cycles() || next.Status != lab.Cancelled {
-		t.Errorf("%s after %d cycles, then %s", run.Status, run.Cycles(), next.Status)
+	if run := s.get(1); run.Status != lab.Cancelled || run.Cycles() < seen.Cycles() {
+		t.Errorf("the run is %s after %d cycles, and had %d before", run.Status, run.Cycles(), seen.Cycles())
+	}
+	if next := s.get(2); next.Status != lab.Cancelled {
+		t.Errorf("the run behind it is %s", next.Status)
 	}
 }
 
@@ -32,7 +35,9 @@ func TestAForegroundRunWaitsItsTurnAndCanBeCancelled(t *testing.T) {
 	s.lab("cancel", "1").exits(exitOK, "cancelled")
 	first.exits(exitStopped, "cancelled")
 	second.exits(exitOK)
-	if ended, started := s.get(1).Ended, s.get(2).Started; started.Before(ended) {
+	ended := s.get(1).Ended
+	started := s.get(2).Started
+	if started.Before(ended) {
 		t.Errorf("the second started at %v, and the first ended at %v", started, ended)
 	}
 }
@@ -40,7 +45,8 @@ func TestAForegroundRunWaitsItsTurnAndCanBeCancelled(t *testing.T) {
 func TestSIGTERMStopsTheDaemonCleanly(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	running, queued := s.submit(endlessScript), s.submit(briefScript)
+	running := s.submit(endlessScript)
+	queued := s.submit(briefScript)
 	daemon := s.lab("daemon")
 	s.await(running, "count > 0")
 	s.check(daemon.Process.Signal(syscall.SIGTERM))
