@@ -28,6 +28,41 @@ type Explanation struct {
 	Faults    []Fault   `json:"faults,omitempty"`
 	States    int       `json:"states"`              // how many the model visited
 	Unchecked []string  `json:"unchecked,omitempty"` // what the model knows nothing of
+
+	// Fairness is what the scheduler must do for every cycle to end. It is set
+	// only if the explanation is complete and Deadlock is false.
+	Fairness Fairness `json:"fairness,omitempty"`
+	// Livelock is one that the model has found. Fairness is then [FairTiming].
+	Livelock *Livelock `json:"livelock,omitempty"`
+	// RuledOut has the keys that the workload expects and that no cycle of any of
+	// its sets can give. All sets of a workload have the same list.
+	RuledOut []string `json:"ruled_out,omitempty"`
+}
+
+// Fairness is an assumption about the scheduler.
+type Fairness string
+
+// The assumptions, from the least to the most that is asked.
+const (
+	// AnySchedule says that no thread can go round a loop for ever, whatever the schedule.
+	AnySchedule Fairness = ""
+	// FairTurns says that a thread can wait in a loop, as in a spin wait. Every such
+	// loop ends if each thread that can run gets its turn, and lab.random gives each
+	// of its values sooner or later.
+	FairTurns Fairness = "turns"
+	// FairTiming says that every loop can end, but that turns may not be enough:
+	// the threads must also fall out of step. A livelock is possible if
+	// [Explanation.Livelock] is set, and otherwise has not been ruled out.
+	FairTiming Fairness = "timing"
+)
+
+// A Livelock is a schedule that can repeat for ever, in which every thread that
+// can run keeps moving and none gets on. It is no [Fault], because another
+// schedule leads out of it, and real threads seldom stay in step for long.
+type Livelock struct {
+	Message string   `json:"message"` // a line for each thread, with file and line
+	Model   Model    `json:"model"`
+	Witness *Witness `json:"witness"` // the way in, a remark, and then the steps that repeat
 }
 
 // An Outcome is one that a cycle can have, with the weakest assumption that it needs.
@@ -100,4 +135,10 @@ func (e *Explanation) Outcome(key string) (Outcome, bool) {
 // Faulty reports whether a cycle can reach a fault or a forbidden outcome.
 func (e *Explanation) Faulty() bool {
 	return len(e.Faults) > 0 || slices.ContainsFunc(e.Outcomes, Outcome.Forbidden)
+}
+
+// Passes reports whether the explanation finds nothing wrong: it is complete, is
+// not faulty, and rules out no expected outcome. If not, `lab explain` exits with 1.
+func (e *Explanation) Passes() bool {
+	return e.Complete && !e.Faulty() && len(e.RuledOut) == 0
 }
