@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/contentionlab/contentionlab/internal/base/luamath"
 )
 
 func newRandom(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) } //nolint:gosec // it must replay
@@ -16,8 +18,8 @@ func (s *State) openMath() {
 		"sin": unary(math.Sin), "cos": unary(math.Cos), "tan": unary(math.Tan),
 		"asin": unary(math.Asin), "acos": unary(math.Acos), "atan": unary(math.Atan),
 		"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
-		"exp": unary(exp), "log": unary(log), "log10": unary(log10),
-		"atan2": binary(math.Atan2), "pow": binary(power), "fmod": binary(math.Mod), "mod": binary(math.Mod),
+		"exp": unary(math.Exp), "log": unary(math.Log), "log10": unary(luamath.Log10),
+		"atan2": binary(math.Atan2), "pow": binary(luamath.Pow), "fmod": binary(math.Mod), "mod": binary(math.Mod),
 		"frexp": mathFrexp, "modf": mathModf, "random": s.mathRandom, "randomseed": s.mathRandomSeed,
 
 		"deg":   unary(func(x float64) float64 { return x / radiansPerDegree }),

@@ -1,9 +1,9 @@
 package lua51
 
 import (
-	"math"
-
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/contentionlab/contentionlab/internal/base/luamath"
 )
 
 const arithmetic = "perform arithmetic on"
@@ -42,12 +42,9 @@ func (s *State) openOperators(stringMeta *lua.LTable) {
 	add("-", "__sub", func(a, b float64) float64 { return a - b })
 	add("*", "__mul", func(a, b float64) float64 { return a * b })
 	add("/", "__div", func(a, b float64) float64 { return a / b })
-	add("%", "__mod", modulo)
-	add("^", "__pow", power)
+	add("%", "__mod", luamath.Mod)
+	add("^", "__pow", luamath.Pow)
 }
-
-// modulo rounds the product before it subtracts, as C does; Go may otherwise fuse the two.
-func modulo(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }
 
 func newArithmetic(event string, op func(a, b float64) float64) *lua.LFunction {
 	var self *lua.LFunction
