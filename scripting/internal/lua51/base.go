@@ -10,115 +10,114 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-type builtins map[string]lua.LGFunction
-
-// openLibraries starts from empty globals, so a script has only what is named here.
-func (s *State) openLibraries() {
-	s.SetFuncs(s.G.Global, s.baseLibrary())
-	s.SetGlobal("_G", s.G.Global)
-	s.SetGlobal("_VERSION", lua.LString("Lua 5.1"))
-	library, stringMeta := s.open("string", s.stringLibrary()), s.CreateTable(0, 8)
-	library.RawSetString("gfind", library.RawGetString("gmatch"))
-	stringMeta.RawSetString("__index", library)
-	s.SetMetatable(lua.LString(""), stringMeta)
-	s.openOperators(stringMeta)
-	s.open("table", s.tableLibrary())
-	s.open("os", osLibrary())
-	s.openMath()
-	s.openCoroutine()
-}
-
-func (s *State) open(name string, funcs builtins) *lua.LTable {
-	library := s.SetFuncs(s.CreateTable(0, len(funcs)), funcs)
-	s.SetGlobal(name, library)
-	return library
-}
-
 func (s *State) baseLibrary() builtins {
-	next, nextItem := s.NewFunction(baseNext), s.NewFunction(nextItem)
 	return builtins{
-		"assert": baseAssert, "error": baseError, "pcall": s.pcall, "xpcall": s.xpcall,
-		"tostring": baseToString, "tonumber": baseToNumber, "print": s.basePrint,
-		"select": baseSelect, "unpack": baseUnpack, "next": baseNext,
-		"getmetatable": baseGetMetatable, "setmetatable": baseSetMetatable, "newproxy": baseNewProxy,
-		"getfenv": s.getfenv, "setfenv": s.setfenv, "load": s.baseLoad, "loadstring": s.loadString,
-		"collectgarbage": collectGarbage,
-
-		"gcinfo":   func(l *lua.LState) int { return push(l, integer(int(heapKiB()))) },
-		"type":     func(l *lua.LState) int { return push(l, lua.LString(anyArg(l, 1).Type().String())) },
-		"pairs":    func(l *lua.LState) int { return push(l, next, contentsArg(l), lua.LNil) },
-		"ipairs":   func(l *lua.LState) int { return push(l, nextItem, contentsArg(l), integer(0)) },
-		"rawequal": func(l *lua.LState) int { return push(l, lua.LBool(anyArg(l, 1) == anyArg(l, 2))) },
-		"rawget":   func(l *lua.LState) int { return push(l, tableArg(l, 1).RawGet(anyArg(l, 2))) },
-		"rawset": func(l *lua.LState) int {
-			l.RawSet(tableArg(l, 1), anyArg(l, 2), anyArg(l, 3))
-			return push(l, l.Get(1))
-		},
+		"assert":         baseAssert,
+		"collectgarbage": baseCollectGarbage,
+		"error":          baseError,
+		"gcinfo":         baseGCInfo,
+		"getfenv":        s.baseGetFEnv,
+		"getmetatable":   baseGetMetatable,
+		"ipairs":         newIteration(s.NewFunction(nextListItem), integer(0)),
+		"load":           s.baseLoad,
+		"loadstring":     s.baseLoadString,
+		"newproxy":       baseNewProxy,
+		"next":           baseNext,
+		"pairs":          newIteration(s.NewFunction(baseNext), lua.LNil),
+		"pcall":          s.basePCall,
+		"print":          s.basePrint,
+		"rawequal":       baseRawEqual,
+		"rawget":         baseRawGet,
+		"rawset":         baseRawSet,
+		"select":         baseSelect,
+		"setfenv":        s.baseSetFEnv,
+		"setmetatable":   baseSetMetatable,
+		"tonumber":       baseToNumber,
+		"tostring":       baseToString,
+		"type":           baseType,
+		"unpack":         baseUnpack,
+		"xpcall":         s.baseXPCall,
 	}
+}
+
+// newIteration returns a builtin such as pairs, which gives a for loop its
+// iterator, its table and its first control value.
+func newIteration(iterator *lua.LFunction, start lua.LValue) lua.LGFunction {
+	return func(l *lua.LState) int { return push(l, iterator, contentsArg(l, 1), start) }
+}
+
+func baseType(l *lua.LState) int { return push(l, lua.LString(anyArg(l, 1).Type().String())) }
+
+func baseRawEqual(l *lua.LState) int { return push(l, lua.LBool(anyArg(l, 1) == anyArg(l, 2))) }
+
+func baseRawGet(l *lua.LState) int { return push(l, tableArg(l, 1).RawGet(anyArg(l, 2))) }
+
+func baseRawSet(l *lua.LState) int {
+	table := tableArg(l, 1)
+	l.RawSet(table, anyArg(l, 2), anyArg(l, 3))
+	return push(l, table)
 }
 
 func baseAssert(l *lua.LState) int {
 	if lua.LVIsFalse(anyArg(l, 1)) {
 		fail(l, "%s", optional(l, 2, stringArg, "assertion failed!"))
 	}
-	return l.GetTop()
+	return l.GetTop() // The arguments are the results.
 }
 
 func baseError(l *lua.LState) int {
+	thrown := l.Get(1)
 	level := optional(l, 2, intArg, 1)
-	if text, ok := asString(l.Get(1)); ok && level > 0 {
-		throw(lua.LString(callerAt(l, level).position() + text))
+	if text, ok := asString(thrown); ok && level > 0 {
+		thrown = lua.LString(callerAt(l, level).position() + text)
 	}
-	throw(l.Get(1))
+	throw(thrown)
 	return 0
 }
 
-// try calls the function at index 1 of l with the values above it, and
-// replaces them all with its results. It returns the error, or nil for none.
-func (s *State) try(l *lua.LState, results int) lua.LValue {
+// try calls the function at the bottom of l's stack with the values above it, and
+// replaces them all with its results. It returns the thrown value, which may be
+// lua.LNil, or Go's nil if there was no error.
+func (s *State) try(l *lua.LState, results int) (thrown lua.LValue) {
 	fn := l.Get(1)
-	if fn.Type() != lua.LTFunction && l.GetMetaField(fn, "__call") == lua.LNil {
-		return lua.LString(misuse("call", fn.Type().String(), nil, 0))
+	callable := fn.Type() == lua.LTFunction || l.GetMetaField(fn, "__call") != lua.LNil
+	if !callable {
+		return lua.LString(typeErrorMessage("call", fn.Type().String(), operand{kind: unnamed}))
 	}
-	th := s.acquire()
-	l.XMoveTo(th, l.GetTop())
-	fault := s.call(th, results)
+	thread := s.acquireThread()
+	l.XMoveTo(thread, l.GetTop())
+	fault := s.protectedCall(thread, results)
 	if fault != nil {
-		return caught(fault)
+		return caughtValue(fault)
 	}
-	s.release(th, l)
+	s.releaseThread(thread, l)
 	return nil
 }
 
-// caught returns the value of a fault, or raises it again if no script may catch it.
-func caught(fault *lua.ApiError) lua.LValue {
-	if fault.Cause != nil {
-		panic(fault)
-	}
-	return fault.Object
-}
-
-func (s *State) pcall(l *lua.LState) int {
+func (s *State) basePCall(l *lua.LState) int {
 	anyArg(l, 1)
-	if problem := s.try(l, lua.MultRet); problem != nil {
-		return push(l, lua.LFalse, problem)
+	thrown := s.try(l, lua.MultRet)
+	if thrown != nil {
+		return push(l, lua.LFalse, thrown)
 	}
 	l.Insert(lua.LTrue, 1)
 	return l.GetTop()
 }
 
-func (s *State) xpcall(l *lua.LState) int {
+func (s *State) baseXPCall(l *lua.LState) int {
 	handler := anyArg(l, 2)
 	l.SetTop(1)
-	problem := s.try(l, lua.MultRet)
-	if problem == nil {
+	thrown := s.try(l, lua.MultRet)
+	if thrown == nil {
 		l.Insert(lua.LTrue, 1)
 		return l.GetTop()
 	}
-	for range maxProtected { // an error in the handler goes to the handler
+	// As in Lua, an error in the handler goes to the handler again, up to a limit.
+	for range maxProtectedCalls {
 		l.SetTop(0)
-		push(l, handler, problem)
-		if problem = s.try(l, 1); problem == nil {
+		push(l, handler, thrown)
+		thrown = s.try(l, 1)
+		if thrown == nil {
 			return push(l, lua.LFalse, l.Get(1))
 		}
 	}
@@ -136,29 +135,48 @@ func baseToString(l *lua.LState) int {
 func (s *State) basePrint(l *lua.LState) int {
 	texts := make([]string, l.GetTop())
 	for i := range texts {
-		var ok bool
-		if texts[i], ok = asString(invoke(l, l.GetGlobal("tostring"), l.Get(i+1))); !ok {
+		// Lua's print uses whatever the global tostring is at the time.
+		result := invoke(l, l.GetGlobal("tostring"), l.Get(i+1))
+		text, ok := asString(result)
+		if !ok {
 			fail(l, "'tostring' must return a string to 'print'")
 		}
+		texts[i] = text
 	}
 	if s.opts.Print != nil {
-		s.opts.Print(string(join(len(texts), "\t", func(i int) string { return texts[i] })))
+		line := join(len(texts), "\t", func(i int) string { return texts[i] })
+		s.opts.Print(string(line))
 	}
 	return 0
 }
 
+// baseToNumber is tonumber.
+//
+// Trap: gopher-lua's does not read an exponent after a whole number.
+//
+//	return tonumber("1e6")  --> nil
 func baseToNumber(l *lua.LState) int {
-	base := optional(l, 2, intArg, 10)
-	if base == 10 {
-		if n, ok := asNumber(anyArg(l, 1)); ok {
-			return push(l, Number(n))
+	var n float64
+	var ok bool
+	if base := optional(l, 2, intArg, 10); base == 10 {
+		n, ok = asNumber(anyArg(l, 1))
+	} else {
+		text := stringArg(l, 1)
+		if base < 2 || base > 36 {
+			failArg(l, 2, "base out of range")
 		}
+		n, ok = parseUnsigned(text, base)
+	}
+	if !ok {
 		return push(l, lua.LNil)
 	}
-	text := strings.ToLower(strings.Trim(stringArg(l, 1), spaces))
-	if base < 2 || base > 36 {
-		failArg(l, 2, "base out of range")
-	}
+	return push(l, Number(n))
+}
+
+// parseUnsigned reads text as C's strtoul does: a negative number wraps around,
+// and one that is out of range gives the largest.
+func parseUnsigned(text string, base int) (float64, bool) {
+	text = strings.ToLower(strings.Trim(text, spaces))
 	text, negative := strings.CutPrefix(text, "-")
 	if !negative {
 		text = strings.TrimPrefix(text, "+")
@@ -168,12 +186,12 @@ func baseToNumber(l *lua.LState) int {
 	}
 	n, err := strconv.ParseUint(text, base, 64)
 	if errors.Is(err, strconv.ErrSyntax) {
-		return push(l, lua.LNil)
+		return 0, false
 	}
 	if negative && err == nil {
-		n = -n // as C's strtoul does
+		n = -n
 	}
-	return push(l, Number(float64(n)))
+	return float64(n), true
 }
 
 func baseSelect(l *lua.LState) int {
@@ -181,71 +199,85 @@ func baseSelect(l *lua.LState) int {
 	if text, ok := l.Get(1).(lua.LString); ok && strings.HasPrefix(string(text), "#") {
 		return push(l, integer(count))
 	}
-	i := intArg(l, 1)
-	if i < 0 {
-		i += count + 1
+	first := intArg(l, 1)
+	if first < 0 {
+		first += count + 1
 	}
-	if i < 1 {
+	if first < 1 {
 		failArg(l, 1, "index out of range")
 	}
-	return max(count-i+1, 0)
+	return max(count-first+1, 0) // The last arguments are the results.
 }
 
 func baseGetMetatable(l *lua.LState) int { return push(l, l.GetMetatable(anyArg(l, 1))) }
 
 func baseSetMetatable(l *lua.LState) int {
-	t, meta := tableArg(l, 1), l.Get(2)
-	if l.GetTop() < 2 || (meta != lua.LNil && meta.Type() != lua.LTTable) {
+	table := tableArg(l, 1)
+	meta := l.Get(2)
+	nilOrTable := meta == lua.LNil || meta.Type() == lua.LTTable
+	if l.GetTop() < 2 || !nilOrTable {
 		failArg(l, 2, "nil or table expected")
 	}
-	if l.GetMetaField(t, "__metatable") != lua.LNil {
+	if l.GetMetaField(table, "__metatable") != lua.LNil {
 		fail(l, "cannot change a protected metatable")
 	}
-	t.Metatable = meta
-	return push(l, t)
+	table.Metatable = meta
+	return push(l, table)
 }
 
+// baseNewProxy is newproxy, which Lua 5.1 has but its manual does not. It makes an
+// empty userdata. Given true, that gets a new metatable, and given another proxy,
+// the same metatable as the other.
 func baseNewProxy(l *lua.LState) int {
-	proxy, like := l.NewUserData(), l.Get(1)
+	proxy := l.NewUserData()
+	model := l.Get(1)
+	other, isUserData := model.(*lua.LUserData)
 	// Only a proxy has no Value. The host's userdata must keep its metatable to itself.
-	if other, ok := like.(*lua.LUserData); ok && other.Value == nil && other.Metatable != lua.LNil {
+	isProxy := isUserData && other.Value == nil
+	switch {
+	case isProxy && other.Metatable != lua.LNil:
 		proxy.Metatable = other.Metatable
-	} else if like == lua.LTrue {
+	case model == lua.LTrue:
 		proxy.Metatable = l.CreateTable(0, 0)
-	} else if lua.LVAsBool(like) {
+	case lua.LVAsBool(model):
 		failArg(l, 1, "boolean or proxy expected")
 	}
 	return push(l, proxy)
 }
 
-// functionArg returns the function that argument 1 is, or names by its level.
-func functionArg(l *lua.LState, level func() int) *lua.LFunction {
-	if fn, ok := l.Get(1).(*lua.LFunction); ok {
-		return fn
-	}
-	if level() < 0 {
+// functionAtLevel returns the function that argument 1 names by its level on the stack.
+func functionAtLevel(l *lua.LState, level int) *lua.LFunction {
+	if level < 0 {
 		failArg(l, 1, "level must be non-negative")
 	}
-	fn := callerAt(l, level()).fn
+	fn := callerAt(l, level).fn
 	if fn == nil {
 		failArg(l, 1, "invalid level")
 	}
 	return fn
 }
 
-func (s *State) getfenv(l *lua.LState) int {
-	if fn := functionArg(l, func() int { return optional(l, 1, intArg, 1) }); !fn.IsG {
-		return push(l, fn.Env)
+func (s *State) baseGetFEnv(l *lua.LState) int {
+	fn, ok := l.Get(1).(*lua.LFunction)
+	if !ok {
+		fn = functionAtLevel(l, optional(l, 1, intArg, 1))
 	}
-	return push(l, s.Env)
+	if fn.IsG {
+		return push(l, s.Env)
+	}
+	return push(l, fn.Env)
 }
 
-func (s *State) setfenv(l *lua.LState) int {
+func (s *State) baseSetFEnv(l *lua.LState) int {
 	env := tableArg(l, 2)
-	fn := functionArg(l, func() int { return intArg(l, 1) })
-	if level, ok := asNumber(l.Get(1)); ok && level == 0 {
-		s.Env = env
-		return 0
+	fn, ok := l.Get(1).(*lua.LFunction)
+	if !ok {
+		// Level 0 stands for the environment of functions that are loaded later.
+		if numberArg(l, 1) == 0 {
+			s.Env = env
+			return 0
+		}
+		fn = functionAtLevel(l, intArg(l, 1))
 	}
 	if fn.IsG {
 		fail(l, "'setfenv' cannot change environment of given object")
@@ -254,21 +286,27 @@ func (s *State) setfenv(l *lua.LState) int {
 	return push(l, fn)
 }
 
+// heapKiB returns the size of the whole process's heap, since Go has no other.
 func heapKiB() float64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
 	return float64(sample[0].Value.Uint64()) / 1024
 }
 
-// collectGarbage cannot tune or stop Go's collector, and says nothing of that.
-func collectGarbage(l *lua.LState) int {
-	switch option := optional(l, 1, stringArg, "collect"); option {
+func baseGCInfo(l *lua.LState) int { return push(l, integer(int(heapKiB()))) }
+
+// baseCollectGarbage accepts the options that tune or stop the collector, and
+// ignores them: Go's collector belongs to the whole process.
+func baseCollectGarbage(l *lua.LState) int {
+	const luaDefaultSetting = 200
+	option := optional(l, 1, stringArg, "collect")
+	switch option {
 	case "count":
 		return push(l, Number(heapKiB()))
 	case "step":
 		return push(l, lua.LTrue)
 	case "setpause", "setstepmul":
-		return push(l, integer(200))
+		return push(l, integer(luaDefaultSetting))
 	case "collect":
 		runtime.GC()
 	case "stop", "restart":

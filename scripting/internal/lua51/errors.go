@@ -9,6 +9,11 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
+// An error travels up the Go stack as a panic with a *lua.ApiError, which this
+// package calls a fault. A fault with no Cause is an ordinary Lua error, whose
+// Object a script can catch. A fault with a Cause ends the script: it is a
+// cancellation, an Abort or a Go panic, and every pcall raises it again.
+
 // Error is an error that a script did not catch, or whatever else stopped it.
 type Error struct {
 	File    string
@@ -38,70 +43,111 @@ func throw(v lua.LValue) {
 	panic(&lua.ApiError{Type: lua.ApiErrorRun, Object: v})
 }
 
-// fail raises an error at the line that called the running builtin.
+// fail throws a message that starts with the line that called the running builtin.
 func fail(l *lua.LState, format string, args ...any) {
 	throw(lua.LString(frameAt(l, 1).position() + fmt.Sprintf(format, args...)))
 }
 
-// faultOf makes a fault of the panic r on th. One with a Cause must not be caught.
-func (s *State) faultOf(th *lua.LState, r any) *lua.ApiError {
-	fault, ok := r.(*lua.ApiError)
-	switch {
-	case ok:
-	case r == "lua callstack overflow":
-		fault = &lua.ApiError{Object: lua.LString(frameAt(th, 0).position() + "stack overflow")}
-	default:
-		fault = &lua.ApiError{Cause: fmt.Errorf("panic: %v", r)}
+// caughtValue returns the value that a script sees for a fault. If no script may
+// catch the fault, it raises it again.
+func caughtValue(fault *lua.ApiError) lua.LValue {
+	if fault.Cause != nil {
+		panic(fault)
 	}
+	return fault.Object
+}
+
+// faultOf makes a fault of the value recovered from a panic on thread.
+func (s *State) faultOf(thread *lua.LState, recovered any) *lua.ApiError {
+	var fault *lua.ApiError
+	if raised, ok := recovered.(*lua.ApiError); ok {
+		fault = raised
+	} else if recovered == "lua callstack overflow" { // gopher-lua panics with this bare string.
+		fault = &lua.ApiError{Object: lua.LString(frameAt(thread, 0).position() + "stack overflow")}
+	} else {
+		fault = &lua.ApiError{Cause: fmt.Errorf("panic: %v", recovered)}
+	}
+
+	// Trap: gopher-lua raises a cancellation as an ordinary error, which pcall
+	// swallows. So once the context has ended, no error can be caught.
+	//
+	//	while true do pcall(function() while true do end end) end
 	if fault.Cause == nil {
 		fault.Cause = context.Cause(s.ctx)
 	}
-	if _, placed := fault.Cause.(*Error); fault.Cause != nil && !placed { //nolint:errorlint // a wrapped one has the line of another call
-		if line := s.line(th); line > 0 {
-			fault.Cause = &Error{s.file, line, fault.Cause.Error(), fault.Cause}
+
+	// The innermost thread that knows a line of the script gives the cause its place.
+	if fault.Cause != nil && placedCause(fault) == nil {
+		if line := s.runningLine(thread); line > 0 {
+			fault.Cause = s.errorAt(line, fault.Cause)
 		}
 	}
 	return fault
 }
 
-// report describes the fault that ended a Run on th.
-func (s *State) report(th *lua.LState, fault *lua.ApiError) *Error {
-	if placed, ok := fault.Cause.(*Error); ok { //nolint:errorlint // as in faultOf
+// placedCause returns a fault's cause if it already has its line, or else nil.
+func placedCause(fault *lua.ApiError) *Error {
+	placed, _ := fault.Cause.(*Error) //nolint:errorlint // A wrapped Error has the line of another call.
+	return placed
+}
+
+func (s *State) errorAt(line int, cause error) *Error {
+	return &Error{File: s.file, Line: line, Message: cause.Error(), cause: cause}
+}
+
+// uncaughtError describes the fault that ended a Run on thread.
+func (s *State) uncaughtError(thread *lua.LState, fault *lua.ApiError) *Error {
+	if placed := placedCause(fault); placed != nil {
 		return placed
 	}
 	if fault.Cause != nil {
-		return &Error{s.file, 0, fault.Cause.Error(), fault.Cause}
+		return s.errorAt(0, fault.Cause)
 	}
 	message := s.errorText(fault.Object)
-	if rest, ok := strings.CutPrefix(message, s.file+":"); ok {
-		digits, rest, _ := strings.Cut(rest, ": ")
-		if line, err := strconv.Atoi(digits); err == nil {
-			return &Error{s.file, line, rest, nil}
-		}
+	line, rest, ok := s.cutPosition(message)
+	if ok {
+		return &Error{File: s.file, Line: line, Message: rest}
 	}
-	return &Error{s.file, s.line(th), message, nil}
+	return &Error{File: s.file, Line: s.runningLine(thread), Message: message}
 }
 
-func (s *State) errorText(v lua.LValue) string {
-	if text, ok := asString(v); ok {
+// cutPosition takes "file:line: " off the front of a message, if it names the
+// loaded file. A Lua error is only a string, and has its position nowhere else.
+func (s *State) cutPosition(message string) (line int, rest string, ok bool) {
+	rest, ok = strings.CutPrefix(message, s.file+":")
+	if !ok {
+		return 0, "", false
+	}
+	digits, rest, _ := strings.Cut(rest, ": ")
+	line, err := strconv.Atoi(digits)
+	return line, rest, err == nil
+}
+
+// errorText returns the message for a thrown value, which may be of any type.
+func (s *State) errorText(thrown lua.LValue) string {
+	if text, ok := asString(thrown); ok {
 		return text
 	}
-	if s.GetMetaField(v, "__tostring") != lua.LNil {
-		th := s.acquire()
-		th.Push(s.GetMetaField(v, "__tostring"))
-		th.Push(v)
-		if s.call(th, 1) == nil {
-			return ToString(th.Get(1))
+	if handler := s.GetMetaField(thrown, "__tostring"); handler != lua.LNil {
+		thread := s.acquireThread()
+		push(thread, handler, thrown)
+		fault := s.protectedCall(thread, 1)
+		if fault == nil {
+			return ToString(thread.Get(1))
 		}
 	}
-	return fmt.Sprintf("(error object is a %s value)", v.Type())
+	return fmt.Sprintf("(error object is a %s value)", thrown.Type())
 }
 
-// line returns the innermost line of the loaded file that is running on th, or 0.
-func (s *State) line(th *lua.LState) int {
-	const depth = 100 // each look-up walks the stack from its top
-	for level := range depth {
-		if f := frameAt(th, level); f.isLua() && f.Source == s.file {
+// runningLine returns the innermost line of the loaded file that is running on
+// thread, or 0.
+func (s *State) runningLine(thread *lua.LState) int {
+	// Each look-up walks the stack from its top, so searching all of a deep stack
+	// would take quadratic time.
+	const maxLevels = 100
+	for level := range maxLevels {
+		f := frameAt(thread, level)
+		if f.inScript() && f.Source == s.file {
 			return f.CurrentLine
 		}
 	}

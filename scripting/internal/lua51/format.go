@@ -8,63 +8,66 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// directive is a conversion of C's printf. Go's fmt differs from it in too
-// many corners to be used: it pads by runes, and signs what C takes as unsigned.
+// Lua's string.format is C's printf, which this file implements.
+//
+// Trap: gopher-lua's is Go's Sprintf. That pads by runes, gives a sign to what C
+// takes as unsigned, and has other verbs and default precisions.
+//
+//	return string.format("%x %g", -1, 1/3)  --> "-1 0.3333333333333333"
+
+// directive is one conversion in a format, such as %-8.3f.
 type directive struct {
 	flags     string
 	width     int
-	precision int // -1 if there is none
+	precision int // or noPrecision
 	verb      byte
 }
 
-var quoter = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", "\\\n", "\r", `\r`, "\x00", `\000`)
+const noPrecision = -1
 
 func stringFormat(l *lua.LState) int {
-	var text builder
+	var text limitedBuilder
 	format := stringArg(l, 1)
-	for arg := 2; ; {
+	arg := 2
+	for {
 		plain, rest, found := strings.Cut(format, "%")
-		if text.add(plain); !found {
-			return push(l, lua.LString(text.String()))
+		text.add(plain)
+		if !found {
+			return push(l, text.result())
 		}
-		if format, found = strings.CutPrefix(rest, "%"); found {
+		if strings.HasPrefix(rest, "%") {
 			text.add("%")
+			format = rest[1:]
 			continue
 		}
 		if arg > l.GetTop() {
 			failArg(l, arg, "no value")
 		}
-		if n, ok := l.Get(arg).(lua.LNumber); ok && strings.HasPrefix(rest, "d") { // by far the commonest
-			text.add(strconv.FormatInt(truncate(float64(n)), 10))
+		if strings.HasPrefix(rest, "d") {
+			// A bare %d is by far the commonest, and hooks use it in every cycle.
+			text.add(strconv.FormatInt(truncate(numberArg(l, arg)), 10))
 			format = rest[1:]
 		} else {
 			var d directive
-			d, format = scanDirective(l, rest)
-			text.add(d.apply(l, arg))
+			d, format = cutDirective(l, rest)
+			text.add(d.format(l, arg))
 		}
 		arg++
 	}
 }
 
-// scanDirective reads what follows a %, and returns the rest of the format.
-func scanDirective(l *lua.LState, format string) (directive, string) {
+// cutDirective reads what follows a %, and returns the rest of the format.
+func cutDirective(l *lua.LState, format string) (d directive, rest string) {
 	const allFlags = "-+ #0"
-	rest := strings.TrimLeft(format, allFlags)
-	d := directive{flags: format[:len(format)-len(rest)], precision: -1}
+	rest = strings.TrimLeft(format, allFlags)
+	d.flags = format[:len(format)-len(rest)]
 	if len(d.flags) > len(allFlags) {
 		fail(l, "invalid format (repeated flags)")
 	}
-	number := func() (n int) {
-		for ; rest != "" && isDigit(rest[0]); rest = rest[1:] {
-			if n = n*10 + int(rest[0]-'0'); n > 99 {
-				fail(l, "invalid format (width or precision too long)")
-			}
-		}
-		return n
-	}
-	if d.width = number(); strings.HasPrefix(rest, ".") {
-		rest = rest[1:]
-		d.precision = number()
+	d.width, rest = cutDigits(l, rest)
+	d.precision = noPrecision
+	if strings.HasPrefix(rest, ".") {
+		d.precision, rest = cutDigits(l, rest[1:])
 	}
 	if rest == "" {
 		fail(l, "invalid option '%%' to 'format'")
@@ -73,130 +76,194 @@ func scanDirective(l *lua.LState, format string) (directive, string) {
 	return d, rest[1:]
 }
 
-func (d directive) has(flag byte) bool { return strings.IndexByte(d.flags, flag) >= 0 }
+// cutDigits reads a width or a precision, which is 0 if it has no digits.
+func cutDigits(l *lua.LState, format string) (n int, rest string) {
+	const largest = 99 // Lua allows two digits.
+	for format != "" && isDigit(format[0]) {
+		n = n*10 + int(format[0]-'0')
+		if n > largest {
+			fail(l, "invalid format (width or precision too long)")
+		}
+		format = format[1:]
+	}
+	return n, format
+}
 
-func (d directive) apply(l *lua.LState, arg int) string {
+// format returns the text of an argument.
+func (d directive) format(l *lua.LState, arg int) string {
 	switch d.verb {
-	case 'd', 'i', 'u', 'o', 'x', 'X':
-		return d.whole(numberArg(l, arg))
+	case 'd', 'i':
+		return d.formatSigned(truncate(numberArg(l, arg)))
+	case 'u', 'o', 'x', 'X':
+		return d.formatUnsigned(truncateUnsigned(numberArg(l, arg)))
 	case 'e', 'E', 'f', 'g', 'G':
-		return d.float(numberArg(l, arg))
+		return d.formatFloat(numberArg(l, arg))
 	case 'c':
-		return beforeZero(d.pad("", string([]byte{byte(intArg(l, arg))}), false))
+		char := string([]byte{byte(intArg(l, arg))})
+		return beforeZeroByte(d.padWithSpaces(char))
 	case 'q':
-		text := stringArg(l, arg)
-		reserve(len(`\000`) * len(text))
-		return `"` + quoter.Replace(text) + `"`
+		return quote(stringArg(l, arg))
 	case 's':
-		const long = 100 // Lua passes these by printf, zero bytes and all
-		text := stringArg(l, arg)
-		if d.precision >= 0 {
-			text = text[:min(len(text), d.precision)]
-		}
-		if len(text) >= long {
-			return text
-		}
-		return d.pad("", beforeZero(text), false)
+		return d.formatString(stringArg(l, arg))
 	}
 	fail(l, "invalid option '%%%s' to 'format'", []byte{d.verb})
 	return ""
 }
 
-// beforeZero returns as much of text as C sees.
-func beforeZero(text string) string {
-	text, _, _ = strings.Cut(text, "\x00")
-	return text
+var quoteEscapes = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", "\\\n", "\r", `\r`, "\x00", `\000`)
+
+// quote returns text as a Lua literal.
+func quote(text string) string {
+	const longestEscape = len(`\000`)
+	checkSize(longestEscape * len(text))
+	return `"` + quoteEscapes.Replace(text) + `"`
 }
 
-// pad fills the width. Zeros, where they are allowed, go between prefix and body.
-func (d directive) pad(prefix, body string, zeros bool) string {
-	gap := max(d.width-len(prefix)-len(body), 0)
-	switch {
-	case d.has('-'):
-		return prefix + body + strings.Repeat(" ", gap)
-	case zeros && d.has('0'):
-		return prefix + strings.Repeat("0", gap) + body
+func (d directive) formatString(text string) string {
+	if d.precision != noPrecision {
+		text = text[:min(len(text), d.precision)]
 	}
-	return strings.Repeat(" ", gap) + prefix + body
+	// Lua copies a long string itself, zero bytes and all, and gives only a short
+	// one to printf.
+	const longString = 100
+	if len(text) >= longString {
+		return text
+	}
+	return d.padWithSpaces(beforeZeroByte(text))
 }
+
+// truncateUnsigned converts f as C does on x86-64, where a negative number wraps around.
+func truncateUnsigned(f float64) uint64 {
+	const topBit = 1 << 63
+	if f >= topBit {
+		return topBit + uint64(truncate(f-topBit))
+	}
+	return uint64(truncate(f))
+}
+
+func (d directive) formatSigned(n int64) string {
+	magnitude := uint64(n)
+	if n < 0 {
+		magnitude = -magnitude
+	}
+	return d.padInteger(d.sign(n < 0), d.digits(magnitude, 10))
+}
+
+func (d directive) formatUnsigned(n uint64) string {
+	switch d.verb {
+	case 'o':
+		digits := d.digits(n, 8)
+		if d.hasFlag('#') && !strings.HasPrefix(digits, "0") {
+			digits = "0" + digits
+		}
+		return d.padInteger("", digits)
+	case 'x', 'X':
+		prefix := ""
+		if d.hasFlag('#') && n != 0 {
+			prefix = "0x"
+		}
+		return d.inVerbCase(d.padInteger(prefix, d.digits(n, 16)))
+	}
+	return d.padInteger("", d.digits(n, 10))
+}
+
+// digits writes n with at least as many digits as the precision. With a precision
+// of 0, the number 0 has none.
+func (d directive) digits(n uint64, base int) string {
+	if n == 0 && d.precision == 0 {
+		return ""
+	}
+	digits := strconv.FormatUint(n, base)
+	return strings.Repeat("0", max(d.precision-len(digits), 0)) + digits
+}
+
+func (d directive) formatFloat(f float64) string {
+	const defaultPrecision = 6
+	sign := d.sign(math.Signbit(f))
+	if name, ok := nonFiniteName(f); ok {
+		return d.inVerbCase(d.padWithSpaces(sign + name))
+	}
+	f = math.Abs(f)
+	precision := d.precision
+	if precision == noPrecision {
+		precision = defaultPrecision
+	}
+	style := toLower(d.verb)
+	general := style == 'g'
+	if general {
+		style, precision = generalStyle(f, precision)
+	}
+
+	digits, exponent, hasExponent := strings.Cut(strconv.FormatFloat(f, style, precision, 64), "e")
+	// The flag # always keeps the point. Without it, %g drops trailing zeros.
+	switch {
+	case d.hasFlag('#') && precision == 0:
+		digits += "."
+	case general && !d.hasFlag('#') && precision > 0:
+		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
+	}
+	if hasExponent {
+		digits += "e" + exponent
+	}
+	return d.inVerbCase(d.padNumber(sign, digits))
+}
+
+// generalStyle returns the %e or %f that %g stands for, given its significant
+// digits. C chooses by the exponent that f has once it is rounded to them.
+func generalStyle(f float64, significant int) (style byte, precision int) {
+	const smallestPlainExponent = -4
+	precision = max(significant, 1) - 1
+	_, exponentText, _ := strings.Cut(strconv.FormatFloat(f, 'e', precision, 64), "e")
+	exponent, _ := strconv.Atoi(exponentText) // FormatFloat wrote it.
+	if smallestPlainExponent <= exponent && exponent <= precision {
+		return 'f', precision - exponent
+	}
+	return 'e', precision
+}
+
+func (d directive) hasFlag(flag byte) bool { return strings.IndexByte(d.flags, flag) >= 0 }
 
 func (d directive) sign(negative bool) string {
 	switch {
 	case negative:
 		return "-"
-	case d.has('+'):
+	case d.hasFlag('+'):
 		return "+"
-	case d.has(' '):
+	case d.hasFlag(' '):
 		return " "
 	}
 	return ""
 }
 
-// cased applies the verb's letter case.
-func (d directive) cased(text string) string {
-	if d.verb < 'a' {
+func (d directive) inVerbCase(text string) string {
+	if isUpper(d.verb) {
 		return strings.ToUpper(text)
 	}
 	return text
 }
 
-func (d directive) whole(f float64) string {
-	n, base, prefix := uint64(truncate(f)), 10, ""
-	switch d.verb {
-	case 'd', 'i':
-		if prefix = d.sign(truncate(f) < 0); prefix == "-" {
-			n = -n
-		}
-	case 'o':
-		base = 8
-	case 'x', 'X':
-		base = 16
+// padWithSpaces fills the width, on the right if the flag - is set.
+func (d directive) padWithSpaces(text string) string {
+	padding := strings.Repeat(" ", max(d.width-len(text), 0))
+	if d.hasFlag('-') {
+		return text + padding
 	}
-	if d.verb != 'd' && d.verb != 'i' && f >= 1<<63 {
-		n += uint64(truncate(f - 1<<63)) // the top bit is already set
-	}
-	digits := strings.TrimPrefix(strconv.FormatUint(n, base), "0")
-	least := d.precision
-	if least < 0 {
-		least = 1
-	}
-	if d.has('#') && base == 8 {
-		least = max(least, len(digits)+1)
-	}
-	if d.has('#') && base == 16 && n != 0 {
-		prefix = "0x"
-	}
-	digits = strings.Repeat("0", max(least-len(digits), 0)) + digits
-	return d.cased(d.pad(prefix, digits, d.precision < 0))
+	return padding + text
 }
 
-func (d directive) float(f float64) string {
-	sign := d.sign(math.Signbit(f))
-	if name, ok := nonFinite(f); ok {
-		return d.cased(d.pad(sign, name, false))
+// padNumber fills the width. The flag 0 puts zeros between a prefix, such as a
+// sign, and the digits.
+func (d directive) padNumber(prefix, digits string) string {
+	if !d.hasFlag('0') || d.hasFlag('-') {
+		return d.padWithSpaces(prefix + digits)
 	}
-	f = math.Abs(f)
-	style, precision := d.verb|0x20, d.precision
-	if precision < 0 {
-		precision = 6
+	return prefix + strings.Repeat("0", max(d.width-len(prefix)-len(digits), 0)) + digits
+}
+
+// padInteger is padNumber, except that a precision cancels the flag 0.
+func (d directive) padInteger(prefix, digits string) string {
+	if d.precision != noPrecision {
+		return d.padWithSpaces(prefix + digits)
 	}
-	general := style == 'g'
-	if general {
-		style, precision = 'e', max(precision, 1)-1
-		_, tail, _ := strings.Cut(strconv.FormatFloat(f, style, precision, 64), "e")
-		if exponent, _ := strconv.Atoi(tail); -4 <= exponent && exponent <= precision {
-			style, precision = 'f', precision-exponent
-		}
-	}
-	digits, exponent, scaled := strings.Cut(strconv.FormatFloat(f, style, precision, 64), "e")
-	switch {
-	case d.has('#') && precision == 0:
-		digits += "."
-	case general && !d.has('#') && precision > 0:
-		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
-	}
-	if scaled {
-		digits += "e" + exponent
-	}
-	return d.cased(d.pad(sign, digits, true))
+	return d.padNumber(prefix, digits)
 }

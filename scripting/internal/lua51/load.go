@@ -9,9 +9,10 @@ import (
 )
 
 // Load compiles the text of a script. Any error is a [*SyntaxError].
-func (s *State) Load(file, text string) (fn *lua.LFunction, err error) {
+func (s *State) Load(file, text string) (*lua.LFunction, error) {
+	fn, tree, err := s.compile(file, text)
 	s.file = file
-	fn, s.tree, err = s.compile(file, text)
+	s.tree = tree
 	return fn, err
 }
 
@@ -23,50 +24,66 @@ func (s *State) Tree() []ast.Stmt { return s.tree }
 // script defined; a method's has self as its first parameter. The caller must
 // not change it. The function's upvalues are named by Proto.DbgUpvalues.
 func (s *State) Source(fn *lua.LFunction) (*ast.FunctionExpr, bool) {
-	if fn.IsG || fn.Proto.SourceName == "" {
+	if !isScriptFunction(fn) {
 		return nil, false
 	}
 	source := infoOf(fn.Proto).source
 	return source, source != nil
 }
 
-func (s *State) compile(file, text string) (fn *lua.LFunction, chunk []ast.Stmt, err error) {
-	if chunk, err = Parse(file, text); err != nil {
-		return nil, nil, err
-	}
-	defer refused(file, &err)
-	m := newMender(s)
-	proto, err := lua.Compile(m.block(chunk), file)
-	if fault := (*lua.CompileError)(nil); errors.As(err, &fault) {
-		refuse(max(m.sites.at(fault.Line).line, 1), "%s", compileFault(fault.Message))
-	}
-	m.sites.patch(proto)
-	return s.NewFunctionFromProto(proto), chunk, nil
+// isScriptFunction reports whether a script defined fn. The Lua code of this
+// package is compiled without a name, which keeps it out of error messages.
+func isScriptFunction(fn *lua.LFunction) bool {
+	return fn != nil && !fn.IsG && fn.Proto.SourceName != ""
 }
 
-func compileFault(message string) string {
+// compile returns the function for a text, and its tree as it was parsed.
+func (s *State) compile(file, text string) (fn *lua.LFunction, tree []ast.Stmt, err error) {
+	tree, err = Parse(file, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer recoverRefusal(file, &err)
+	r := newRewriter(s)
+	proto, err := lua.Compile(r.block(tree), file)
+	if fault, ok := errors.AsType[*lua.CompileError](err); ok {
+		line := r.notes.at(fault.Line).line
+		// The top-level function is at line 0.
+		refuse(max(line, 1), "%s", rewordCompileError(fault.Message))
+	}
+	r.notes.patch(proto)
+	return s.NewFunctionFromProto(proto), tree, nil
+}
+
+// rewordCompileError says how to get within the limits of gopher-lua's compiler,
+// whose errors can be told apart only by their text.
+func rewordCompileError(message string) string {
 	switch {
 	case strings.Contains(message, "register overflow"), strings.Contains(message, "too many local"):
 		return "the function that starts here is past the limit of 200 locals and operands in use at once; use a table, or split its longest expression"
 	case strings.Contains(message, "too long to jump"):
-		return tooLong
+		return tooLongMessage
 	}
 	return message
 }
 
-func (s *State) loadString(l *lua.LState) int {
+func (s *State) baseLoadString(l *lua.LState) int {
 	text := stringArg(l, 1)
-	return s.loadChunk(l, optional(l, 2, stringArg, text), text)
+	name := optional(l, 2, stringArg, text)
+	return s.loadChunk(l, name, text)
 }
 
 func (s *State) baseLoad(l *lua.LState) int {
-	reader, name := typedArg[*lua.LFunction](l, 1), optional(l, 2, stringArg, "=(load)")
+	reader := typedArg[*lua.LFunction](l, 1)
+	name := optional(l, 2, stringArg, "=(load)")
 	var text strings.Builder
-	for text.Len() <= maxSource {
+	// A reader may never end. Once the text is too long, Parse will refuse it.
+	for text.Len() <= maxSourceBytes {
 		l.SetTop(0)
 		l.Push(reader)
-		if problem := s.try(l, 1); problem != nil {
-			return push(l, lua.LNil, problem)
+		thrown := s.try(l, 1)
+		if thrown != nil {
+			return push(l, lua.LNil, thrown)
 		}
 		piece, ok := asString(l.Get(1))
 		if !ok && l.Get(1) != lua.LNil {
@@ -80,6 +97,7 @@ func (s *State) baseLoad(l *lua.LState) int {
 	return s.loadChunk(l, name, text.String())
 }
 
+// loadChunk pushes the results of load and loadstring.
 func (s *State) loadChunk(l *lua.LState, name, text string) int {
 	fn, _, err := s.compile(chunkName(name), text)
 	if err != nil {
@@ -88,14 +106,15 @@ func (s *State) loadChunk(l *lua.LState, name, text string) int {
 	return push(l, fn)
 }
 
-// chunkName returns what messages call a chunk that a script loads.
+// chunkName returns what Lua 5.1's messages call a chunk that a script loads.
 func chunkName(name string) string {
-	const most = 43
+	const maxQuoted = 43 // as in Lua 5.1
 	if len(name) > 1 && (name[0] == '=' || name[0] == '@') {
 		return name[1:]
 	}
-	if end := strings.IndexAny(name+"\n", "\r\n"); end < len(name) || end > most {
-		name = name[:min(end, most)] + "..."
+	firstLineEnd := strings.IndexAny(name+"\n", "\r\n")
+	if end := min(firstLineEnd, maxQuoted); end < len(name) {
+		name = name[:end] + "..."
 	}
 	return `[string "` + name + `"]`
 }

@@ -12,10 +12,12 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
+// wantRefusal expects a syntax error that starts, after the file's name, with want.
 func wantRefusal(t *testing.T, text, want string) {
 	t.Helper()
 	_, err := sandbox().Load("t.lua", text)
-	if syntax := (*lua51.SyntaxError)(nil); !errors.As(err, &syntax) || !strings.HasPrefix(err.Error(), "t.lua:"+want) {
+	_, isSyntaxError := errors.AsType[*lua51.SyntaxError](err)
+	if !isSyntaxError || !strings.HasPrefix(err.Error(), "t.lua:"+want) {
 		t.Errorf("%.60q:\n got %v\nwant %s", text, err, want)
 	}
 }
@@ -86,7 +88,9 @@ func TestSizeLimits(t *testing.T) {
 		"1: the script has more than 10000 functions":          strings.Repeat("x=function()end ", 10001),
 		"1: the function has more than 30000 branches":         strings.Repeat("x=x or x ", 30001),
 		"1: the function calls more than 1000 different":       numbered("x:m%d() ", 1500),
-		"1: the control structure is past the limit":           "for i = 1, 2 do " + strings.Repeat("x=x+1 ", 10000) + "end",
+		"1: the function uses more than 255 outer locals": numbered("local a%d ", 150) + "return function() " + numbered("local b%d ", 150) +
+			"return function() " + numbered("x = a%d + b%[1]d ", 150) + "end end",
+		"1: the control structure is past the limit": "for i = 1, 2 do " + strings.Repeat("x=x+1 ", 10000) + "end",
 	} {
 		wantRefusal(t, text, want)
 	}
@@ -110,19 +114,6 @@ func TestLongScripts(t *testing.T) {
 	for name, text := range longScripts(5000) {
 		if got := lua51.ToString(value(t, sandbox(), text)); got != "5000" {
 			t.Errorf("%s: got %s", name, got)
-		}
-	}
-}
-
-func BenchmarkLoad(b *testing.B) {
-	for _, n := range []int{7500, 72500} {
-		for name, text := range longScripts(n) {
-			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
-				b.SetBytes(int64(len(text)))
-				for b.Loop() {
-					load(b, sandbox(), text)
-				}
-			})
 		}
 	}
 }
@@ -152,7 +143,11 @@ func FuzzLoad(f *testing.F) {
 	s := sandbox()
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := s.Load("t.lua", text)
-		if syntax := (*lua51.SyntaxError)(nil); err != nil && (!errors.As(err, &syntax) || syntax.Line < 1) {
+		if err == nil {
+			return
+		}
+		refusal, ok := errors.AsType[*lua51.SyntaxError](err)
+		if !ok || refusal.Line < 1 {
 			t.Error(err)
 		}
 	})

@@ -9,26 +9,45 @@ import (
 	"github.com/contentionlab/contentionlab/internal/base/luamath"
 )
 
-func newRandom(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) } //nolint:gosec // it must replay
+// radiansPerDegree is computed from the rounded pi, as in C.
+const radiansPerDegree = float64(math.Pi) / 180
 
 func (s *State) openMath() {
-	const radiansPerDegree = float64(math.Pi) / 180
-	library := s.open("math", builtins{
-		"abs": unary(math.Abs), "ceil": unary(math.Ceil), "floor": unary(math.Floor), "sqrt": unary(math.Sqrt),
-		"sin": unary(math.Sin), "cos": unary(math.Cos), "tan": unary(math.Tan),
-		"asin": unary(math.Asin), "acos": unary(math.Acos), "atan": unary(math.Atan),
-		"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
-		"exp": unary(math.Exp), "log": unary(math.Log), "log10": unary(luamath.Log10),
-		"atan2": binary(math.Atan2), "pow": binary(luamath.Pow), "fmod": binary(math.Mod), "mod": binary(math.Mod),
-		"frexp": mathFrexp, "modf": mathModf, "random": s.mathRandom, "randomseed": s.mathRandomSeed,
-
-		"deg":   unary(func(x float64) float64 { return x / radiansPerDegree }),
-		"rad":   unary(func(x float64) float64 { return x * radiansPerDegree }),
-		"min":   extreme(func(a, b float64) bool { return a < b }),
-		"max":   extreme(func(a, b float64) bool { return a > b }),
-		"ldexp": func(l *lua.LState) int { return push(l, Number(math.Ldexp(numberArg(l, 1), intArg(l, 2)))) },
+	library := s.openLibrary("math", builtins{
+		"abs":        unary(math.Abs),
+		"acos":       unary(math.Acos),
+		"asin":       unary(math.Asin),
+		"atan":       unary(math.Atan),
+		"atan2":      binary(math.Atan2),
+		"ceil":       unary(math.Ceil),
+		"cos":        unary(math.Cos),
+		"cosh":       unary(math.Cosh),
+		"deg":        unary(func(x float64) float64 { return x / radiansPerDegree }),
+		"exp":        unary(math.Exp),
+		"floor":      unary(math.Floor),
+		"fmod":       binary(math.Mod),
+		"frexp":      mathFrexp,
+		"ldexp":      mathLdexp,
+		"log":        unary(math.Log),
+		"log10":      unary(luamath.Log10),
+		"max":        extreme(func(a, b float64) bool { return a > b }),
+		"min":        extreme(func(a, b float64) bool { return a < b }),
+		"mod":        binary(math.Mod), // the old name of fmod, and not the operator %
+		"modf":       mathModf,
+		"pow":        binary(luamath.Pow),
+		"rad":        unary(func(x float64) float64 { return x * radiansPerDegree }),
+		"random":     s.mathRandom,
+		"randomseed": s.mathRandomSeed,
+		"sin":        unary(math.Sin),
+		"sinh":       unary(math.Sinh),
+		"sqrt":       unary(math.Sqrt),
+		"tan":        unary(math.Tan),
+		"tanh":       unary(math.Tanh),
 	})
 	library.RawSetString("pi", lua.LNumber(math.Pi))
+	// Trap: gopher-lua's math.huge is finite.
+	//
+	//	return math.huge == 1/0  --> false
 	library.RawSetString("huge", lua.LNumber(math.Inf(1)))
 }
 
@@ -40,11 +59,13 @@ func binary(f func(a, b float64) float64) lua.LGFunction {
 	return func(l *lua.LState) int { return push(l, Number(f(numberArg(l, 1), numberArg(l, 2)))) }
 }
 
-func extreme(beats func(a, b float64) bool) lua.LGFunction {
+// extreme returns math.min or math.max. Go's own treat NaN and -0 differently.
+func extreme(better func(a, b float64) bool) lua.LGFunction {
 	return func(l *lua.LState) int {
 		best := numberArg(l, 1)
 		for i := 2; i <= l.GetTop(); i++ {
-			if n := numberArg(l, i); beats(n, best) {
+			n := numberArg(l, i)
+			if better(n, best) {
 				best = n
 			}
 		}
@@ -57,14 +78,18 @@ func mathFrexp(l *lua.LState) int {
 	return push(l, Number(fraction), integer(exponent))
 }
 
+func mathLdexp(l *lua.LState) int { return push(l, Number(math.Ldexp(numberArg(l, 1), intArg(l, 2)))) }
+
 func mathModf(l *lua.LState) int {
 	x := numberArg(l, 1)
 	whole, fraction := math.Modf(x)
-	if math.IsInf(x, 0) {
+	if math.IsInf(x, 0) { // Go's fraction is NaN here, and C's is zero.
 		fraction = math.Copysign(0, x)
 	}
 	return push(l, Number(whole), Number(fraction))
 }
+
+func newRandom(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 
 func (s *State) mathRandom(l *lua.LState) int {
 	var lo, hi int
@@ -84,6 +109,11 @@ func (s *State) mathRandom(l *lua.LState) int {
 	return push(l, integer(lo+s.random.IntN(hi-lo+1)))
 }
 
+// mathRandomSeed replaces the sandbox's own generator.
+//
+// Trap: gopher-lua seeds Go's global generator, which has ignored that since Go 1.24.
+//
+//	math.randomseed(7) local a = math.random() math.randomseed(7) return a == math.random()  --> false
 func (s *State) mathRandomSeed(l *lua.LState) int {
 	s.random = newRandom(uint64(intArg(l, 1)))
 	return 0

@@ -9,19 +9,19 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-const spaces = " \t\n\v\f\r"
-
-// smallIntegers spare the allocation that a number in an interface takes.
-var smallIntegers = func() (boxed [1024]lua.LValue) {
-	for i := range boxed {
-		boxed[i] = lua.LNumber(i)
+// smallIntegers saves the allocation that putting a number in an interface takes.
+// Most counts, indexes and bytes are among them.
+var smallIntegers = func() (values [1024]lua.LValue) {
+	for i := range values {
+		values[i] = lua.LNumber(i)
 	}
-	return boxed
+	return values
 }()
 
 // Number returns f as a Lua value, without allocating if it is a small whole number.
 func Number(f float64) lua.LValue {
-	if i := int(f); uint(i) < uint(len(smallIntegers)) && math.Float64bits(float64(i)) == math.Float64bits(f) {
+	i, whole := asInteger(f)
+	if whole && 0 <= i && i < int64(len(smallIntegers)) {
 		return smallIntegers[i]
 	}
 	return lua.LNumber(f)
@@ -29,37 +29,54 @@ func Number(f float64) lua.LValue {
 
 func integer(n int) lua.LValue { return Number(float64(n)) }
 
-// ToString returns Lua 5.1's text of v, without regard to __tostring.
-func ToString(v lua.LValue) string {
-	if n, ok := v.(lua.LNumber); ok {
-		if i := int(n); 0 < i && i < 1e9 && lua.LNumber(i) == n {
-			return strconv.Itoa(i)
-		}
-		return string(appendNumber(make([]byte, 0, 24), float64(n)))
-	}
-	return v.String()
+// asInteger converts f, and reports whether nothing was lost. It compares bits so
+// that -0 does not pass for 0.
+func asInteger(f float64) (int64, bool) {
+	i := int64(f)
+	return i, math.Float64bits(float64(i)) == math.Float64bits(f)
 }
 
-// appendNumber appends f as C's %.14g does.
+// Lua writes a number as C's %.14g does.
+const significantDigits = 14
+
+// asPrintedInteger is asInteger for the numbers that Lua writes without an exponent.
+func asPrintedInteger(f float64) (int64, bool) {
+	const limit = 1e14 // the first number with more than significantDigits digits
+	i, whole := asInteger(f)
+	return i, whole && -limit < i && i < limit
+}
+
+// ToString returns Lua 5.1's text of v, without regard to __tostring.
+func ToString(v lua.LValue) string {
+	n, isNumber := v.(lua.LNumber)
+	if !isNumber {
+		return v.String()
+	}
+	if i, ok := asPrintedInteger(float64(n)); ok {
+		return strconv.FormatInt(i, 10) // It does not allocate for a small number.
+	}
+	return string(appendNumber(make([]byte, 0, shortTextBytes), float64(n)))
+}
+
+// appendNumber appends Lua 5.1's text of f.
 func appendNumber(text []byte, f float64) []byte {
-	switch i := int64(f); {
-	case math.Float64bits(float64(i)) != math.Float64bits(f):
-	case 0 <= i && i <= 9:
-		return append(text, byte('0'+i))
-	case -1e14 < i && i < 1e14:
+	if i, ok := asPrintedInteger(f); ok {
+		if 0 <= i && i <= 9 { // Most fields in an outcome's key are one digit.
+			return append(text, byte('0'+i))
+		}
 		return strconv.AppendInt(text, i, 10)
 	}
-	if name, ok := nonFinite(f); ok {
+	if name, ok := nonFiniteName(f); ok {
 		if math.Signbit(f) {
 			text = append(text, '-')
 		}
 		return append(text, name...)
 	}
-	return strconv.AppendFloat(text, f, 'g', 14, 64)
+	return strconv.AppendFloat(text, f, 'g', significantDigits, 64)
 }
 
-// nonFinite returns C's name for f, less its sign.
-func nonFinite(f float64) (string, bool) {
+// nonFiniteName returns C's name for f, without its sign, or false if f is finite.
+func nonFiniteName(f float64) (string, bool) {
 	if math.IsNaN(f) {
 		return "nan", true
 	}
@@ -69,14 +86,15 @@ func nonFinite(f float64) (string, bool) {
 // parseNumber reads text as C's strtod does, with nothing but spaces around it.
 func parseNumber(text string) (float64, bool) {
 	text = strings.Trim(text, spaces)
-	if strings.Contains(text, "_") { // Go allows it in hexadecimal
+	// In hexadecimal, Go allows underscores and requires an exponent. C does neither.
+	if strings.Contains(text, "_") {
 		return 0, false
 	}
-	if strings.ContainsAny(text, "xX") && !strings.ContainsAny(text, "pP") { // and requires an exponent there
+	if strings.ContainsAny(text, "xX") && !strings.ContainsAny(text, "pP") {
 		text += "p0"
 	}
 	f, err := strconv.ParseFloat(text, 64)
-	return f, err == nil || errors.Is(err, strconv.ErrRange)
+	return f, err == nil || errors.Is(err, strconv.ErrRange) // Out of range, f is infinite, as in C.
 }
 
 // asNumber returns a number, or the value of a numeral in a string.
@@ -98,14 +116,11 @@ func asString(v lua.LValue) (string, bool) {
 	return ToString(v), true
 }
 
-// truncate converts f as x86-64 does, on every machine.
+// truncate drops f's fraction. Go leaves the result open when f is out of range,
+// so this gives that of x86-64 on every machine.
 func truncate(f float64) int64 {
 	if math.Abs(f) < 1<<63 {
 		return int64(f)
 	}
 	return math.MinInt64
 }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-func isAlpha(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isAlnum(c byte) bool { return isDigit(c) || isAlpha(c) }

@@ -6,64 +6,79 @@ import (
 	"github.com/contentionlab/contentionlab/internal/base/luamath"
 )
 
-const arithmetic = "perform arithmetic on"
-
-// operators are the Go functions that mended code calls in place of the
+// operators are the Go functions that rewritten code calls in place of the
 // interpreter's own instructions.
 type operators struct {
-	arithmetic  map[string]*lua.LFunction
-	concat      *lua.LFunction
-	length      *lua.LFunction
-	bound       *lua.LFunction
-	builder     *lua.LFunction
-	environment *lua.LFunction
+	arithmetic      map[string]*lua.LFunction // by symbol
+	concat          *lua.LFunction
+	length          *lua.LFunction
+	forBound        *lua.LFunction
+	newTableBuilder *lua.LFunction
+	environment     *lua.LFunction
 }
 
-// newOperator makes a function without an environment, by which callerAt knows
-// that the script did not write the call.
+// newOperator makes a function without an environment. Every other function has
+// one, which is how isOperator tells them apart.
 func newOperator(fn lua.LGFunction) *lua.LFunction { return &lua.LFunction{IsG: true, GFunction: fn} }
 
-func (s *State) openOperators(stringMeta *lua.LTable) {
-	s.ops = operators{
-		arithmetic:  map[string]*lua.LFunction{},
-		concat:      newOperator(concat),
-		length:      newOperator(lengthOperator),
-		bound:       newOperator(forBound),
-		builder:     newOperator(newBuilder),
-		environment: newOperator(func(l *lua.LState) int { return push(l, frameAt(l, 1).fn.Env) }),
-	}
-	// The interpreter tries a string's metamethods before its own reading of numerals, in which "010" is 8.
-	stringMeta.RawSetString("__unm", newOperator(negateString))
-	add := func(symbol, event string, op func(a, b float64) float64) {
-		s.ops.arithmetic[symbol] = newArithmetic(event, op)
-		stringMeta.RawSetString(event, s.ops.arithmetic[symbol])
-	}
-	add("+", "__add", func(a, b float64) float64 { return a + b })
-	add("-", "__sub", func(a, b float64) float64 { return a - b })
-	add("*", "__mul", func(a, b float64) float64 { return a * b })
-	add("/", "__div", func(a, b float64) float64 { return a / b })
-	add("%", "__mod", luamath.Mod)
-	add("^", "__pow", luamath.Pow)
+func isOperator(fn *lua.LFunction) bool { return fn != nil && fn.Env == nil }
+
+var arithmeticOperators = []struct {
+	symbol     string
+	metamethod string
+	compute    func(a, b float64) float64
+}{
+	{"+", "__add", func(a, b float64) float64 { return a + b }},
+	{"-", "__sub", func(a, b float64) float64 { return a - b }},
+	{"*", "__mul", func(a, b float64) float64 { return a * b }},
+	{"/", "__div", func(a, b float64) float64 { return a / b }},
+	{"%", "__mod", luamath.Mod},
+	{"^", "__pow", luamath.Pow},
 }
 
-func newArithmetic(event string, op func(a, b float64) float64) *lua.LFunction {
+// openOperators makes the operators, and adds arithmetic to the metatable of strings.
+//
+// Trap: the interpreter reads a numeral in a string as Go does. But it tries the
+// string's metamethods first, so these take over.
+//
+//	return "010" + 1  --> 9
+func (s *State) openOperators(stringMeta *lua.LTable) {
+	s.operators = operators{
+		arithmetic:      map[string]*lua.LFunction{},
+		concat:          newOperator(concatOperator),
+		length:          newOperator(lengthOperator),
+		forBound:        newOperator(forBoundOperator),
+		newTableBuilder: newOperator(newTableBuilder),
+		environment:     newOperator(callerEnvironment),
+	}
+	stringMeta.RawSetString("__unm", newOperator(negateString))
+	for _, op := range arithmeticOperators {
+		fn := newArithmeticOperator(op.metamethod, op.compute)
+		s.operators.arithmetic[op.symbol] = fn
+		stringMeta.RawSetString(op.metamethod, fn)
+	}
+}
+
+func newArithmeticOperator(metamethod string, compute func(a, b float64) float64) *lua.LFunction {
 	var self *lua.LFunction
 	self = newOperator(func(l *lua.LState) int {
-		a, b := l.Get(1), l.Get(2)
-		x, okA := asNumber(a)
-		y, okB := asNumber(b)
-		if okA && okB {
-			return push(l, Number(op(x, y)))
+		left, right := l.Get(1), l.Get(2)
+		x, leftIsNumber := asNumber(left)
+		y, rightIsNumber := asNumber(right)
+		if leftIsNumber && rightIsNumber {
+			return push(l, Number(compute(x, y)))
 		}
-		for _, v := range []lua.LValue{a, b} {
-			if handler := l.GetMetaField(v, event); handler != lua.LNil && handler != self {
-				return push(l, invoke(l, handler, a, b))
+		for _, v := range []lua.LValue{left, right} {
+			// A string's metamethod is this very function.
+			if handler := l.GetMetaField(v, metamethod); handler != lua.LNil && handler != self {
+				return push(l, invoke(l, handler, left, right))
 			}
 		}
-		if okA {
-			failOperand(l, arithmetic, b, 1)
+		if leftIsNumber {
+			failOperand(l, arithmeticAction, 2)
+		} else {
+			failOperand(l, arithmeticAction, 1)
 		}
-		failOperand(l, arithmetic, a, 0)
 		return 0
 	})
 	return self
@@ -72,65 +87,41 @@ func newArithmetic(event string, op func(a, b float64) float64) *lua.LFunction {
 func negateString(l *lua.LState) int {
 	n, ok := asNumber(l.Get(1))
 	if !ok {
-		failOperand(l, arithmetic, l.Get(1), 0)
+		failOperand(l, arithmeticAction, 1)
 	}
 	return push(l, lua.LNumber(-n))
 }
 
-// invoke calls fn for one result.
-func invoke(l *lua.LState, fn lua.LValue, args ...lua.LValue) lua.LValue {
-	l.Push(fn)
-	l.Call(push(l, args...), 1)
-	result := l.Get(-1)
-	l.Pop(1)
-	return result
-}
-
-// lengthOperator is `#`, which in Lua 5.1 ignores the __len of a table.
+// lengthOperator is the operator #.
+//
+// Trap: the interpreter obeys a table's __len, which Lua 5.1 ignores.
+//
+//	return #setmetatable({}, {__len = function() return 3 end})  --> 3
 func lengthOperator(l *lua.LState) int {
 	switch v := l.Get(1).(type) {
 	case lua.LString:
 		return push(l, integer(len(v)))
 	case *lua.LTable:
-		return push(l, integer(length(v)))
+		return push(l, integer(tableLength(v)))
 	default:
 		handler := l.GetMetaField(v, "__len")
 		if handler == lua.LNil {
-			failOperand(l, "get length of", v, 0)
+			failOperand(l, "get length of", 1)
 		}
 		return push(l, invoke(l, handler, v))
 	}
 }
 
-// forBound takes the role of a bound in a numeric for, and its value.
-func forBound(l *lua.LState) int {
-	n, ok := asNumber(l.Get(2))
+// forBoundOperator takes the role of a value in a numeric for, and the value. It
+// returns the value as a number.
+func forBoundOperator(l *lua.LState) int {
+	role, value := l.Get(1), l.Get(2)
+	n, ok := asNumber(value)
 	if !ok {
-		fail(l, "'for' %s must be a number", l.Get(1))
+		fail(l, "'for' %s must be a number", role)
 	}
 	return push(l, Number(n))
 }
 
-// newBuilder returns a function that builds the table of a long constructor.
-// It takes a mask of the fields that have keys, then the fields, and returns
-// itself for more. Called with nothing, it returns the table.
-func newBuilder(l *lua.LState) int {
-	t, items := l.CreateTable(0, 0), 0
-	var self *lua.LFunction
-	self = l.NewFunction(func(l *lua.LState) int {
-		if l.GetTop() == 0 {
-			return push(l, t)
-		}
-		for i, keyed := 2, l.ToInt(1); i <= l.GetTop(); i, keyed = i+1, keyed>>1 {
-			if keyed&1 != 0 {
-				l.RawSet(t, l.Get(i), l.Get(i+1))
-				i++
-			} else {
-				items++
-				t.RawSetInt(items, l.Get(i))
-			}
-		}
-		return push(l, self)
-	})
-	return push(l, self)
-}
+// callerEnvironment returns the table that holds its caller's globals.
+func callerEnvironment(l *lua.LState) int { return push(l, frameAt(l, 1).fn.Env) }

@@ -8,49 +8,66 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
+// osLibrary has only the clock. The rest of Lua's os reaches outside the sandbox.
 func osLibrary() builtins {
 	start := time.Now()
+	// Lua's clock is processor time, but here that would add up all of a run's threads.
+	osClock := func(l *lua.LState) int { return push(l, Number(time.Since(start).Seconds())) }
 	return builtins{
-		"time": osTime, "date": osDate,
-		"clock":    func(l *lua.LState) int { return push(l, Number(time.Since(start).Seconds())) },
-		"difftime": func(l *lua.LState) int { return push(l, integer(intArg(l, 1)-optional(l, 2, intArg, 0))) },
+		"clock":    osClock,
+		"date":     osDate,
+		"difftime": osDiffTime,
+		"time":     osTime,
 	}
 }
 
+func osDiffTime(l *lua.LState) int { return push(l, integer(intArg(l, 1)-optional(l, 2, intArg, 0))) }
+
 func osTime(l *lua.LState) int {
-	if l.Get(1) == lua.LNil {
-		return push(l, Number(float64(time.Now().Unix())))
+	when := time.Now()
+	if l.Get(1) != lua.LNil {
+		when = timeOfTable(l, tableArg(l, 1))
 	}
+	return push(l, Number(float64(when.Unix())))
+}
+
+func timeOfTable(l *lua.LState, table *lua.LTable) time.Time {
 	const required = -1
-	t := tableArg(l, 1)
 	field := func(key string, otherwise int) int {
-		if n, ok := asNumber(l.GetField(t, key)); ok {
-			return int(int32(truncate(n)))
+		if n, ok := asNumber(l.GetField(table, key)); ok {
+			return int(int32(truncate(n))) // The fields of C's struct tm have 32 bits.
 		}
 		if otherwise == required {
 			fail(l, "field '%s' missing in date table", key)
 		}
 		return otherwise
 	}
-	day, month, year := field("day", required), field("month", required), field("year", required)
-	when := time.Date(year, time.Month(month), day, field("hour", 12), field("min", 0), field("sec", 0), 0, time.Local)
-	return push(l, Number(float64(when.Unix())))
+	// Of several missing fields, Lua names the first in this order.
+	day := field("day", required)
+	month := time.Month(field("month", required))
+	year := field("year", required)
+	return time.Date(year, month, day, field("hour", 12), field("min", 0), field("sec", 0), 0, time.Local)
 }
 
 func osDate(l *lua.LState) int {
-	format, when := optional(l, 1, stringArg, "%c"), time.Now()
+	format := optional(l, 1, stringArg, "%c")
+	when := time.Now()
 	if l.Get(2) != lua.LNil {
 		when = time.Unix(int64(intArg(l, 2)), 0)
 	}
 	format, universal := strings.CutPrefix(format, "!")
 	if universal {
-		when = when.In(time.FixedZone("GMT", 0))
+		when = when.In(time.FixedZone("GMT", 0)) // That is C's name for UTC.
 	}
-	if format != "*t" {
-		return push(l, lua.LString(strftime(format, when)))
+	if format == "*t" {
+		return push(l, tableOfTime(l, when))
 	}
-	t := l.CreateTable(0, 9)
-	set := func(key string, n int) { t.RawSetString(key, integer(n)) }
+	return push(l, strftime(format, when))
+}
+
+func tableOfTime(l *lua.LState, when time.Time) *lua.LTable {
+	table := l.NewTable()
+	set := func(key string, n int) { table.RawSetString(key, integer(n)) }
 	set("year", when.Year())
 	set("month", int(when.Month()))
 	set("day", when.Day())
@@ -59,25 +76,18 @@ func osDate(l *lua.LState) int {
 	set("sec", when.Second())
 	set("wday", int(when.Weekday())+1)
 	set("yday", when.YearDay())
-	t.RawSetString("isdst", lua.LBool(when.IsDST()))
-	return push(l, t)
+	table.RawSetString("isdst", lua.LBool(when.IsDST()))
+	return table
 }
 
-// dateLayouts are the conversions of C's strftime that Go has layouts for.
-var dateLayouts = map[byte]string{
-	'a': "Mon", 'A': "Monday", 'b': "Jan", 'h': "Jan", 'B': "January", 'c': time.ANSIC, 'd': "02", 'e': "_2",
-	'D': "01/02/06", 'x': "01/02/06", 'F': time.DateOnly, 'H': "15", 'I': "03", 'j': "002", 'm': "01", 'M': "04",
-	'p': "PM", 'P': "pm", 'r': "03:04:05 PM", 'R': "15:04", 'S': "05", 'T': time.TimeOnly, 'X': time.TimeOnly,
-	'y': "06", 'Y': "2006", 'z': "-0700", 'Z': "MST", 'n': "\n", 't': "\t", '%': "%",
-}
-
-func strftime(format string, when time.Time) string {
-	var text builder
+// strftime is C's function of that name, in the C locale.
+func strftime(format string, when time.Time) lua.LString {
+	var text limitedBuilder
 	for {
 		plain, rest, _ := strings.Cut(format, "%")
-		if rest == "" {
+		if rest == "" { // There is no %, or only one at the very end.
 			text.add(format)
-			return text.String()
+			return text.result()
 		}
 		text.add(plain)
 		text.add(dateConversion(rest[0], when))
@@ -85,23 +95,50 @@ func strftime(format string, when time.Time) string {
 	}
 }
 
-func dateConversion(c byte, when time.Time) string {
-	if layout, ok := dateLayouts[c]; ok {
+// dateLayouts are the conversions of strftime that package time has layouts for.
+var dateLayouts = map[byte]string{
+	'a': "Mon", 'A': "Monday",
+	'b': "Jan", 'h': "Jan", 'B': "January", 'm': "01",
+	'd': "02", 'e': "_2", 'j': "002",
+	'y': "06", 'Y': "2006",
+	'H': "15", 'I': "03", 'M': "04", 'S': "05", 'p': "PM", 'P': "pm",
+	'z': "-0700", 'Z': "MST",
+	'c': time.ANSIC, 'D': "01/02/06", 'x': "01/02/06", 'F': time.DateOnly,
+	'r': "03:04:05 PM", 'R': "15:04", 'T': time.TimeOnly, 'X': time.TimeOnly,
+	'n': "\n", 't': "\t", '%': "%",
+}
+
+// dateConversion returns the text for % and a letter. An unknown one stays as it is.
+func dateConversion(letter byte, when time.Time) string {
+	if layout, ok := dateLayouts[letter]; ok {
 		return when.Format(layout)
 	}
-	weekday, sinceMonday := int(when.Weekday()), int(when.Weekday()+6)%7
+	sinceSunday := int(when.Weekday())
+	sinceMonday := (sinceSunday + 6) % 7
 	isoYear, isoWeek := when.ISOWeek()
-	numbers := map[byte]struct {
-		format string
-		value  int
-	}{
-		'C': {"%02d", when.Year() / 100}, 'G': {"%d", isoYear}, 'g': {"%02d", isoYear % 100}, 'V': {"%02d", isoWeek},
-		'U': {"%02d", (when.YearDay() + 6 - weekday) / 7}, 'W': {"%02d", (when.YearDay() + 6 - sinceMonday) / 7},
-		'k': {"%2d", when.Hour()}, 'l': {"%2d", (when.Hour()+11)%12 + 1},
-		's': {"%d", int(when.Unix())}, 'u': {"%d", sinceMonday + 1}, 'w': {"%d", weekday},
+	switch letter {
+	case 'C': // the century
+		return fmt.Sprintf("%02d", when.Year()/100)
+	case 'G':
+		return fmt.Sprint(isoYear)
+	case 'g':
+		return fmt.Sprintf("%02d", isoYear%100)
+	case 'V':
+		return fmt.Sprintf("%02d", isoWeek)
+	case 'U': // the week, counted from the year's first Sunday
+		return fmt.Sprintf("%02d", (when.YearDay()+6-sinceSunday)/7)
+	case 'W': // the week, counted from the year's first Monday
+		return fmt.Sprintf("%02d", (when.YearDay()+6-sinceMonday)/7)
+	case 'k':
+		return fmt.Sprintf("%2d", when.Hour())
+	case 'l': // the hour, from 1 to 12
+		return fmt.Sprintf("%2d", (when.Hour()+11)%12+1)
+	case 's':
+		return fmt.Sprint(when.Unix())
+	case 'u':
+		return fmt.Sprint(sinceMonday + 1)
+	case 'w':
+		return fmt.Sprint(sinceSunday)
 	}
-	if n, ok := numbers[c]; ok {
-		return fmt.Sprintf(n.format, n.value)
-	}
-	return string([]byte{'%', c})
+	return string([]byte{'%', letter})
 }

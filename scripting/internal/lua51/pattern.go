@@ -6,266 +6,321 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
+// This file matches Lua's patterns, which section 5.4.1 of the Lua 5.1 manual defines.
+//
+// Trap: gopher-lua's matcher lacks %f, differs in other corners, and cannot be stopped.
+//
+//	return ("THE (quick) fox"):find("%f[%a]%a+")  --> 13, 15
+//
+// The matcher backtracks over the pattern's text, with no compiling. It takes one
+// item at a time in a loop. An item that it may have to undo, which is a
+// repetition or a capture, instead matches the rest of the pattern by recursion.
+// The invariant is that a call that fails leaves the captures as it found them.
+//
+// Throughout, pos is an offset in the subject and item is an offset in the pattern.
+
 const (
-	maxCaptures     = 32
-	maxPatternDepth = 5000 // repetitions and captures, each of which takes a Go call
-	noMatch         = -1
+	// noMatch takes the place of an offset in the subject.
+	noMatch = -1
+
+	// maxCaptures is Lua 5.1's limit.
+	maxCaptures = 32
+
+	// maxMatchDepth bounds the Go stack. Each repetition or capture takes a level.
+	maxMatchDepth = 5000
 )
 
-// capture is subject[start:end], unless end is one of these.
+// capture is subject[start:end], unless end is one of the constants below.
 type capture struct{ start, end int }
 
 const (
-	unfinished = -1
-	positional = -2
+	unclosedCapture = -1 // The matcher has not reached its ")".
+	positionCapture = -2 // It is "()", whose value is its position.
 )
 
-// matcher matches a Lua pattern by backtracking. The library's own matcher
-// lacks %f, differs in corners, and cannot be stopped.
 type matcher struct {
-	state            *State
-	l                *lua.LState
-	subject, pattern string
-	captures         []capture
-	depth, steps     int
+	state    *State
+	l        *lua.LState
+	subject  string
+	pattern  string
+	captures []capture
+	depth    int // of calls of match
+	steps    int // since the last check for a cancellation
 }
 
-// newMatcher takes its subject and pattern from the first two arguments.
+// newMatcher takes its subject and pattern from the first two arguments. In Lua
+// 5.1 a pattern ends at a zero byte.
 func (s *State) newMatcher(l *lua.LState) *matcher {
-	return &matcher{state: s, l: l, subject: stringArg(l, 1), pattern: beforeZero(stringArg(l, 2))}
+	return &matcher{state: s, l: l, subject: stringArg(l, 1), pattern: beforeZeroByte(stringArg(l, 2))}
 }
 
-// anchor removes a leading ^ from the pattern, and reports whether there was one.
-func (m *matcher) anchor() (anchored bool) {
+// cutAnchor removes a leading ^ from the pattern, and reports whether there was one.
+func (m *matcher) cutAnchor() (anchored bool) {
 	m.pattern, anchored = strings.CutPrefix(m.pattern, "^")
 	return anchored
 }
 
 // search returns the bounds of the first match at or, unless anchored, after from.
+// If there is none, end is noMatch.
 func (m *matcher) search(from int, anchored bool) (start, end int) {
 	for start = from; start <= len(m.subject); start++ {
 		m.captures = m.captures[:0]
-		if end = m.match(start, 0); end != noMatch || anchored {
+		end = m.match(start, 0)
+		if end != noMatch || anchored {
 			return start, end
 		}
 	}
 	return start, noMatch
 }
 
-// spend counts work, so that any long match notices a cancellation.
-func (m *matcher) spend(steps int) {
-	if m.steps += steps; m.steps > pollEvery {
+// countSteps counts work, so that any long match notices a cancellation.
+func (m *matcher) countSteps(steps int) {
+	m.steps += steps
+	if m.steps > stepsPerCancelCheck {
 		m.steps = 0
-		m.state.poll()
+		m.state.checkCancelled()
 	}
 }
 
-// match returns the end of a match of pattern[p:] at subject[s:], or noMatch.
-func (m *matcher) match(s, p int) int {
-	if m.depth++; m.depth > maxPatternDepth {
+// match returns the end of a match of pattern[item:] at subject[pos:], or noMatch.
+func (m *matcher) match(pos, item int) int {
+	m.depth++
+	if m.depth > maxMatchDepth {
 		fail(m.l, "pattern too complex")
 	}
-	for done := false; !done && s != noMatch && p < len(m.pattern); {
-		s, p, done = m.step(s, p)
+	for pos != noMatch && item < len(m.pattern) {
+		pos, item = m.matchItem(pos, item)
 	}
 	m.depth--
-	return s
+	return pos
 }
 
-// step matches the item at p, and returns the places after it. An item that
-// can be matched in several ways goes on to match the rest, and is then done.
-func (m *matcher) step(s, p int) (_, _ int, done bool) {
-	m.spend(1)
-	switch rest := m.pattern[p:]; {
+// matchItem matches one item, or that and all the rest. It returns the offsets
+// after what it matched, of which the first is noMatch if it failed.
+func (m *matcher) matchItem(pos, item int) (nextPos, nextItem int) {
+	m.countSteps(1)
+	patternEnd := len(m.pattern)
+	switch rest := m.pattern[item:]; {
 	case strings.HasPrefix(rest, "()"):
-		return m.open(s, p+2, positional), 0, true
+		return m.openCapture(pos, item+len("()"), positionCapture), patternEnd
 	case rest[0] == '(':
-		return m.open(s, p+1, unfinished), 0, true
+		return m.openCapture(pos, item+len("("), unclosedCapture), patternEnd
 	case rest[0] == ')':
-		return m.close(s, p+1), 0, true
+		return m.closeCapture(pos, item+len(")")), patternEnd
 	case rest == "$":
-		return advance(s == len(m.subject), s), 0, true
+		return posIf(pos == len(m.subject), pos), patternEnd
 	case strings.HasPrefix(rest, "%b"):
-		return m.balanced(s, rest[2:]), p + 4, false
+		return m.matchBalanced(pos, rest[len("%b"):]), item + len("%bxy")
 	case strings.HasPrefix(rest, "%f"):
-		return m.frontier(s, p+2)
+		return m.matchFrontier(pos, item+len("%f"))
 	case len(rest) > 1 && rest[0] == '%' && isDigit(rest[1]):
-		text := m.captured(int(rest[1]) - '1')
-		m.spend(len(text))
-		return advance(m.captures[rest[1]-'1'].end != positional && strings.HasPrefix(m.subject[s:], text), s+len(text)), p + 2, false
+		return m.matchBackReference(pos, captureIndex(rest[1])), item + len("%1")
 	}
-	end := m.classEnd(p)
-	class := m.pattern[p:end]
-	if end == len(m.pattern) || !strings.ContainsRune("?*+-", rune(m.pattern[end])) {
-		return advance(m.accepts(class, s), s+1), end, false
+	classEnd := m.classEnd(item)
+	class := m.pattern[item:classEnd]
+	if classEnd < patternEnd && strings.IndexByte("?*+-", m.pattern[classEnd]) >= 0 {
+		return m.matchRepetition(pos, class, m.pattern[classEnd], classEnd+1), patternEnd
 	}
-	return m.repeat(class, s, end), 0, true
+	return posIf(m.hasClassAt(pos, class), pos+1), classEnd
 }
 
-func advance(matched bool, s int) int {
+func posIf(matched bool, pos int) int {
 	if matched {
-		return s
+		return pos
 	}
 	return noMatch
 }
 
-// repeat matches class as often as the suffix at p allows, and then the rest.
-func (m *matcher) repeat(class string, s, p int) int {
-	least, most := s, len(m.subject)
-	switch m.pattern[p] {
+// matchRepetition matches class as often as its suffix allows, and then the rest of
+// the pattern, from nextItem.
+func (m *matcher) matchRepetition(pos int, class string, suffix byte, nextItem int) int {
+	shortest, longest := pos, len(m.subject)
+	switch suffix {
 	case '-':
-		for ; ; s++ {
-			if end := m.match(s, p+1); end != noMatch || !m.accepts(class, s) {
-				return end
-			}
-		}
+		return m.matchFewest(pos, class, nextItem)
 	case '+':
-		least++
+		shortest = pos + 1
 	case '?':
-		most = s + 1
+		longest = pos + 1
 	}
-	for s < most && m.accepts(class, s) {
-		s++
+	// Take all that match, and then give them back one by one.
+	for pos < longest && m.hasClassAt(pos, class) {
+		pos++
 	}
-	for ; s >= least; s-- {
-		if end := m.match(s, p+1); end != noMatch {
+	for ; pos >= shortest; pos-- {
+		end := m.match(pos, nextItem)
+		if end != noMatch {
 			return end
 		}
 	}
 	return noMatch
 }
 
-func (m *matcher) open(s, p, kind int) int {
-	n := len(m.captures)
-	if n == maxCaptures {
+// matchFewest takes one more character of class only when the rest does not match.
+func (m *matcher) matchFewest(pos int, class string, nextItem int) int {
+	for {
+		end := m.match(pos, nextItem)
+		if end != noMatch || !m.hasClassAt(pos, class) {
+			return end
+		}
+		pos++
+	}
+}
+
+// openCapture starts a capture, whose end is kind for now, and matches the rest.
+func (m *matcher) openCapture(pos, nextItem, kind int) int {
+	count := len(m.captures)
+	if count == maxCaptures {
 		fail(m.l, "too many captures")
 	}
-	m.captures = append(m.captures, capture{s, kind})
-	end := m.match(s, p)
+	m.captures = append(m.captures, capture{start: pos, end: kind})
+	end := m.match(pos, nextItem)
 	if end == noMatch {
-		m.captures = m.captures[:n]
+		m.captures = m.captures[:count]
 	}
 	return end
 }
 
-func (m *matcher) close(s, p int) int {
+// closeCapture ends the innermost open capture, and matches the rest.
+func (m *matcher) closeCapture(pos, nextItem int) int {
 	i := len(m.captures) - 1
-	for i >= 0 && m.captures[i].end != unfinished {
+	for i >= 0 && m.captures[i].end != unclosedCapture {
 		i--
 	}
 	if i < 0 {
 		fail(m.l, "invalid pattern capture")
 	}
-	m.captures[i].end = s
-	end := m.match(s, p)
+	m.captures[i].end = pos
+	end := m.match(pos, nextItem)
 	if end == noMatch {
-		m.captures[i].end = unfinished
+		m.captures[i].end = unclosedCapture
 	}
 	return end
 }
 
-// captured returns the text of capture i, for a back-reference.
-func (m *matcher) captured(i int) string {
-	if i < 0 || i >= len(m.captures) || m.captures[i].end == unfinished {
+// captureIndex returns the index in captures that the digit of %1 stands for.
+func captureIndex(digit byte) int { return int(digit) - '1' }
+
+// matchBackReference matches the text of capture i again.
+func (m *matcher) matchBackReference(pos, i int) int {
+	if i < 0 || i >= len(m.captures) || m.captures[i].end == unclosedCapture {
 		fail(m.l, "invalid capture index")
 	}
 	c := m.captures[i]
-	return m.subject[c.start:max(c.start, c.end)]
-}
-
-// balanced matches %b, given the pattern that follows it.
-func (m *matcher) balanced(s int, pair string) int {
-	if len(pair) < 2 {
-		fail(m.l, "unbalanced pattern")
-	}
-	if s == len(m.subject) || m.subject[s] != pair[0] {
+	if c.end == positionCapture {
 		return noMatch
 	}
-	for level := 1; s+1 < len(m.subject); {
-		m.spend(1)
-		switch s++; m.subject[s] {
-		case pair[1]:
-			if level--; level == 0 {
-				return s + 1
+	text := m.subject[c.start:c.end]
+	m.countSteps(len(text))
+	return posIf(strings.HasPrefix(m.subject[pos:], text), pos+len(text))
+}
+
+// matchBalanced matches %bxy, given the pattern from the x on.
+func (m *matcher) matchBalanced(pos int, delimiters string) int {
+	if len(delimiters) < 2 {
+		fail(m.l, "unbalanced pattern")
+	}
+	opener, closer := delimiters[0], delimiters[1]
+	if pos == len(m.subject) || m.subject[pos] != opener {
+		return noMatch
+	}
+	unclosed := 1
+	for i := pos + 1; i < len(m.subject); i++ {
+		m.countSteps(1)
+		switch m.subject[i] {
+		case closer: // It comes first, for when the two are the same.
+			unclosed--
+			if unclosed == 0 {
+				return i + 1
 			}
-		case pair[0]:
-			level++
+		case opener:
+			unclosed++
 		}
 	}
 	return noMatch
 }
 
-// frontier is step for %f, whose set is at p.
-func (m *matcher) frontier(s, p int) (_, _ int, done bool) {
-	if !strings.HasPrefix(m.pattern[p:], "[") {
+// matchFrontier is matchItem for %f[set]. It matches no text, at a place where the
+// character before is outside the set and the one after is in it.
+func (m *matcher) matchFrontier(pos, setStart int) (nextPos, nextItem int) {
+	if !strings.HasPrefix(m.pattern[setStart:], "[") {
 		fail(m.l, "missing '[' after '%%f' in pattern")
 	}
-	end := m.classEnd(p)
-	var before, after byte // the subject has a zero at each end
-	if s > 0 {
-		before = m.subject[s-1]
+	setEnd := m.classEnd(setStart)
+	set := m.pattern[setStart:setEnd]
+	// Beyond each end of the subject is a zero byte.
+	var before, after byte
+	if pos > 0 {
+		before = m.subject[pos-1]
 	}
-	if s < len(m.subject) {
-		after = m.subject[s]
+	if pos < len(m.subject) {
+		after = m.subject[pos]
 	}
-	return advance(!inSet(m.pattern[p:end], before) && inSet(m.pattern[p:end], after), s), end, false
+	return posIf(!inSet(set, before) && inSet(set, after), pos), setEnd
 }
 
-// classEnd returns the end of the character class that starts at p.
-func (m *matcher) classEnd(p int) int {
-	switch m.pattern[p] {
+// classEnd returns the end of the character class that starts at item. A class is
+// a single character, a dot, % and a character, or a set in brackets.
+func (m *matcher) classEnd(item int) int {
+	switch m.pattern[item] {
 	case '%':
-		if p+1 == len(m.pattern) {
+		if item+1 == len(m.pattern) {
 			fail(m.l, "malformed pattern (ends with '%%')")
 		}
-		return p + 2
+		return item + 2
 	case '[':
-		first := p + 1
-		if strings.HasPrefix(m.pattern[first:], "^") {
-			first++
+		firstMember := item + 1
+		if strings.HasPrefix(m.pattern[firstMember:], "^") {
+			firstMember++
 		}
-		for i := first; i < len(m.pattern); i++ {
-			if m.pattern[i] == '%' {
-				i++
-			} else if m.pattern[i] == ']' && i > first {
-				m.spend(i - p)
+		for i := firstMember; i < len(m.pattern); i++ {
+			switch {
+			case m.pattern[i] == '%':
+				i++ // Skip what it escapes.
+			case m.pattern[i] == ']' && i > firstMember: // A ] that comes first is a member.
+				m.countSteps(i - item)
 				return i + 1
 			}
 		}
 		fail(m.l, "malformed pattern (missing ']')")
 	}
-	return p + 1
+	return item + 1
 }
 
-// accepts reports whether the subject has a character of that class at s.
-func (m *matcher) accepts(class string, s int) bool {
-	if s >= len(m.subject) {
+// hasClassAt reports whether the subject has a character of that class at pos.
+func (m *matcher) hasClassAt(pos int, class string) bool {
+	if pos >= len(m.subject) {
 		return false
 	}
-	m.spend(len(class))
-	switch c := m.subject[s]; class[0] {
+	m.countSteps(len(class))
+	c := m.subject[pos]
+	switch class[0] {
 	case '.':
 		return true
 	case '%':
-		return inClass(class[1], c)
+		return inEscapeClass(class[1], c)
 	case '[':
 		return inSet(class, c)
-	default:
-		return class[0] == c
 	}
+	return class[0] == c
 }
 
 // inSet reports whether c is in a set, which is given with its brackets.
 func inSet(set string, c byte) bool {
-	set, negated := strings.CutPrefix(set[1:], "^")
-	for i := 0; i < len(set)-1; i++ {
-		found := set[i] == c
-		if set[i] == '%' {
+	members, negated := strings.CutPrefix(set[1:], "^")
+	closingBracket := len(members) - 1
+	for i := 0; i < closingBracket; {
+		var found bool
+		switch {
+		case members[i] == '%':
+			found = inEscapeClass(members[i+1], c)
+			i += len("%a")
+		case i+2 < closingBracket && members[i+1] == '-':
+			found = members[i] <= c && c <= members[i+2]
+			i += len("a-z")
+		default:
+			found = members[i] == c
 			i++
-			found = inClass(set[i], c)
-		} else if i+3 < len(set) && set[i+1] == '-' {
-			found = set[i] <= c && c <= set[i+2]
-			i += 2
 		}
 		if found {
 			return !negated
@@ -274,32 +329,35 @@ func inSet(set string, c byte) bool {
 	return negated
 }
 
-// inClass reports whether c matches % followed by letter.
-func inClass(letter, c byte) bool {
+// inEscapeClass reports whether c matches % followed by letter.
+func inEscapeClass(letter, c byte) bool {
 	var in bool
-	switch letter | 0x20 {
+	switch toLower(letter) {
 	case 'a':
 		in = isAlpha(c)
 	case 'c':
-		in = c < ' ' || c == 0x7f
+		in = isControl(c)
 	case 'd':
 		in = isDigit(c)
 	case 'l':
-		in = 'a' <= c && c <= 'z'
+		in = isLower(c)
 	case 'p':
-		in = ' ' < c && c < 0x7f && !isAlnum(c)
+		in = isPunct(c)
 	case 's':
-		in = strings.IndexByte(spaces, c) >= 0
+		in = isSpace(c)
 	case 'u':
-		in = 'A' <= c && c <= 'Z'
+		in = isUpper(c)
 	case 'w':
 		in = isAlnum(c)
 	case 'x':
-		in = isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f'
+		in = isHexDigit(c)
 	case 'z':
 		in = c == 0
 	default:
 		return letter == c
 	}
-	return in == (letter >= 'a')
+	if isUpper(letter) { // A capital stands for the complement.
+		return !in
+	}
+	return in
 }

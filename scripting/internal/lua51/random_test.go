@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 )
 
 var batches = flag.Int("batches", 6, "how many batches of random programs to compare with lua5.1")
@@ -22,7 +23,8 @@ func TestRandomPrograms(t *testing.T) {
 			for i := range programs {
 				fmt.Fprintf(&text, "\nshow('program', %d) fuel, g1, g2 = 0, 1, nil try(%s, 1, 'b')", i, g.function(4))
 			}
-			if compare(t, text.String()); t.Failed() {
+			compareWithLua51(t, text.String())
+			if t.Failed() {
 				t.Log(text.String())
 			}
 		})
@@ -46,8 +48,8 @@ function dump(t) t = tab(t) show(t[1], t[2], t[3], t[50], t[51], t[52], t.x, t.y
 // which operands are read does not matter, only whole statements call functions that assign.
 type generator struct {
 	*rand.Rand
-	locals  []string
-	varargs bool
+	locals  []string // those in scope
+	varargs bool     // whether the current function may use ...
 	inLoop  bool
 }
 
@@ -62,6 +64,13 @@ func (g *generator) fill(depth int, templates ...string) string {
 	return strings.Join(parts, "")
 }
 
+// piece returns random code of one kind:
+//
+//	v  a variable                   f  a function
+//	e  an expression                b  a block
+//	n  an expression for a number   L  the body of a loop
+//	l  a list of expressions        U  the body of a repeat, with its until
+//	p  a place to assign to
 func (g *generator) piece(kind byte, depth int) string {
 	switch kind {
 	case 'v':
@@ -80,8 +89,11 @@ func (g *generator) piece(kind byte, depth int) string {
 		return g.block(depth, g.inLoop, "")
 	case 'L':
 		return g.block(depth, true, "")
+	case 'U':
+		return g.block(depth, true, " until n > 2 or $e")
+	default:
+		panic(fmt.Sprintf("unknown kind of piece %q", kind))
 	}
-	return g.block(depth, true, " until n > 2 or $e")
 }
 
 func (g *generator) number(depth int) string {
@@ -108,7 +120,8 @@ func (g *generator) function(depth int) string {
 	defer func() { *g = outer }()
 	params := g.pick("", "a", "a, b", "...", "c, ...")
 	g.varargs = strings.HasSuffix(params, "...")
-	g.locals = append(slices.Clip(g.locals), strings.FieldsFunc(params, func(r rune) bool { return r < 'a' })...)
+	names := strings.FieldsFunc(params, func(r rune) bool { return !unicode.IsLetter(r) })
+	g.locals = slices.Concat(g.locals, names)
 	return "function(" + params + ") local t = {} " + g.block(depth, false, "") + " end"
 }
 
@@ -134,7 +147,7 @@ func (g *generator) stmt(depth int) string {
 	case kind < 2:
 		names := g.pick("a", "b", "c", "d", "a, b", "c, d, e")
 		text := "local " + names + g.fill(depth, "", " = $l", " = $l", " = $f", " = call($v, $l)")
-		g.locals = append(slices.Clip(g.locals), strings.Split(names, ", ")...)
+		g.locals = slices.Concat(g.locals, strings.Split(names, ", "))
 		return text
 	case kind < 7 || depth <= 0:
 		return g.fill(max(depth, 1), "$p = $e", "$p = $l", "$p, $p = $l", "$p, $p, $p = $l", "$v, $v = call($v, $l)",

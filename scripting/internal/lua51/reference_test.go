@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 // prelude gives a program show, which prints values without their addresses,
 // and try, which shows what a call returns or raises.
+// It is all on one line, so that a program's errors keep their line numbers.
 const prelude = `local function text(v) ` +
 	`if v ~= v then return "nan" end ` +
 	`if type(v) == "string" then return (("%q"):format(v):gsub("\n", "n")) end ` +
@@ -19,41 +21,57 @@ const prelude = `local function text(v) ` +
 	`function show(...) local t = {...} for i = 1, select("#", ...) do t[i] = text(t[i]) end print(table.concat(t, " ")) end ` +
 	`function try(f, ...) show(pcall(f, ...)) end `
 
-// compare runs a program here and in the real Lua 5.1, and expects the same lines from both.
-func compare(t *testing.T, program string) {
+// compareWithLua51 runs a program in the sandbox and in the real Lua 5.1, and
+// expects the same lines from both.
+func compareWithLua51(t *testing.T, program string) {
 	t.Helper()
-	reference, err := exec.LookPath("lua5.1")
+	want := runInLua51(t, prelude+program)
+	got := runInSandbox(t, prelude+program)
+	if len(want) == 0 {
+		t.Fatal("the program prints nothing")
+	}
+	if len(got) != len(want) {
+		t.Errorf("got %d lines, want %d", len(got), len(want))
+	}
+	const maxReported = 10
+	reported := 0
+	for i := range min(len(want), len(got)) {
+		if got[i] != want[i] && reported < maxReported {
+			t.Errorf("output line %d:\n got %q\nwant %q", i+1, got[i], want[i])
+			reported++
+		}
+	}
+}
+
+func runInLua51(t *testing.T, program string) (lines []string) {
+	t.Helper()
+	binary, err := exec.LookPath("lua5.1")
 	if err != nil {
 		t.Skip("lua5.1 is not installed")
 	}
-	cmd := exec.CommandContext(t.Context(), reference, "-")
-	cmd.Stdin = strings.NewReader(prelude + program)
-	want, err := cmd.CombinedOutput()
+	cmd := exec.CommandContext(t.Context(), binary, "-")
+	cmd.Stdin = strings.NewReader(program)
+	output, err := cmd.CombinedOutput()
 	if err != nil {
-		t.Fatalf("lua5.1: %v\n%s", err, want[max(0, len(want)-500):])
+		const tailBytes = 500
+		t.Fatalf("lua5.1: %v\n%s", err, output[max(0, len(output)-tailBytes):])
 	}
-	var got strings.Builder
-	s := lua51.New(lua51.Options{Print: func(line string) { got.WriteString(line + "\n") }})
-	fn, err := s.Load("stdin", prelude+program)
-	if err == nil {
-		err = s.Run(t.Context(), fn, 0)
+	return slices.Collect(strings.Lines(string(output)))
+}
+
+func runInSandbox(t *testing.T, program string) (lines []string) {
+	t.Helper()
+	var output strings.Builder
+	s := lua51.New(lua51.Options{Print: func(line string) { output.WriteString(line + "\n") }})
+	fn, err := s.Load("stdin", program) // That is lua5.1's name for it in errors.
+	if err != nil {
+		t.Fatal(err)
 	}
+	err = s.Run(t.Context(), fn, 0)
 	if err != nil {
 		t.Error(err)
 	}
-	wantLines, gotLines := strings.Split(string(want), "\n"), strings.Split(got.String(), "\n")
-	wrong := 0
-	for i := range min(len(wantLines), len(gotLines)) {
-		if gotLines[i] != wantLines[i] {
-			t.Errorf("output line %d:\n got %s\nwant %s", i+1, gotLines[i], wantLines[i])
-			if wrong++; wrong == 10 {
-				break
-			}
-		}
-	}
-	if len(gotLines) != len(wantLines) || len(wantLines) == 1 {
-		t.Errorf("got %d lines, want %d", len(gotLines), len(wantLines))
-	}
+	return slices.Collect(strings.Lines(output.String()))
 }
 
 func TestAnswersOfLua51(t *testing.T) {
@@ -68,7 +86,7 @@ func TestAnswersOfLua51(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			compare(t, string(program))
+			compareWithLua51(t, string(program))
 		})
 	}
 }

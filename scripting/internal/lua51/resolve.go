@@ -1,76 +1,62 @@
 package lua51
 
-import "github.com/yuin/gopher-lua/ast"
+import (
+	"fmt"
+
+	"github.com/yuin/gopher-lua/ast"
+)
 
 // A Use is an expression, with what its surroundings say about it.
 type Use struct {
-	Node     ast.Expr
+	Node ast.Expr
+
+	// Assigned is set if Node is the target of an assignment.
 	Assigned bool
-	Within   *ast.FunctionExpr // the innermost function around it, among the statements resolved
-	// Free is set for a name that the statements do not declare. Otherwise Owner
-	// is the function among them that declares it, if one does.
-	Free  bool
+
+	// Within is the innermost function around Node, among the statements that are
+	// resolved. It is nil at their top level.
+	Within *ast.FunctionExpr
+
+	// Free is set if Node is a name that the statements do not declare.
+	Free bool
+
+	// Owner is the function that declares Node, if that is a name. It is nil for
+	// a free name, and for one that the top level of the statements declares.
 	Owner *ast.FunctionExpr
 }
 
 // Resolve visits every expression of some statements, each before its parts.
 func Resolve(stmts []ast.Stmt, visit func(Use)) {
 	r := resolver{visit: visit}
-	r.block(nil, stmts, nil)
+	r.block(stmts)
 }
 
-// IsLocalFunction tells "local function f", whose body can see f, from "local f = function".
+// IsLocalFunction tells "local function f", whose body can see f, from
+// "local f = function". The parser makes the same node of both, but gives a last
+// line only to the first.
 func IsLocalFunction(s *ast.LocalAssignStmt) bool { return s.LastLine() != 0 }
-
-// scopes are the locals in scope during a walk of a tree. F stands for a function.
-type scopes[F any] struct {
-	fn       F              // that the walk is in
-	owners   map[string][]F // of each name's declarations, innermost last
-	declared []string       // in order
-}
-
-func (s *scopes[F]) declare(names ...string) {
-	if s.owners == nil {
-		s.owners = map[string][]F{}
-	}
-	for _, name := range names {
-		s.owners[name] = append(s.owners[name], s.fn)
-	}
-	s.declared = append(s.declared, names...)
-}
-
-// forget ends the scope of all but the first n locals.
-func (s *scopes[F]) forget(n int) {
-	for _, name := range s.declared[n:] {
-		s.owners[name] = s.owners[name][:len(s.owners[name])-1]
-	}
-	s.declared = s.declared[:n]
-}
-
-// owner returns the function whose local a name is.
-func (s *scopes[F]) owner(name string) (fn F, isLocal bool) {
-	if owners := s.owners[name]; len(owners) > 0 {
-		return owners[len(owners)-1], true
-	}
-	return fn, false
-}
 
 type resolver struct {
 	scopes[*ast.FunctionExpr]
 	visit func(Use)
 }
 
-func (r *resolver) block(names []string, stmts []ast.Stmt, until ast.Expr) {
-	defer r.forget(len(r.declared))
-	r.declare(names...)
-	for _, s := range stmts {
-		r.statement(s)
-	}
-	r.read(until)
+// block resolves statements in a scope of their own, which starts with locals.
+func (r *resolver) block(stmts []ast.Stmt, locals ...string) {
+	mark := r.openScope()
+	r.declare(locals...)
+	r.stmts(stmts)
+	r.closeScope(mark)
 }
 
-func (r *resolver) statement(s ast.Stmt) {
-	switch s := s.(type) {
+func (r *resolver) stmts(stmts []ast.Stmt) {
+	for _, stmt := range stmts {
+		r.stmt(stmt)
+	}
+}
+
+func (r *resolver) stmt(stmt ast.Stmt) {
+	switch s := stmt.(type) {
 	case *ast.LocalAssignStmt:
 		if IsLocalFunction(s) {
 			r.declare(s.Names...)
@@ -78,61 +64,73 @@ func (r *resolver) statement(s ast.Stmt) {
 		r.read(s.Exprs...)
 		r.declare(s.Names...)
 	case *ast.AssignStmt:
-		for _, target := range s.Lhs {
-			r.expr(target, true)
-		}
+		r.assign(s.Lhs...)
 		r.read(s.Rhs...)
 	case *ast.FuncDefStmt:
-		r.expr(s.Name.Func, true)
+		r.assign(s.Name.Func)
 		r.read(s.Name.Receiver, s.Func)
 	case *ast.FuncCallStmt:
 		r.read(s.Expr)
 	case *ast.ReturnStmt:
 		r.read(s.Exprs...)
 	case *ast.DoBlockStmt:
-		r.block(nil, s.Stmts, nil)
+		r.block(s.Stmts)
 	case *ast.IfStmt:
 		r.read(s.Condition)
-		r.block(nil, s.Then, nil)
-		r.block(nil, s.Else, nil)
+		r.block(s.Then)
+		r.block(s.Else)
 	case *ast.WhileStmt:
 		r.read(s.Condition)
-		r.block(nil, s.Stmts, nil)
+		r.block(s.Stmts)
 	case *ast.RepeatStmt:
-		r.block(nil, s.Stmts, s.Condition)
+		// The condition can see the body's locals.
+		mark := r.openScope()
+		r.stmts(s.Stmts)
+		r.read(s.Condition)
+		r.closeScope(mark)
 	case *ast.NumberForStmt:
 		r.read(s.Init, s.Limit, s.Step)
-		r.block([]string{s.Name}, s.Stmts, nil)
+		r.block(s.Stmts, s.Name)
 	case *ast.GenericForStmt:
 		r.read(s.Exprs...)
-		r.block(s.Names, s.Stmts, nil)
+		r.block(s.Stmts, s.Names...)
+	case *ast.BreakStmt:
+	default:
+		panic(fmt.Sprintf("lua51: unknown statement %T", stmt))
 	}
 }
 
 func (r *resolver) read(exprs ...ast.Expr) {
-	for _, e := range exprs {
-		r.expr(e, false)
+	for _, expr := range exprs {
+		r.expr(Use{Node: expr})
 	}
 }
 
-func (r *resolver) expr(root ast.Expr, assigned bool) {
-	if root == nil {
+func (r *resolver) assign(targets ...ast.Expr) {
+	for _, target := range targets {
+		r.expr(Use{Node: target, Assigned: true})
+	}
+}
+
+// expr completes a use and visits it, and then its parts, which are only read.
+func (r *resolver) expr(use Use) {
+	if use.Node == nil { // An optional part is absent.
 		return
 	}
-	Inspect(root, func(node ast.PositionHolder) bool {
-		e := node.(ast.Expr) // statements lie only in functions, which Inspect is kept out of
-		use := Use{Node: e, Assigned: assigned && e == root, Within: r.fn}
-		if name, ok := e.(*ast.IdentExpr); ok {
-			owner, isLocal := r.owner(name.Value)
-			use.Owner, use.Free = owner, !isLocal
-		}
-		r.visit(use)
-		fn, isFunc := e.(*ast.FunctionExpr)
-		if isFunc {
-			r.fn = fn
-			r.block(fn.ParList.Names, fn.Stmts, nil)
-			r.fn = use.Within
-		}
-		return !isFunc
-	})
+	use.Within = r.function
+	if name, ok := use.Node.(*ast.IdentExpr); ok {
+		owner, declared := r.owner(name.Value)
+		use.Owner = owner
+		use.Free = !declared
+	}
+	r.visit(use)
+
+	if fn, ok := use.Node.(*ast.FunctionExpr); ok {
+		r.function = fn
+		r.block(fn.Stmts, fn.ParList.Names...)
+		r.function = use.Within
+		return
+	}
+	// Only a function has statements among its children.
+	forEachChild(use.Node, func(child ast.PositionHolder, _ bool) { r.read(child.(ast.Expr)) })
 }

@@ -4,89 +4,106 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// sorter is a quicksort with Lua 5.1's choice of pivots, because that decides
-// the order in which equal items end up.
+// sorter is table.sort: a quicksort whose pivot is the median of the first, middle
+// and last items. The sort is not stable, and the order in which equal items end
+// up depends on every comparison and swap. So these are made in Lua 5.1's order,
+// which Go's own sort would not keep.
 type sorter struct {
-	state    *State
-	l        *lua.LState
-	t        *lua.LTable
-	before   *lua.LFunction // nil for <
-	compared int
+	state       *State
+	l           *lua.LState
+	table       *lua.LTable
+	comparator  *lua.LFunction // nil for the operator <
+	comparisons int
 }
 
 func (s *State) tableSort(l *lua.LState) int {
-	t := tableArg(l, 1)
-	q := sorter{state: s, l: l, t: t, before: optional(l, 2, typedArg[*lua.LFunction], nil)}
-	q.sort(1, length(t))
+	table := tableArg(l, 1)
+	comparator := optional(l, 2, typedArg[*lua.LFunction], nil)
+	quicksort := sorter{state: s, l: l, table: table, comparator: comparator}
+	quicksort.sort(1, tableLength(table))
 	return 0
 }
 
-func (q *sorter) less(a, b lua.LValue) bool {
-	if q.compared++; q.compared%pollEvery == 0 {
-		q.state.poll()
+func (s *sorter) item(i int) lua.LValue { return listItem(s.table, i) }
+
+func (s *sorter) less(a, b lua.LValue) bool {
+	s.comparisons++
+	if s.comparisons%stepsPerCancelCheck == 0 {
+		s.state.checkCancelled()
 	}
-	if q.before == nil {
-		return q.l.LessThan(a, b)
+	if s.comparator == nil {
+		return s.l.LessThan(a, b)
 	}
-	return lua.LVAsBool(invoke(q.l, q.before, a, b))
+	return lua.LVAsBool(invoke(s.l, s.comparator, a, b))
 }
 
-func (q *sorter) swap(i, j int) {
-	a, b := item(q.t, i), item(q.t, j)
-	q.t.RawSetInt(i, b)
-	q.t.RawSetInt(j, a)
+func (s *sorter) swap(i, j int) {
+	a, b := s.item(i), s.item(j)
+	s.table.RawSetInt(i, b)
+	s.table.RawSetInt(j, a)
 }
 
-// order swaps items i and j if they are out of order, and reports whether it did.
-func (q *sorter) order(i, j int) bool {
-	wrong := q.less(item(q.t, j), item(q.t, i))
-	if wrong {
-		q.swap(i, j)
+// sortPair puts items i and j in order.
+func (s *sorter) sortPair(i, j int) (swapped bool) {
+	if !s.less(s.item(j), s.item(i)) {
+		return false
 	}
-	return wrong
+	s.swap(i, j)
+	return true
 }
 
-// sort recurs on the smaller part only, which bounds its depth.
-func (q *sorter) sort(lo, hi int) {
+// sort sorts the items from lo to hi, both included.
+func (s *sorter) sort(lo, hi int) {
 	for lo < hi {
-		q.order(lo, hi)
-		middle := (lo + hi) / 2
-		if hi-lo > 1 && !q.order(lo, middle) {
-			q.order(middle, hi)
-		}
-		if hi-lo <= 2 {
+		count := hi - lo + 1
+		s.sortPair(lo, hi)
+		if count == 2 {
 			return
 		}
-		if p := q.partition(lo, middle, hi); p-lo < hi-p {
-			q.sort(lo, p-1)
-			lo = p + 1
+		middle := (lo + hi) / 2
+		swapped := s.sortPair(lo, middle)
+		if !swapped {
+			s.sortPair(middle, hi)
+		}
+		if count == 3 {
+			return
+		}
+		// Recurring only on the smaller part bounds the depth.
+		pivotIndex := s.partition(lo, middle, hi)
+		if pivotIndex-lo < hi-pivotIndex {
+			s.sort(lo, pivotIndex-1)
+			lo = pivotIndex + 1
 		} else {
-			q.sort(p+1, hi)
-			hi = p - 1
+			s.sort(pivotIndex+1, hi)
+			hi = pivotIndex - 1
 		}
 	}
 }
 
-// partition splits lo..hi around the item at middle, and returns its new place.
-func (q *sorter) partition(lo, middle, hi int) int {
-	pivot := item(q.t, middle)
-	q.swap(middle, hi-1)
-	for i, j := lo, hi-1; ; q.swap(i, j) {
-		for i++; q.less(item(q.t, i), pivot); i++ {
-			q.within(i <= hi)
+// partition splits lo..hi around the item at middle, and returns its new index.
+//
+// The items at lo and hi are already on the right sides, so they stop both scans.
+// A scan that passes them shows that the comparator contradicts itself.
+func (s *sorter) partition(lo, middle, hi int) int {
+	const invalidOrder = "invalid order function for sorting"
+	pivot := s.item(middle)
+	s.swap(middle, hi-1)
+	up, down := lo, hi-1
+	for {
+		for up++; s.less(s.item(up), pivot); up++ {
+			if up > hi {
+				fail(s.l, invalidOrder)
+			}
 		}
-		for j--; q.less(pivot, item(q.t, j)); j-- {
-			q.within(j >= lo)
+		for down--; s.less(pivot, s.item(down)); down-- {
+			if down < lo {
+				fail(s.l, invalidOrder)
+			}
 		}
-		if j < i {
-			q.swap(hi-1, i)
-			return i
+		if down < up {
+			s.swap(hi-1, up)
+			return up
 		}
-	}
-}
-
-func (q *sorter) within(ok bool) {
-	if !ok {
-		fail(q.l, "invalid order function for sorting")
+		s.swap(up, down)
 	}
 }

@@ -1,11 +1,3 @@
-// Package lua51 makes gopher-lua a sandbox that gives the answers of Lua 5.1.
-//
-// It keeps the library's parser, compiler and interpreter, and works around
-// their faults in three ways. The syntax tree is rewritten into forms that the
-// compiler gets right (mend*.go, patch.go). Every protected call runs on a
-// thread of its own, which an error abandons rather than unwinds (this file).
-// And the operators and builtins that give other answers, or know no limit,
-// are replaced (the other files).
 package lua51
 
 import (
@@ -24,20 +16,41 @@ const MaxMemory = 1 << 30
 var ErrMemory = errors.New("the script needs more than its memory limit of 1 GiB")
 
 const (
-	maxCalls     = 20000   // calls in progress on one thread
-	maxValues    = 1 << 19 // values on one thread's stack
-	maxProtected = 200     // protected calls and coroutines inside one another
+	// maxCalls is how many calls may be in progress on one thread, as in Lua 5.1.
+	maxCalls = 20000
+
+	// maxProtectedCalls is how many protected calls and coroutines may be inside
+	// one another. Each takes Go stack, and Lua 5.1 has the same limit on C calls.
+	maxProtectedCalls = 200
+
+	// A thread's value stack starts small, because every coroutine has one. It
+	// grows in large steps, because each step copies it. The maximum gives each of
+	// maxCalls calls 26 values.
+	initialStackValues = 128
+	stackGrowthValues  = 8192
+	maxStackValues     = 1 << 19
+
+	// stepsPerCancelCheck is how many cheap steps a builtin takes between looks at
+	// its context: enough to hide the cost of looking, and too few to be noticed.
+	stepsPerCancelCheck = 1 << 12
 )
 
-// A store to t[n] fills the table's array up to n, for any n under this bound,
-// and cannot be interrupted. At the library's own bound, one store could take
-// more than MaxMemory.
-func init() { lua.MaxArrayIndex = 1 << 24 }
+func init() {
+	// Trap: a store to t[n] fills the table's array up to n, for any n under this
+	// bound, and a context cannot stop it. At gopher-lua's own bound of 2^26, one
+	// store could take more than MaxMemory.
+	//
+	//	t[6e7] = 1
+	lua.MaxArrayIndex = 1 << 24
+}
 
 // Options configure a [State].
 type Options struct {
-	Seed  uint64            // of math.random
-	Print func(line string) // receives each line of print; nil drops them
+	// Seed seeds math.random.
+	Seed uint64
+
+	// Print receives each line of print. If it is nil, the lines are dropped.
+	Print func(line string)
 
 	// Rewrite, if not nil, sees each call in the text that is compiled, and
 	// returns it or the call to compile in its place. It must not change the
@@ -45,7 +58,8 @@ type Options struct {
 	Rewrite func(call *ast.FuncCallExpr) *ast.FuncCallExpr
 }
 
-// State is a sandbox. It is for one goroutine at a time.
+// State is a sandbox. Like gopher-lua's states and tables, it is for one
+// goroutine at a time.
 //
 // Lua code never runs on the embedded thread, which only makes values and
 // holds the results of [State.Run]: a Go function that Lua calls must use the
@@ -55,13 +69,18 @@ type State struct {
 
 	opts      Options
 	random    *rand.Rand
-	file      string          // of the last Load
-	tree      []ast.Stmt      // likewise
-	ctx       context.Context // of the Run in progress
-	idle      []*lua.LState   // threads whose last call returned
-	protected int
-	running   *coroutine // nil outside any
-	ops       operators
+	operators operators
+
+	// These describe the last Load.
+	file string
+	tree []ast.Stmt
+
+	// These describe the Run in progress.
+	ctx            context.Context
+	protectedCalls int        // how many are inside one another
+	running        *coroutine // nil outside any coroutine
+
+	idleThreads []*lua.LState // threads whose last call returned, for reuse
 }
 
 // New returns a sandbox with Lua's base, string, table, math and coroutine
@@ -69,12 +88,15 @@ type State struct {
 func New(opts Options) *State {
 	s := &State{opts: opts, random: newRandom(opts.Seed), ctx: context.Background()}
 	s.LState = lua.NewState(lua.Options{
+		// Trap: gopher-lua's base library reaches the file system.
+		//
+		//	dofile("other.lua")
 		SkipOpenLibs:        true,
 		CallStackSize:       maxCalls,
 		MinimizeStackMemory: true,
-		RegistrySize:        128,
-		RegistryGrowStep:    8192,
-		RegistryMaxSize:     maxValues,
+		RegistrySize:        initialStackValues,
+		RegistryGrowStep:    stackGrowthValues,
+		RegistryMaxSize:     maxStackValues,
 	})
 	s.openLibraries()
 	return s
@@ -84,79 +106,96 @@ func New(opts Options) *State {
 // When ctx ends the call stops, whatever the script does to catch errors.
 // Any error is an [*Error].
 func (s *State) Run(ctx context.Context, fn *lua.LFunction, results int, args ...lua.LValue) error {
-	outer := s.ctx
+	outerCtx := s.ctx
 	s.ctx = ctx
-	th := s.acquire()
-	th.Push(fn)
-	for _, arg := range args {
-		th.Push(arg)
-	}
-	fault := s.call(th, results)
-	s.ctx = outer
+	thread := s.acquireThread()
+	thread.Push(fn)
+	push(thread, args...)
+	fault := s.protectedCall(thread, results)
+	s.ctx = outerCtx
 	if fault != nil {
-		return s.report(th, fault)
+		return s.uncaughtError(thread, fault)
 	}
-	s.release(th, s.LState)
+	s.releaseThread(thread, s.LState)
 	return nil
 }
 
-// acquire returns an empty thread that stops when the Run in progress does.
-func (s *State) acquire() *lua.LState {
-	var th *lua.LState
-	if last := len(s.idle) - 1; last >= 0 {
-		th, s.idle = s.idle[last], s.idle[:last]
+// acquireThread returns an empty thread that stops when the Run in progress does.
+func (s *State) acquireThread() *lua.LState {
+	var thread *lua.LState
+	if last := len(s.idleThreads) - 1; last >= 0 {
+		thread = s.idleThreads[last]
+		s.idleThreads = s.idleThreads[:last]
 	} else {
-		th, _ = s.NewThread() // s has no context, so there is nothing to cancel
-		th.Panic = reword
+		thread, _ = s.NewThread() // s has no context, so the cancel function is nil.
+		thread.Panic = raiseReworded
 	}
-	th.SetContext(s.ctx)
-	return th
+	thread.SetContext(s.ctx)
+	return thread
 }
 
-// release hands th's results to another thread, and keeps th for the next call.
-func (s *State) release(th, to *lua.LState) {
-	if n := th.GetTop(); n > 0 {
-		th.XMoveTo(to, n)
+// releaseThread moves a thread's results to its caller, and keeps it for reuse.
+func (s *State) releaseThread(thread, caller *lua.LState) {
+	if n := thread.GetTop(); n > 0 {
+		thread.XMoveTo(caller, n)
 	}
-	s.idle = append(s.idle, th)
+	s.idleThreads = append(s.idleThreads, thread)
 }
 
-// call calls the function at the bottom of th's stack with the values above it.
+// protectedCall calls the function at the bottom of thread's stack with the
+// values above it. After a fault the thread must never be used again.
 //
-// After a fault th is never used again, so the variables that closures
-// captured on it stay as they were. The library's PCall would detach every
-// captured variable of the callers too, or leave those of the callees dangling.
-func (s *State) call(th *lua.LState, results int) (fault *lua.ApiError) {
-	defer s.catch(th, &fault)
-	s.enter()
-	th.Call(th.GetTop()-1, results)
+// Trap: when gopher-lua's PCall catches an error, it detaches the callers'
+// upvalues from their variables, or leaves those of the callees dangling.
+//
+//	local n = 0 local function get() return n end pcall(error) n = 5 return get()  --> 0
+//	local f xpcall(function() local v = 7 f = function() return v end error() end, type) return f()  --> not 7
+//
+// So every protected call has a thread of its own, which an error abandons
+// rather than unwinds. The variables that closures captured stay as they were.
+func (s *State) protectedCall(thread *lua.LState, results int) (fault *lua.ApiError) {
+	defer s.leaveProtected(thread, &fault)
+	s.enterProtected()
+	thread.Call(thread.GetTop()-1, results)
 	return nil
 }
 
-// enter counts a protected call, which must have deferred catch.
-func (s *State) enter() {
-	if s.protected++; s.protected > maxProtected {
+// enterProtected counts a protected call, which must have deferred leaveProtected.
+func (s *State) enterProtected() {
+	s.protectedCalls++
+	if s.protectedCalls > maxProtectedCalls {
 		throw(lua.LString("C stack overflow"))
 	}
 }
 
-// catch ends a protected call on th, and turns its panic, if any, into a fault.
-func (s *State) catch(th *lua.LState, fault **lua.ApiError) {
-	s.protected--
-	if r := recover(); r != nil {
-		*fault = s.faultOf(th, r)
+// leaveProtected ends a protected call, and turns its panic, if any, into a fault.
+func (s *State) leaveProtected(thread *lua.LState, fault **lua.ApiError) {
+	s.protectedCalls--
+	recovered := recover()
+	if recovered != nil {
+		*fault = s.faultOf(thread, recovered)
 	}
 }
 
-// poll stops a long builtin when the Run in progress is cancelled.
-func (s *State) poll() {
+// checkCancelled stops the script if the Run in progress has been cancelled.
+//
+// Trap: the interpreter looks at its context only between instructions, so a
+// builtin that can run for long has to look for itself.
+//
+//	("a"):rep(50):find(("a*"):rep(50) .. "b")
+func (s *State) checkCancelled() {
 	if s.ctx.Err() != nil {
 		Abort(context.Cause(s.ctx))
 	}
 }
 
-// reserve stops the script rather than let it make a value of that many bytes.
-func reserve(bytes int) {
+// checkSize stops the script rather than let it make a value of that many bytes.
+//
+// Trap: nothing can interrupt one huge allocation, and gopher-lua's own memory
+// limit, SetMx, calls os.Exit.
+//
+//	("x"):rep(2^40)
+func checkSize(bytes int) {
 	if bytes >= MaxMemory {
 		Abort(ErrMemory)
 	}

@@ -81,6 +81,29 @@ func TestUncaughtErrors(t *testing.T) {
 	}
 }
 
+func TestMisuse(t *testing.T) {
+	for text, want := range map[string]lua51.Misuse{
+		"missing()":                     {Action: "call", Type: "nil", Kind: "global", Name: "missing"},
+		"local n = 1 return n.x":        {Action: "index", Type: "number", Kind: "local", Name: "n"},
+		"return math.tau + 1":           {Action: "perform arithmetic on", Type: "nil", Kind: "field", Name: "tau"},
+		"return (1 == 1).x":             {Action: "index", Type: "boolean"},
+		"io.write()":                    {},
+		"return 1 < {}":                 {},
+		"error('attempt to be clever')": {},
+	} {
+		s := sandbox()
+		err := s.Run(t.Context(), load(t, s, text), 0)
+		placed, ok := errors.AsType[*lua51.Error](err)
+		if !ok {
+			t.Fatalf("%s: got %v", text, err)
+		}
+		got, isMisuse := placed.Misuse()
+		if got != want || isMisuse != (want != lua51.Misuse{}) {
+			t.Errorf("%s: got %+v, %v, want %+v", text, got, isMisuse, want)
+		}
+	}
+}
+
 func TestCancellation(t *testing.T) {
 	const spin = "function() while true do stop() end end"
 	for _, text := range []string{
@@ -99,14 +122,16 @@ func TestCancellation(t *testing.T) {
 		s := sandbox()
 		// stop cancels the run, and then calls its arguments before the interpreter can notice.
 		s.Register("stop", func(l *lua.LState) int {
-			if cancel(cause); l.GetTop() > 0 {
+			cancel(cause)
+			if l.GetTop() > 0 {
 				l.Call(l.GetTop()-1, 0)
 			}
 			return 0
 		})
 		value(t, s, "earlier = coroutine.wrap("+spin+")")
 		err := s.Run(ctx, load(t, s, "\n"+text), 0)
-		if placed := (*lua51.Error)(nil); !errors.Is(err, cause) || !errors.As(err, &placed) || placed.Line == 0 {
+		placed, ok := errors.AsType[*lua51.Error](err)
+		if !ok || placed.Line == 0 || !errors.Is(err, cause) {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}
@@ -125,7 +150,8 @@ func TestMemoryLimit(t *testing.T) {
 		s := lua51.New(lua51.Options{Print: func(string) {}})
 		fn := load(t, s, "local big, many = ('x'):rep(8e6), {} for i = 1, 200 do many[i] = big end\n"+
 			"pcall(coroutine.resume, coroutine.create(function() return "+text+" end))")
-		if err := s.Run(t.Context(), fn, 0); !errors.Is(err, lua51.ErrMemory) || !strings.HasPrefix(err.Error(), "t.lua:2: ") {
+		err := s.Run(t.Context(), fn, 0)
+		if !errors.Is(err, lua51.ErrMemory) || !strings.HasPrefix(err.Error(), "t.lua:2: ") {
 			t.Errorf("%.40s: got %v", text, err)
 		}
 	}
@@ -180,6 +206,7 @@ func TestRewrite(t *testing.T) {
 	}
 }
 
+// record is a lua51.Record.
 type record map[string]float64
 
 func (r record) Number(field string) (float64, bool) {
@@ -197,53 +224,5 @@ func TestRecord(t *testing.T) {
 	// This record disagrees with its __index, to show which of them was asked.
 	if want := "-1_1e+15 A_OTHER 3_3 xy"; got.String() != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-// BenchmarkTallyHook is the end_of_cycle hook that a stress run calls a million times a second.
-func BenchmarkTallyHook(b *testing.B) {
-	s, counted := sandbox(), 0
-	state := &lua.LUserData{Value: record{"a": 1, "b": 20, "c": 300}, Metatable: lua.LNil}
-	s.SetGlobal("lab", s.SetFuncs(s.NewTable(), map[string]lua.LGFunction{
-		"count": func(l *lua.LState) int { counted += len(l.CheckString(1)); return 0 },
-	}))
-	hook, _ := value(b, s, `return function(s) lab.count(s.a .. "_" .. s.b .. "_" .. s.c) end`).(*lua.LFunction)
-	ctx := b.Context()
-	b.ReportAllocs()
-	for b.Loop() {
-		if err := s.Run(ctx, hook, 0, state); err != nil {
-			b.Fatal(err)
-		}
-	}
-}
-
-func BenchmarkNew(b *testing.B) {
-	for b.Loop() {
-		sandbox()
-	}
-}
-
-func BenchmarkStatements(b *testing.B) {
-	for _, c := range []struct{ name, setup, body string }{
-		{"arithmetic", "local x = 1", "x = (x * 48271 + i) % 2147483647"},
-		{"power", "", "local x = 2 ^ (i % 50)"},
-		{"logarithm", "", "math.log(i)"},
-		{"stack", "local t = {} for i = 1, 1e5 do t[i] = i end", "if #t > 0 then t[#t] = nil else t[1] = i end"},
-		{"refill", "local t = {}", "t[#t + 1] = i if #t == 1e5 then for k in pairs(t) do t[k] = nil end end"},
-		{"format", "", "string.format('%d_%s', i, 'x')"},
-		{"match", "", "string.match('key = value', '(%w+)%s*=%s*(%w+)')"},
-		{"pcall", "", "pcall(type, i)"},
-		{"error", "", "pcall(error, 'x')"},
-		{"yield", "local f = coroutine.wrap(function() while true do coroutine.yield() end end)", "f()"},
-		{"coroutine", "local function f() end", "coroutine.wrap(f)()"},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			s := sandbox()
-			fn := load(b, s, c.setup+" for i = 1, ... do "+c.body+" end")
-			b.ReportAllocs()
-			if err := s.Run(b.Context(), fn, 0, lua.LNumber(b.N)); err != nil {
-				b.Fatal(err)
-			}
-		})
 	}
 }

@@ -7,57 +7,63 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-func (s *State) stringLibrary() builtins {
-	return builtins{
-		"sub": stringSub, "byte": stringByte, "char": stringChar, "rep": stringRep, "reverse": stringReverse,
-		"upper": shiftCase('a', 'A'), "lower": shiftCase('A', 'a'), "format": stringFormat,
-		"find": s.stringFind, "match": s.stringMatch, "gmatch": s.stringGMatch, "gsub": s.stringGSub,
-		"len": func(l *lua.LState) int { return push(l, integer(len(stringArg(l, 1)))) },
-	}
+// openString opens the string library, and returns the metatable of strings.
+func (s *State) openString() (meta *lua.LTable) {
+	library := s.openLibrary("string", builtins{
+		"byte":    stringByte,
+		"char":    stringChar,
+		"find":    s.stringFind,
+		"format":  stringFormat,
+		"gmatch":  s.stringGMatch,
+		"gsub":    s.stringGSub,
+		"len":     stringLen,
+		"lower":   stringLower,
+		"match":   s.stringMatch,
+		"rep":     stringRep,
+		"reverse": stringReverse,
+		"sub":     stringSub,
+		"upper":   stringUpper,
+	})
+	// In Lua 5.1 the old name is the very same function.
+	library.RawSetString("gfind", library.RawGetString("gmatch"))
+
+	meta = s.CreateTable(0, len(arithmeticOperators)+2) // and __index and __unm
+	meta.RawSetString("__index", library)
+	s.SetMetatable(lua.LString(""), meta)
+	return meta
 }
 
-// shiftCase changes ASCII letters only, since a Lua string is bytes.
-func shiftCase(from, to byte) lua.LGFunction {
-	return func(l *lua.LState) int {
-		text := []byte(stringArg(l, 1))
-		for i, c := range text {
-			if c-from < 26 {
-				text[i] = c - from + to
-			}
-		}
-		return push(l, lua.LString(text))
+func stringLen(l *lua.LState) int { return push(l, integer(len(stringArg(l, 1)))) }
+
+func stringLower(l *lua.LState) int {
+	text := []byte(stringArg(l, 1))
+	for i, c := range text {
+		text[i] = toLower(c)
 	}
+	return push(l, lua.LString(text))
 }
 
-// join joins n parts. It asks for each twice: first to learn the size.
-func join(n int, separator string, part func(i int) string) lua.LString {
-	size := 0
-	for i := range n {
-		size += len(part(i)) + len(separator)
-		reserve(size)
+func stringUpper(l *lua.LState) int {
+	text := []byte(stringArg(l, 1))
+	for i, c := range text {
+		text[i] = toUpper(c)
 	}
-	var text strings.Builder
-	text.Grow(size)
-	for i := range n {
-		if i > 0 {
-			text.WriteString(separator)
-		}
-		text.WriteString(part(i))
-	}
-	return lua.LString(text.String())
+	return push(l, lua.LString(text))
 }
 
-// fromStart turns a position that may count from the end into one that counts from 1.
-func fromStart(position int, text string) int {
+// absolutePosition turns a position that may be negative, and so count from the
+// end of text, into one that counts from 1.
+func absolutePosition(text string, position int) int {
 	if position < 0 {
 		return max(position+len(text)+1, 0)
 	}
 	return position
 }
 
-// substring is text from first to last, as far as they lie in it.
+// substring returns text from position first to last, as far as they lie in it.
 func substring(text string, first, last int) string {
-	first, last = max(fromStart(first, text), 1), min(fromStart(last, text), len(text))
+	first = max(absolutePosition(text, first), 1)
+	last = min(absolutePosition(text, last), len(text))
 	if first > last {
 		return ""
 	}
@@ -65,19 +71,24 @@ func substring(text string, first, last int) string {
 }
 
 func stringSub(l *lua.LState) int {
-	return push(l, lua.LString(substring(stringArg(l, 1), intArg(l, 2), optional(l, 3, intArg, -1))))
+	text := stringArg(l, 1)
+	first := intArg(l, 2)
+	last := optional(l, 3, intArg, -1)
+	return push(l, lua.LString(substring(text, first, last)))
 }
 
 func stringByte(l *lua.LState) int {
-	text, first := stringArg(l, 1), optional(l, 2, intArg, 1)
-	text = substring(text, first, optional(l, 3, intArg, first))
-	if len(text)+l.GetTop() > maxResults {
+	text := stringArg(l, 1)
+	first := optional(l, 2, intArg, 1)
+	last := optional(l, 3, intArg, first)
+	bytes := substring(text, first, last)
+	if l.GetTop()+len(bytes) > maxBuiltinValues {
 		fail(l, "stack overflow (string slice too long)")
 	}
-	for i := range len(text) {
-		l.Push(integer(int(text[i])))
+	for i := range len(bytes) {
+		l.Push(integer(int(bytes[i])))
 	}
-	return len(text)
+	return len(bytes)
 }
 
 func stringChar(l *lua.LState) int {
@@ -94,11 +105,12 @@ func stringChar(l *lua.LState) int {
 
 func stringRep(l *lua.LState) int {
 	text := stringArg(l, 1)
+	// Capping the count keeps the size from overflowing.
 	count := int(min(numberArg(l, 2), MaxMemory))
 	if count <= 0 {
 		return push(l, lua.LString(""))
 	}
-	reserve(len(text) * count)
+	checkSize(len(text) * count)
 	return push(l, lua.LString(strings.Repeat(text, count)))
 }
 
@@ -108,10 +120,33 @@ func stringReverse(l *lua.LState) int {
 	return push(l, lua.LString(text))
 }
 
-// builder makes a string whose size is not known in advance.
-type builder struct{ strings.Builder }
-
-func (b *builder) add(text string) {
-	reserve(2 * (b.Len() + len(text))) // growing needs the old bytes and the new at once
-	b.WriteString(text)
+// join joins n parts. It asks for each twice, so that it can check the size of
+// the result before it allocates any of it.
+func join(n int, separator string, part func(i int) string) lua.LString {
+	size := 0
+	for i := range n {
+		size += len(part(i)) + len(separator)
+		checkSize(size)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	for i := range n {
+		if i > 0 {
+			text.WriteString(separator)
+		}
+		text.WriteString(part(i))
+	}
+	return lua.LString(text.String())
 }
+
+// limitedBuilder makes a string whose size is not known in advance, within the
+// memory limit.
+type limitedBuilder struct{ text strings.Builder }
+
+func (b *limitedBuilder) add(text string) {
+	// Growing needs room for the old bytes and the new at once.
+	checkSize(2 * (b.text.Len() + len(text)))
+	b.text.WriteString(text)
+}
+
+func (b *limitedBuilder) result() lua.LString { return lua.LString(b.text.String()) }

@@ -2,6 +2,7 @@ package lua51
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/yuin/gopher-lua/ast"
 )
@@ -9,101 +10,126 @@ import (
 // Inspect calls visit on a statement or expression and, if it returns true, on
 // everything within it, in the order of the text.
 func Inspect(node ast.PositionHolder, visit func(ast.PositionHolder) bool) {
-	if visit(node) {
-		children(func(child ast.PositionHolder, _ bool) { Inspect(child, visit) }).of(node)
+	if !visit(node) {
+		return
+	}
+	forEachChild(node, func(child ast.PositionHolder, _ bool) { Inspect(child, visit) })
+}
+
+// A childVisitor is called for each child of a node. Nested is set if Lua counts
+// the child as a further level of syntax. It does not count the rest of a chain,
+// such as a + b + c, a.b.c or elseif.
+type childVisitor func(child ast.PositionHolder, nested bool)
+
+// forEachChild visits the children of a statement or expression, in the order of
+// the text.
+func forEachChild(node ast.PositionHolder, visit childVisitor) {
+	if expr, ok := node.(ast.Expr); ok {
+		visit.childrenOfExpr(expr)
+	} else {
+		visit.childrenOfStmt(node)
 	}
 }
 
-// children is called for each child of a node. A child is nested unless it is
-// the earlier part of a chain, such as a + b + c, a.b.c or elseif.
-type children func(child ast.PositionHolder, nested bool)
-
-func (each children) block(stmts []ast.Stmt) {
-	for _, stmt := range stmts {
-		each(stmt, true)
-	}
-}
-
-func (each children) list(exprs ...ast.Expr) {
-	for _, e := range exprs {
-		if e != nil {
-			each(e, true)
-		}
-	}
-}
-
-func (each children) chain(left ast.Expr, rest ...ast.Expr) {
-	each(left, false)
-	each.list(rest...)
-}
-
-func (each children) of(node ast.PositionHolder) {
-	switch n := node.(type) {
-	case ast.Expr:
-		each.ofExpr(n)
+func (visit childVisitor) childrenOfStmt(stmt ast.PositionHolder) {
+	switch s := stmt.(type) {
 	case *ast.AssignStmt:
-		each.list(n.Lhs...)
-		each.list(n.Rhs...)
+		visit.exprs(s.Lhs...)
+		visit.exprs(s.Rhs...)
 	case *ast.LocalAssignStmt:
-		each.list(n.Exprs...)
+		visit.exprs(s.Exprs...)
 	case *ast.FuncCallStmt:
-		each(n.Expr, false)
+		visit(s.Expr, false)
 	case *ast.DoBlockStmt:
-		each.block(n.Stmts)
+		visit.block(s.Stmts)
 	case *ast.WhileStmt:
-		each.list(n.Condition)
-		each.block(n.Stmts)
+		visit.exprs(s.Condition)
+		visit.block(s.Stmts)
 	case *ast.RepeatStmt:
-		each.block(n.Stmts)
-		each.list(n.Condition)
+		visit.block(s.Stmts)
+		visit.exprs(s.Condition)
 	case *ast.IfStmt:
-		each.list(n.Condition)
-		each.block(n.Then)
-		for _, stmt := range n.Else {
-			_, isIf := stmt.(*ast.IfStmt)
-			each(stmt, !isIf || stmt.LastLine() != 0) // an elseif has no end of its own
+		visit.exprs(s.Condition)
+		visit.block(s.Then)
+		for _, inner := range s.Else {
+			visit(inner, !isElseIf(inner))
 		}
 	case *ast.NumberForStmt:
-		each.list(n.Init, n.Limit, n.Step)
-		each.block(n.Stmts)
+		visit.exprs(s.Init, s.Limit, s.Step)
+		visit.block(s.Stmts)
 	case *ast.GenericForStmt:
-		each.list(n.Exprs...)
-		each.block(n.Stmts)
+		visit.exprs(s.Exprs...)
+		visit.block(s.Stmts)
 	case *ast.FuncDefStmt:
-		each.list(n.Name.Func, n.Name.Receiver)
-		each(n.Func, false)
+		visit.exprs(s.Name.Func, s.Name.Receiver)
+		visit(s.Func, false)
 	case *ast.ReturnStmt:
-		each.list(n.Exprs...)
+		visit.exprs(s.Exprs...)
+	case *ast.BreakStmt:
+	default:
+		panic(fmt.Sprintf("lua51: unknown statement %T", stmt))
 	}
 }
 
-func (each children) ofExpr(expr ast.Expr) {
+func (visit childVisitor) childrenOfExpr(expr ast.Expr) {
 	switch e := expr.(type) {
 	case *ast.AttrGetExpr:
-		each.chain(e.Object, e.Key)
+		visit.chain(e.Object, e.Key)
 	case *ast.TableExpr:
-		for _, f := range e.Fields {
-			each.list(f.Key, f.Value)
+		for _, field := range e.Fields {
+			visit.exprs(field.Key, field.Value)
 		}
 	case *ast.FuncCallExpr:
-		each.chain(cmp.Or(e.Func, e.Receiver), e.Args...)
+		visit.chain(cmp.Or(e.Func, e.Receiver), e.Args...)
 	case *ast.LogicalOpExpr:
-		each.chain(e.Lhs, e.Rhs)
+		visit.chain(e.Lhs, e.Rhs)
 	case *ast.RelationalOpExpr:
-		each.chain(e.Lhs, e.Rhs)
+		visit.chain(e.Lhs, e.Rhs)
 	case *ast.StringConcatOpExpr:
-		each.chain(e.Lhs, e.Rhs)
+		visit.chain(e.Lhs, e.Rhs)
 	case *ast.ArithmeticOpExpr:
-		each.chain(e.Lhs, e.Rhs)
+		visit.chain(e.Lhs, e.Rhs)
 	case *ast.UnaryMinusOpExpr:
-		each.list(e.Expr)
+		visit.exprs(e.Expr)
 	case *ast.UnaryNotOpExpr:
-		each.list(e.Expr)
+		visit.exprs(e.Expr)
 	case *ast.UnaryLenOpExpr:
-		each.list(e.Expr)
+		visit.exprs(e.Expr)
 	case *ast.FunctionExpr:
+		// The function itself was counted as the level.
 		for _, stmt := range e.Stmts {
-			each(stmt, false) // the function is the level
+			visit(stmt, false)
+		}
+	case ast.ConstExpr, *ast.IdentExpr, *ast.Comma3Expr, *constantExpr:
+	default:
+		panic(fmt.Sprintf("lua51: unknown expression %T", expr))
+	}
+}
+
+func (visit childVisitor) block(stmts []ast.Stmt) {
+	for _, stmt := range stmts {
+		visit(stmt, true)
+	}
+}
+
+// exprs skips nil, which stands for an optional part that is absent.
+func (visit childVisitor) exprs(exprs ...ast.Expr) {
+	for _, expr := range exprs {
+		if expr != nil {
+			visit(expr, true)
 		}
 	}
+}
+
+// chain visits one link of a chain: all that came before it, then its own operands.
+func (visit childVisitor) chain(before ast.Expr, operands ...ast.Expr) {
+	visit(before, false)
+	visit.exprs(operands...)
+}
+
+// isElseIf tells "elseif" from "else if". The parser makes the same node of both,
+// but gives a last line only to the one that has its own "end".
+func isElseIf(stmt ast.Stmt) bool {
+	_, isIf := stmt.(*ast.IfStmt)
+	return isIf && stmt.LastLine() == 0
 }
