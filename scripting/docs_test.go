@@ -20,7 +20,7 @@ func TestEveryNameIsDocumented(t *testing.T) {
 	if _, err := lua51.Parse("lab.d.lua", annotations); err != nil {
 		t.Error(err)
 	}
-	functions := new(script).functions()
+	functions := new(script).labFunctions()
 	for name := range functions {
 		if !strings.Contains(annotations, "\nfunction lab."+name+"(") || !strings.Contains(manual, "`lab."+name+"(") {
 			t.Errorf("lab.%s is missing from the annotations or the manual", name)

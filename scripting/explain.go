@@ -3,15 +3,18 @@ package scripting
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 	"github.com/contentionlab/contentionlab/scripting/internal/model"
+	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 	"github.com/contentionlab/contentionlab/scripting/litmus"
 )
 
@@ -31,26 +34,40 @@ func (w *Workload) Explain(ctx context.Context, opts ExplainOptions) ([]explain.
 	if err := w.checkOutcomeKey(opts.Outcome); err != nil {
 		return nil, err
 	}
-	start, err := w.start(ctx)
+	pristine, err := w.pristine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return pristine.explain(ctx, opts)
+}
+
+func (w *Workload) explain(ctx context.Context, opts ExplainOptions) ([]explain.Explanation, error) {
+	start, err := w.startAlone(ctx)
 	if err != nil {
 		return nil, err
 	}
 	cycle := w.cycle(start)
-	cycle.Wanted = func(o explain.Outcome) bool { return opts.Witnesses || o.Key == opts.Outcome || o.Forbidden() }
+	cycle.Wanted = func(outcome explain.Outcome) bool {
+		return opts.Witnesses || outcome.Key == opts.Outcome || outcome.Forbidden()
+	}
+
+	var explanations []explain.Explanation
 	deadline := time.Now().Add(cmp.Or(opts.Budget, DefaultExplainBudget))
-	explanations := make([]explain.Explanation, len(w.Plan.Threads))
-	for i, copies := range w.Plan.Threads {
-		share := time.Until(deadline)
-		if i < len(explanations)-1 { // one large set must not leave the others no time
-			share /= 2
+	for i, copies := range w.plan.Threads {
+		budget := time.Until(deadline)
+		if i < len(w.plan.Threads)-1 {
+			budget /= 2 // one large set must not leave the others no time
 		}
-		setCtx, cancel := context.WithTimeout(ctx, share)
 		cycle.Copies = copies
-		explanations[i], _ = cycle.Explain(setCtx, model.Unlimited)
-		explanations[i].Unchecked = w.unchecked()
-		if cancel(); ctx.Err() != nil {
+		setCtx, cancel := context.WithTimeout(ctx, budget)
+		explanation, _ := cycle.Explain(setCtx, model.Unlimited)
+		cancel()
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
+		start.qualify(&explanation)
+		explanation.Unchecked = w.unchecked()
+		explanations = append(explanations, explanation)
 	}
 	return explanations, nil
 }
@@ -60,80 +77,139 @@ func (w *Workload) checkOutcomeKey(key string) error {
 	if key == "" {
 		return nil
 	}
-	if w.program.Outcome == nil {
-		return fmt.Errorf(`%s: %s has no outcome key, so the model knows no outcomes; add one, as in outcome = { "a", "b" }`, w.program.File, w.Plan.Name)
+	if w.def.outcome == nil {
+		return fmt.Errorf(`%s: %s has no outcome key, so the model knows no outcomes; add one, as in outcome = { "a", "b" }`,
+			w.program.File, w.plan.Name)
 	}
-	if fault := keyFault(key, w.outcome.bools); fault != "" {
-		return fmt.Errorf("%s: --outcome has the key %s", w.program.File, fault)
+	if err := w.def.outcome.format.Check(key); err != nil {
+		return fmt.Errorf("%s: --outcome has the key %w", w.program.File, err)
 	}
 	return nil
 }
 
-func (w *Workload) cycle(start ir.Start) *model.Cycle {
-	// A search gets a part of the script's memory: its tables are copied as they grow.
-	cycle := &model.Cycle{Program: w.program, Start: start, Plan: w.Plan, Memory: int(w.script.memory.bytes * 3 / 8)}
-	cycle.Lines = make([]model.Line, 1) // lines count from 1
-	translated := isLitmus(w.script.req.File, w.script.req.Script)
-	for i, text := range w.script.lines() {
-		line := model.Line{Number: i + 1}
+// startAlone runs the before hook without a run. What it counts and records is dropped.
+func (w *Workload) startAlone(ctx context.Context) (*start, error) {
+	hooks := w.newHookRunner(nil)
+	err := w.script.withinLimits(ctx, "the before hook", func(ctx context.Context) error {
+		return hooks.callBefore(ctx, vm.NewState(w.program), &engine.Tally{})
+	})
+	if err == nil {
+		return hooks.start.Load(), nil
+	}
+	w.script.effects.interrupted = true
+	if _, namesFile := errors.AsType[*lua51.Error](err); namesFile || ctx.Err() != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s: %w", w.program.File, err)
+}
+
+// qualify marks an explanation as incomplete if the start is only one of several.
+// What it lists is still possible, but what it leaves out is not impossible.
+func (s *start) qualify(explanation *explain.Explanation) {
+	if s.doubt == "" {
+		return
+	}
+	explanation.Complete = false
+	if explanation.Incomplete != "" {
+		explanation.Incomplete += "; also, "
+	}
+	explanation.Incomplete += s.doubt
+}
+
+// modelMemoryShare is the part of a script's memory limit that one search may
+// take. It is well under half, as the search's tables are copied when they grow.
+const modelMemoryShare = 3.0 / 8
+
+// cycle returns the question for the model. The caller sets Copies and Wanted.
+func (w *Workload) cycle(start *start) *model.Cycle {
+	return &model.Cycle{
+		Program: w.program,
+		Start:   start.state,
+		Plan:    w.plan,
+		Memory:  int(float64(w.script.memory.bytes) * modelMemoryShare),
+		Lines:   w.script.timelineLines(),
+	}
+}
+
+// maxTimelineText is the characters of a line that a witness carries.
+const maxTimelineText = 120
+
+// timelineLines returns how a timeline shows each line of the Lua, by its number.
+// For a litmus test that is the instruction which the line was made from.
+func (s *script) timelineLines() []model.Line {
+	if s.modelLines != nil {
+		return s.modelLines
+	}
+	translated := isLitmus(s.req.File, s.req.Script)
+	s.modelLines = make([]model.Line, 1+len(s.lines)) // lines count from 1
+	for i, text := range s.lines {
+		line := &s.modelLines[i+1]
 		if translated {
 			line.Number, line.Text, _ = litmus.Origin(text)
 		} else {
-			line.Text = fmt.Sprintf("%.120s", strings.ReplaceAll(strings.TrimSpace(text), "\t", " "))
+			line.Number = i + 1
+			line.Text = fmt.Sprintf("%.*s", maxTimelineText, tidyLine(text))
 		}
-		cycle.Lines = append(cycle.Lines, line)
 	}
-	return cycle
+	return s.modelLines
+}
+
+// modelSeesEveryOutcome reports whether the outcomes of one cycle are all that a run can count.
+func (w *Workload) modelSeesEveryOutcome() bool {
+	return w.plan.Fresh && w.def.outcome != nil && !w.mayCount
 }
 
 // unchecked names what could make a real run differ from the model.
-func (w *Workload) unchecked() (names []string) {
-	for _, h := range []hook{endOfCycle, endOfSet, after} {
-		if w.hooks.fns[h] != nil {
-			names = append(names, "the "+hookNames[h]+" hook")
+func (w *Workload) unchecked() []string {
+	var names []string
+	for _, which := range []hook{endOfCycle, endOfSet, after} {
+		if w.def.hooks[which] != nil {
+			names = append(names, "the "+hookNames[which]+" hook")
 		}
 	}
-	if w.program.Outcome == nil {
+	if w.def.outcome == nil {
 		names = append(names, "the values that a cycle leaves, as the workload has no outcome key")
 	}
-	if !w.Plan.Fresh {
+	if !w.plan.Fresh {
 		names = append(names, "cycles after the first, which start from what it leaves")
 	}
-	for _, actor := range w.program.Actors {
-		for _, in := range actor.Code {
-			name := ""
-			if in.Op == ir.Call {
-				name = "the registered Go function " + w.program.Natives[in.Target].Name
-			} else if in.Op == ir.TryLock && w.program.Fields[in.Field].Kind == ir.RWMutex {
-				name = "a trylock of a rwmutex that fails because another thread is part-way through a call on it"
-			}
-			if name != "" && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+	for position, native := range w.program.Natives {
+		if w.actorsCall(position) {
+			names = append(names, "the registered Go function "+native.Name)
 		}
 	}
-	return append(names, "CPUs weaker than TSO, such as ARM", "the further reordering of plain fields that a Go, C or Java compiler may do")
+	return append(names,
+		"CPUs weaker than TSO, such as ARM",
+		"the further reordering of plain fields that a Go, C or Java compiler may do")
 }
 
-// listingWork bounds the search for a litmus test's outcomes.
+// actorsCall reports whether any actor calls the registered function with the given position.
+func (w *Workload) actorsCall(native int) bool {
+	isCall := func(instr ir.Instr) bool { return instr.Op == ir.Call && instr.Target == native }
+	return slices.ContainsFunc(w.program.Actors, func(actor ir.Func) bool { return slices.ContainsFunc(actor.Code, isCall) })
+}
+
+// listingWork bounds the search for a litmus test's outcomes, which is part of
+// loading it. It counts states and not time, so that a test loads alike everywhere.
 const listingWork = 1500 * model.WorkPerMillisecond
 
-// possibleOutcomes is the litmus.Enumerator.
+// possibleOutcomes is the [litmus.Enumerator]: it lists the keys that a translated test can give.
 func possibleOutcomes(lua string) (keys []string, complete bool, err error) {
 	ctx := context.Background()
 	workloads, err := loadLua(ctx, runs.Request{File: "translation.lua"}, lua, Options{})
 	if err != nil {
 		return nil, false, err
 	}
-	start, err := workloads[0].start(ctx)
+	start, err := workloads[0].startAlone(ctx)
 	if err != nil {
 		return nil, false, err
 	}
 	cycle := workloads[0].cycle(start)
-	cycle.Copies, cycle.Wanted = 1, func(explain.Outcome) bool { return false }
-	e, _ := cycle.Explain(ctx, listingWork)
-	for _, o := range e.Outcomes {
-		keys = append(keys, o.Key)
+	cycle.Copies = 1
+	cycle.Wanted = func(explain.Outcome) bool { return false }
+	explanation, _ := cycle.Explain(ctx, listingWork)
+	for _, outcome := range explanation.Outcomes {
+		keys = append(keys, outcome.Key)
 	}
-	return keys, e.Complete, nil
+	return keys, explanation.Complete, nil
 }

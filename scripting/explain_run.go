@@ -10,77 +10,100 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/model"
 )
 
-// markWork is all that the model may do after a run. It counts states and not
-// time, so that no verdict depends on the clock.
-const markWork = 200 * model.WorkPerMillisecond
+// This file puts what the model finds possible beside what a run observed. The
+// engine asks for that once the sets have ended, and then makes the verdict.
 
-// The most that a set stores of each kind of witness, and of faults.
+// workBesideRun is all that the model may do after a run. It counts states and
+// not time, so that no verdict depends on the clock.
+const workBesideRun = 200 * model.WorkPerMillisecond
+
+// The most that a set stores of each kind of witness, and of faults. A stored
+// run should stay small, and lab explain gives the rest.
 const (
-	keptWitnesses = 3
-	keptFaults    = 16
+	storedWitnesses = 3
+	storedFaults    = 16
 )
 
-// mark puts what is possible beside what a finished run observed.
-func (w *Workload) mark(ctx context.Context, all []lab.Set) {
-	if w.hooks.began == nil || len(all) == 0 || w.program.Outcome == nil && !model.Sensitive(w.program) {
+// explainSets gives a Model to as many of a run's sets as the work allows.
+func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set) {
+	nothingToFind := w.def.outcome == nil && !model.Sensitive(w.program)
+	if w.plan.Mode == lab.Throughput || nothingToFind || len(sets) == 0 {
 		return
 	}
-	sets := []*lab.Set{&all[0]} // only a kept state's first cycle starts from a state that is known
-	for i := 1; i < len(all) && w.Plan.Fresh; i++ {
-		sets = append(sets, &all[i])
+	if !w.plan.Fresh {
+		sets = sets[:1] // only the first cycle of a kept state starts from a state that is known
 	}
-	slices.SortStableFunc(sets, func(a, b *lab.Set) int { return a.Threads - b.Threads })
+	// The smallest searches go first, since they are the likeliest to finish.
+	var smallestFirst []*lab.Set
+	for i := range sets {
+		smallestFirst = append(smallestFirst, &sets[i])
+	}
+	slices.SortStableFunc(smallestFirst, func(a, b *lab.Set) int { return cmp.Compare(a.Threads, b.Threads) })
 
-	cycle, left := w.cycle(*w.hooks.began), int64(markWork)
-	for _, set := range sets {
-		cycle.Copies, cycle.Wanted = set.Copies, worthKeeping(set.Outcomes)
-		e, work := cycle.Explain(ctx, left)
+	cycle := w.cycle(start)
+	workLeft := int64(workBesideRun)
+	for _, set := range smallestFirst {
+		cycle.Copies = set.Copies
+		cycle.Wanted = witnessChooser(set.Outcomes)
+		explanation, work := cycle.Explain(ctx, workLeft)
 		if ctx.Err() != nil {
 			return
 		}
-		set.Model = w.kept(e)
-		if left -= work; left <= 0 {
+		set.Model = w.worthStoring(explanation)
+		if set.Model != nil {
+			start.qualify(set.Model)
+		}
+		workLeft -= work
+		if workLeft <= 0 {
 			return
 		}
 	}
 }
 
-// worthKeeping chooses the outcomes whose witnesses a set stores: those seen that
-// are the most alarming or the rarest, and a few more that are forbidden or reordered.
-func worthKeeping(seen []lab.Outcome) func(explain.Outcome) bool {
+// witnessChooser returns the function that picks the outcomes whose witnesses a
+// set stores: the most alarming or the rarest of those seen, and a few more that
+// are forbidden or need reordering.
+func witnessChooser(seen []lab.Outcome) func(explain.Outcome) bool {
 	alarm := map[lab.Grade]int{lab.Forbidden: 2, lab.Interesting: 1}
-	seen = slices.SortedFunc(slices.Values(seen), func(a, b lab.Outcome) int {
-		return cmp.Or(alarm[b.Grade]-alarm[a.Grade], cmp.Compare(a.Count, b.Count))
+	chosen := slices.SortedFunc(slices.Values(seen), func(a, b lab.Outcome) int {
+		return cmp.Or(cmp.Compare(alarm[b.Grade], alarm[a.Grade]), cmp.Compare(a.Count, b.Count))
 	})
-	seen = seen[:min(len(seen), keptWitnesses)]
-	more := map[bool]int{} // by whether they are forbidden
-	return func(o explain.Outcome) bool {
-		if slices.ContainsFunc(seen, func(s lab.Outcome) bool { return s.Key == o.Key }) {
+	chosen = chosen[:min(len(chosen), storedWitnesses)]
+
+	var moreForbidden, moreReordered int
+	return func(outcome explain.Outcome) bool {
+		switch {
+		case slices.ContainsFunc(chosen, func(c lab.Outcome) bool { return c.Key == outcome.Key }):
 			return true
-		}
-		if !o.Forbidden() && o.Model != explain.TSO {
+		case outcome.Forbidden():
+			moreForbidden++
+			return moreForbidden <= storedWitnesses
+		case outcome.Model != explain.SC:
+			moreReordered++
+			return moreReordered <= storedWitnesses
+		default:
 			return false
 		}
-		more[o.Forbidden()]++
-		return more[o.Forbidden()] <= keptWitnesses
 	}
 }
 
-// kept returns what is worth storing of an explanation. Unless it has every
-// outcome of every cycle of the set, that is only what can go wrong.
-func (w *Workload) kept(e explain.Explanation) *explain.Explanation {
-	if e.Complete && !w.Plan.Fresh {
-		e.Complete, e.Incomplete = false, "it covers only the first cycle of a kept state"
+// worthStoring returns the part of an explanation that a set stores, or nil for
+// none. Unless it has every outcome of every cycle, that is only what can go wrong.
+func (w *Workload) worthStoring(explanation explain.Explanation) *explain.Explanation {
+	if explanation.Complete && !w.plan.Fresh {
+		explanation.Complete = false
+		explanation.Incomplete = "it covers only the first cycle of a kept state"
 	}
-	if !e.Complete {
-		e.Outcomes = slices.DeleteFunc(slices.Clone(e.Outcomes), func(o explain.Outcome) bool { return !o.Forbidden() })
+	if !explanation.Complete {
+		harmless := func(outcome explain.Outcome) bool { return !outcome.Forbidden() }
+		explanation.Outcomes = slices.DeleteFunc(explanation.Outcomes, harmless)
 	}
-	if len(e.Outcomes)+len(e.Faults) == 0 {
+	if len(explanation.Outcomes) == 0 && len(explanation.Faults) == 0 {
 		return nil
 	}
-	e.Faults = e.Faults[:min(len(e.Faults), keptFaults)]
-	for i := keptWitnesses; i < len(e.Faults); i++ {
-		e.Faults[i].Witness = nil
+	explanation.Faults = explanation.Faults[:min(len(explanation.Faults), storedFaults)]
+	for i := storedWitnesses; i < len(explanation.Faults); i++ {
+		explanation.Faults[i].Witness = nil
 	}
-	return &e
+	return &explanation
 }

@@ -191,13 +191,13 @@ func TestExplainSamplesStoreBuffersWhereTheyAreTooMany(t *testing.T) {
 		end
 		s.a = s.a + 1; s.cells[id] = 0 end`
 	w := modelled(t, filterLock, `threads = 3, `+onlyA)
-	start, err := w.start(t.Context())
+	start, err := w.startAlone(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	cycle := w.cycle(start)
 	cycle.Copies, cycle.Wanted = 3, explain.Outcome.Forbidden
-	if e, _ := cycle.Explain(t.Context(), markWork/20); e.Complete || !strings.Contains(summary(e), "2*") {
+	if e, _ := cycle.Explain(t.Context(), workBesideRun/20); e.Complete || !strings.Contains(summary(e), "2*") {
 		t.Errorf("got %s", summary(e))
 	}
 }
@@ -250,7 +250,7 @@ func TestRunStoresOnlyAFinishedModel(t *testing.T) {
 
 func TestNoModelRunsPastATimeout(t *testing.T) {
 	w := modelled(t, `function(s) while s.x == 0 do end end`, onlyA)
-	w.Plan.Timeout = 50 * time.Millisecond
+	w.plan.Timeout = 50 * time.Millisecond
 	res := run(t, w)
 	if res.Status != lab.Hung || slices.ContainsFunc(res.Sets, func(s lab.Set) bool { return s.Model != nil }) {
 		t.Errorf("got %+v", res)

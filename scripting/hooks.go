@@ -1,7 +1,6 @@
 package scripting
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,12 +11,14 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 )
 
+// A hook is one of the four functions of a workload that the interpreter runs.
 type hook int
 
 const (
@@ -29,168 +30,197 @@ const (
 
 var hookNames = [...]string{before: "before", endOfCycle: "end_of_cycle", endOfSet: "end_of_set", after: "after"}
 
-// hooks calls the Lua functions of one workload.
-type hooks struct {
-	*script
-	fns       [len(hookNames)]*lua.LFunction
-	proxy     *proxy
-	replay    replay
-	constants *compile.Constants
-	verifyIn  int          // calls of end_of_cycle until the constants are next compared
-	began     *ir.Start    // what before left in the latest run, for the model
-	stoppedAt atomic.Int64 // the line at which the end of a run interrupted a hook
+// hookFunctions are the hooks of a workload, with nil for each that it lacks.
+type hookFunctions [len(hookNames)]*lua.LFunction
+
+// A hookRunner calls the hooks of one run. The engine calls one at a time, and
+// never while an actor runs.
+type hookRunner struct {
+	workload *Workload
+	script   *script
+	proxy    *proxy            // s
+	record   func(runs.Record) // may be nil
+
+	// Of the call in progress.
+	tally *engine.Tally
+	cycle int64 // 0 outside end_of_cycle
+
+	// What end_of_cycle can do. Any other hook may widen that, so it resets both to nil.
+	exposed *outer.Constants // the constants that it could change
+	cache   *countCache      // stays nil if every call is needed
+
+	// These are read by other goroutines, while a stuck hook may still be running.
+	start     atomic.Pointer[start] // nil until before has returned
+	stoppedAt atomic.Int64          // the line at which the end of the run interrupted a hook
 }
 
-// scanHooks finds what the hooks of all the workloads assign.
-func (s *script) scanHooks(workloads ...lua.LValue) {
-	s.writes = compile.NewWrites(s.lua.Source)
-	for _, v := range workloads {
-		if t, ok := v.(*lua.LTable); ok {
-			for _, name := range hookNames {
-				s.writes.Add(name, t.RawGetString(name))
-			}
-		}
-	}
+// A start is what the before hook left, from which the model explores a cycle.
+type start struct {
+	state ir.Start
+	doubt string // why another run may start differently, or ""
 }
 
-// checkHooks refuses the mistakes in hooks that show in their text.
-func (p *spec) checkHooks(unit *compile.Unit) {
-	// This goes before a mistake in an actor, which may only be that the variable is still nil.
-	p.err = cmp.Or(p.writes.Check(&unit.Constants), p.err)
-	for _, name := range hookNames {
-		if fn, ok := optional[*lua.LFunction](p, name, "a function"); ok {
-			p.checkFields(name, fn, unit.Fields)
-		}
-	}
-}
-
-func noOneState(hook string) string {
-	return "each cycle of this run has a fresh state, so " + hook + " has no one s to use; " +
-		"read it in outcome or end_of_cycle, or keep one state with fresh = false in lockstep mode"
-}
-
-func (p *spec) hooks(unit *compile.Unit, plan engine.Plan) *hooks {
-	h := &hooks{script: p.script, proxy: newProxy(p.lua.LState, unit.Fields), constants: &unit.Constants}
-	h.replay.fields = unit.Fields.List
-	for i, name := range hookNames {
-		h.fns[i], _ = p.get(name).(*lua.LFunction)
-		if h.fns[i] != nil && plan.Fresh && hook(i) >= endOfSet {
-			for _, use := range p.fieldUses(h.fns[i]) {
-				if use.certain {
-					p.keep(name, &mistake{Line: use.line, Message: noOneState(name)})
-				}
-			}
-		}
-	}
+// newHookRunner returns the runner for one run, and notes what its hooks may leave in the Lua state.
+func (w *Workload) newHookRunner(record func(runs.Record)) *hookRunner {
+	h := &hookRunner{workload: w, script: w.script, proxy: newProxy(w.script.lua.LState, w.def.fields), record: record}
+	w.script.hooks = h
+	w.script.effects.add(w.reach)
 	return h
 }
 
-// forRun returns the hooks as the VM calls them. They end the run with stop if the script outgrows its memory.
-func (h *hooks) forRun(mode lab.Mode, stop func(error)) vm.Hooks {
-	once := func(ctx context.Context, which hook, s *vm.State, t *engine.Tally, args ...lua.LValue) error {
-		defer h.memory.watch(stop)()
-		h.tally, h.cycle, h.noting = t, 0, false
-		return h.call(ctx, which, s, args...)
+// forEngine returns the hooks as the engine calls them. They end the run with
+// stop if the script outgrows its memory.
+func (h *hookRunner) forEngine(stop func(error)) vm.Hooks {
+	functions := h.workload.def.hooks
+	state := h.script.lua.LState
+	hooks := vm.Hooks{Where: h.where}
+	hooks.Before = func(ctx context.Context, s *vm.State, tally *engine.Tally) error {
+		endWatch := h.script.memory.watch(stop)
+		defer endWatch()
+		return h.callBefore(ctx, s, tally)
 	}
-	run := vm.Hooks{Where: h.where}
-	run.Before = func(ctx context.Context, s *vm.State, t *engine.Tally) error {
-		for _, key := range h.earlyCounts {
-			t.AddKey(key)
-		}
-		for _, r := range h.earlyRecords {
-			h.store(r)
-		}
-		err := once(ctx, before, s, t)
-		if err == nil && mode != lab.Throughput {
-			h.began = new(s.Start())
-		}
-		return err
+	if functions[endOfCycle] != nil {
+		hooks.EndOfCycle = h.callEndOfCycle
 	}
-	if h.fns[endOfCycle] != nil {
-		run.EndOfCycle = h.endOfCycle
-	}
-	if h.fns[endOfSet] != nil || h.fns[endOfCycle] != nil {
-		run.EndOfSet = func(ctx context.Context, s *vm.State, set lab.Set, t *engine.Tally) error {
-			if err := h.verify(endOfCycle); err != nil || h.fns[endOfSet] == nil {
-				return err
-			}
-			return once(ctx, endOfSet, s, t, setTable(h.lua.LState, set))
+	if functions[endOfSet] != nil {
+		hooks.EndOfSet = func(ctx context.Context, s *vm.State, set lab.Set, tally *engine.Tally) error {
+			endWatch := h.script.memory.watch(stop)
+			defer endWatch()
+			return h.call(ctx, endOfSet, s, tally, setTable(state, set))
 		}
 	}
-	if h.fns[after] != nil {
-		run.After = func(ctx context.Context, s *vm.State, res lab.Result, t *engine.Tally) error {
-			return once(ctx, after, s, t, runTable(h.lua.LState, res))
+	if functions[after] != nil {
+		hooks.After = func(ctx context.Context, s *vm.State, result lab.Result, tally *engine.Tally) error {
+			endWatch := h.script.memory.watch(stop)
+			defer endWatch()
+			return h.call(ctx, after, s, tally, runTable(state, result))
 		}
 	}
-	return run
+	return hooks
 }
 
-// call calls a hook, if the workload has it.
-func (h *hooks) call(ctx context.Context, which hook, s *vm.State, args ...lua.LValue) error {
-	if h.fns[which] == nil {
-		return nil
+// callBefore begins a run: it adds what the top level counted and recorded,
+// calls the before hook if there is one, and keeps the start for the model.
+func (h *hookRunner) callBefore(ctx context.Context, s *vm.State, tally *engine.Tally) error {
+	top := &h.script.topLevel
+	for _, key := range top.counts {
+		tally.AddKey(key)
 	}
-	h.proxy.show(s, which)
-	if err := h.lua.Run(h.memory.guard(ctx), h.fns[which], 0, append([]lua.LValue{h.proxy.value}, args...)...); err != nil {
-		return h.failure(ctx, err)
+	for _, record := range top.records {
+		h.store(record)
 	}
-	return h.verify(which)
-}
-
-// endOfCycle is call, for the hook that runs a million times a second.
-func (h *hooks) endOfCycle(ctx context.Context, s *vm.State, cycle int64, t *engine.Tally) error {
-	if cycle == 1 {
-		h.replay.begin(h.script, h.fns[endOfCycle])
+	h.script.chance.take() // what the hooks of earlier runs called does not matter here
+	if h.workload.def.hooks[before] != nil {
+		if err := h.call(ctx, before, s, tally); err != nil {
+			return err
+		}
 	}
-	if h.replay.repeat(s, t) {
-		return nil
-	}
-	h.tally, h.cycle, h.noting, h.noted = t, cycle, h.replay.learning(), nil
-	h.proxy.show(s, endOfCycle)
-	if err := h.lua.Run(h.memory.guard(ctx), h.fns[endOfCycle], 0, h.proxy.value, lua51.Number(float64(cycle))); err != nil {
-		return h.failure(ctx, err)
-	}
-	if h.noting && !h.proxy.changed {
-		h.replay.learn(h.noted)
-	}
-	if h.verifyIn--; h.verifyIn > 0 {
-		return nil
-	}
-	// Most changes come in the first cycles. The end of the set has another look.
-	const eager = 64
-	if cycle > eager {
-		h.verifyIn = h.constants.Interval()
-	}
-	return h.verify(endOfCycle)
-}
-
-func (h *hooks) verify(which hook) error {
-	if m := h.constants.Verify(hookNames[which]); m != nil {
-		return fmt.Errorf("%s:%d: %s", h.req.File, m.Line, m.Message)
-	}
+	h.start.Store(&start{state: s.Start(), doubt: doubtOfStart(top.chance, h.script.chance.take())})
 	return nil
 }
 
-func (h *hooks) failure(ctx context.Context, err error) error {
-	placed, ok := errors.AsType[*lua51.Error](err)
+// call calls one of the hooks that run once for a set or a run.
+func (h *hookRunner) call(ctx context.Context, which hook, s *vm.State, tally *engine.Tally, args ...lua.LValue) error {
+	h.exposed = nil
+	h.cache = nil
+	h.tally = tally
+	h.cycle = 0
+	h.proxy.show(s, which)
+	if err := h.interpret(ctx, which, append([]lua.LValue{h.proxy.value}, args...)...); err != nil {
+		return err
+	}
+	return h.checkConstants(which, h.workload.def.constants)
+}
+
+// callEndOfCycle is call, for the hook that may run millions of times a second.
+func (h *hookRunner) callEndOfCycle(ctx context.Context, s *vm.State, cycle int64, tally *engine.Tally) error {
+	if h.exposed == nil {
+		def := h.workload.def
+		reach := h.script.scanner.Reach(def.hooks[endOfCycle])
+		h.exposed = def.constants.Within(reach)
+		h.cache = h.script.newCountCache(def, reach)
+	}
+	if h.cache != nil && h.cache.repeat(s, tally) {
+		return nil
+	}
+
+	h.tally = tally
+	h.cycle = cycle
+	h.proxy.show(s, endOfCycle)
+	if err := h.interpret(ctx, endOfCycle, h.proxy.value, lua51.Number(float64(cycle))); err != nil {
+		return err
+	}
+	if h.cache != nil && !h.proxy.changed {
+		h.cache.keep()
+	}
+	return h.checkConstants(endOfCycle, h.exposed)
+}
+
+// interpret runs a hook's Lua.
+func (h *hookRunner) interpret(ctx context.Context, which hook, args ...lua.LValue) error {
+	err := h.script.lua.Run(h.script.memory.guard(ctx), h.workload.def.hooks[which], 0, args...)
+	if err == nil {
+		return nil
+	}
+
+	fault, isLuaError := errors.AsType[*lua51.Error](err)
 	switch {
 	case ctx.Err() != nil:
-		if ok {
-			h.stoppedAt.Store(int64(placed.Line))
+		if isLuaError {
+			h.stoppedAt.Store(int64(fault.Line))
 		}
 		return context.Cause(ctx)
 	case errors.Is(err, lua51.ErrMemory):
-		return h.memory.exceeded()
-	case ok:
-		placed.Message += h.hint(placed)
+		return h.script.memory.exceeded()
+	case isLuaError:
+		fault.Message += h.script.hint(fault)
 	}
 	return err
 }
 
-func (h *hooks) where(name string) string {
-	fn := h.fns[slices.Index(hookNames[:], name)]
-	if fn == nil || fn.IsG {
-		return h.req.File
+// checkConstants fails the run if a hook has changed a value that is compiled into an actor.
+func (h *hookRunner) checkConstants(which hook, constants *outer.Constants) error {
+	changed := constants.Changed()
+	if changed == nil {
+		return nil
 	}
-	return fmt.Sprintf("%s:%d", h.req.File, fn.Proto.LineDefined)
+	return &lua51.Error{File: h.script.req.File, Line: changed.Line, Message: fmt.Sprintf(
+		"%s changed %s, which is compiled into this line as a constant; keep what changes in state", hookNames[which], changed.Name)}
+}
+
+// count adds one to an outcome for lab.count. key is what value stands for.
+func (h *hookRunner) count(l *lua.LState, value lua.LValue, key string) {
+	check(l, h.workload.def.grades.checkSpelling(value, key))
+	h.tally.AddKey(key)
+	if h.cache != nil {
+		h.cache.note(key)
+	}
+	if err := h.tally.Err(); err != nil {
+		// A loop around pcall must not be able to go on counting.
+		lua51.Abort(err)
+	}
+}
+
+func (h *hookRunner) store(record runs.Record) {
+	if h.record != nil {
+		h.record(record)
+	}
+}
+
+// where returns the place of a hook that hangs: the line at which it was
+// stopped, or the line that defines it if it could not be stopped.
+func (h *hookRunner) where(hookName string) string {
+	file := h.script.req.File
+	if line := h.stoppedAt.Load(); line > 0 {
+		return fmt.Sprintf("%s:%d", file, line)
+	}
+	which := slices.Index(hookNames[:], hookName)
+	if which < 0 {
+		return file
+	}
+	function := h.workload.def.hooks[which]
+	if function == nil || function.IsG {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, function.Proto.LineDefined)
 }

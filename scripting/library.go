@@ -11,204 +11,205 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/base/duration"
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 )
 
-// functions returns the lab table's own functions.
-func (s *script) functions() map[string]lua.LGFunction {
+// This file is the lab table as the top level and the hooks see it. In an actor
+// the compiler replaces each of its functions by instructions.
+
+// openLibrary makes the lab table, and takes note of all the builtins.
+func (s *script) openLibrary() error {
+	functions := s.labFunctions()
+	for _, name := range slices.Sorted(maps.Keys(s.opts.Funcs)) {
+		taken := functions[name] != nil || name == "cpus"
+		if taken || s.opts.Funcs[name] == nil {
+			return fmt.Errorf("cannot register lab.%s: it needs a function, and a name that lab does not use", name)
+		}
+		native := ir.Native{Name: "lab." + name, Call: s.opts.Funcs[name]}
+		s.natives = append(s.natives, native)
+		functions[name] = s.nativeFunction(native)
+	}
+
+	l := s.lua.LState
+	library := l.CreateTable(0, 0)
+	// Sorted, so that pairs(lab) has the same order in every run.
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		library.RawSetString(name, l.NewFunction(functions[name]))
+	}
+	cpus := cpu.Usable()
+	if s.req.Settings.CPUs > 0 {
+		cpus = min(cpus, s.req.Settings.CPUs)
+	}
+	library.RawSetString("cpus", lua.LNumber(cpus))
+	refuseUnknownKeys(l, library, "lab", nil)
+	l.SetGlobal("lab", library)
+
+	s.views.open(l, library.RawGetString("increment"))
+	s.scanner = outer.Scanner{Lua: s.lua, Builtins: builtinNames(l)}
+	s.chance.watch(s.scanner.Builtins)
+	return nil
+}
+
+// labFunctions returns the lab table's own functions.
+func (s *script) labFunctions() map[string]lua.LGFunction {
 	// A helper that actors use may be called from a hook too, where no other thread runs.
-	idle := func(*lua.LState) int { return 0 }
+	doNothing := func(*lua.LState) int { return 0 }
 	functions := map[string]lua.LGFunction{
-		"count": s.count, "record": s.record, "param": s.param,
-		"increment": increment, "random": s.draw, "sleep": sleep,
-		"fence": idle, "yield": idle, "spin": idle,
+		"count":     s.labCount,
+		"record":    s.labRecord,
+		"param":     s.labParam,
+		"random":    s.labRandom,
+		"sleep":     labSleep,
+		"increment": increment,
+		"fence":     doNothing,
+		"yield":     doNothing,
+		"spin":      doNothing,
 	}
 	maps.Copy(functions, constructors())
 	return functions
 }
 
-func (s *script) openLibrary() error {
-	l := s.lua.LState
-	library := l.CreateTable(0, 0)
-	functions := s.functions()
-	for _, name := range slices.Sorted(maps.Keys(s.opts.Funcs)) {
-		if _, taken := functions[name]; taken || name == "cpus" || s.opts.Funcs[name] == nil {
-			return fmt.Errorf("cannot register lab.%s: it needs a function, and a name that lab does not use", name)
-		}
-		native := ir.Native{Name: "lab." + name, Call: s.opts.Funcs[name]}
-		s.natives, functions[name] = append(s.natives, native), callNative(native)
-	}
-	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		library.RawSetString(name, l.NewFunction(functions[name]))
-	}
-	s.referrer.increment = library.RawGetString("increment")
-	cpus := cpu.Usable()
-	if most := s.req.Settings.CPUs; most > 0 {
-		cpus = min(cpus, most)
-	}
-	library.RawSetString("cpus", lua.LNumber(cpus))
-	strict(l, library, "lab", nil)
-	l.SetGlobal("lab", library)
-	s.nameBuiltins()
-	return nil
-}
-
-// strict makes it an error to read a key that a table lacks, unless it is one of optional.
-func strict(l *lua.LState, t *lua.LTable, name string, optional []string) {
-	meta := l.CreateTable(0, 1)
-	meta.RawSetString("__index", l.NewFunction(func(l *lua.LState) int {
-		if key := lua51.ToString(l.Get(2)); !slices.Contains(optional, key) {
-			l.RaiseError("there is no %s.%s; %s", name, key, suggest.Hint(key, name+".", compile.Keys(t)))
-		}
-		return 0
-	}))
-	t.Metatable = meta
-}
-
-// nameBuiltins notes the library functions before a script can replace them,
-// so that the compiler knows each under any alias.
-func (s *script) nameBuiltins() {
-	s.builtins = map[*lua.LFunction]string{}
-	note := func(prefix string, t *lua.LTable) {
-		for _, name := range compile.Keys(t) {
-			if fn, ok := t.RawGetString(name).(*lua.LFunction); ok {
-				s.builtins[fn] = prefix + name
+// builtinNames names each library function of a new state as a script spells
+// it. The compiler then knows a builtin under any alias, and even if the script
+// puts another function in its place.
+func builtinNames(l *lua.LState) map[*lua.LFunction]string {
+	names := map[*lua.LFunction]string{}
+	nameAll := func(prefix string, table *lua.LTable) {
+		for _, key := range compile.Keys(table) {
+			if function, ok := table.RawGetString(key).(*lua.LFunction); ok {
+				names[function] = prefix + key
 			}
 		}
 	}
-	globals := s.lua.G.Global
-	globals.ForEach(func(name, v lua.LValue) {
-		if library, ok := v.(*lua.LTable); ok && library != globals {
-			note(name.String()+".", library)
+	globals := l.G.Global
+	for _, name := range compile.Keys(globals) {
+		if library, ok := globals.RawGetString(name).(*lua.LTable); ok && library != globals {
+			nameAll(name+".", library)
 		}
-	})
-	note("", globals)
-}
-
-func takes(l *lua.LState, least, most int, usage string) {
-	if n := l.GetTop(); n < least || n > most {
-		l.RaiseError("wrong number of arguments; write %s", usage)
 	}
+	nameAll("", globals)
+	// The operators of strings count as part of their library: "string.__add".
+	nameAll("string.", l.GetMetatable(lua.LString("")).(*lua.LTable))
+	return names
 }
 
-func integer(l *lua.LState, arg int, role string) int64 {
-	n, ok := whole(l.Get(arg))
-	if !ok {
-		l.RaiseError("%s must be an integer, not %s", role, describe(l.Get(arg)))
-	}
-	return n
+// refuseUnknownKeys makes it an error to read a key that a table lacks, unless
+// it is one of optionalKeys. name is what messages call the table.
+func refuseUnknownKeys(l *lua.LState, table *lua.LTable, name string, optionalKeys []string) {
+	meta := l.CreateTable(0, 1)
+	meta.RawSetString("__index", l.NewFunction(func(l *lua.LState) int {
+		key := lua51.ToString(l.Get(2))
+		if !slices.Contains(optionalKeys, key) {
+			l.RaiseError("there is no %s.%s; %s", name, key, suggest.Hint(key, name+".", compile.Keys(table)))
+		}
+		return 0
+	}))
+	table.Metatable = meta
 }
 
-func atLeast(l *lua.LState, arg int, least int64, role string) int64 {
-	n := integer(l, arg, role)
-	if n < least {
-		l.RaiseError("%s must be at least %d, not %d", role, least, n)
-	}
-	return n
-}
-
-// check raises an error in Lua, at the line that made the call.
-func check(l *lua.LState, err error) {
-	if err != nil {
-		l.RaiseError("%s", err.Error())
-	}
-}
-
-func callNative(native ir.Native) lua.LGFunction {
+// nativeFunction makes a Lua function of one that the embedding program registered.
+func (s *script) nativeFunction(native ir.Native) lua.LGFunction {
 	role := "an argument of " + native.Name
 	return func(l *lua.LState) int {
 		args := make([]int64, l.GetTop())
 		for i := range args {
 			args[i] = integer(l, i+1, role)
 		}
-		v, err := native.Invoke(args...)
+		s.chance.note(native.Name) // nothing says that it gives the same result each time
+		result, err := native.Invoke(args...)
 		check(l, err)
-		l.Push(lua.LNumber(v))
+		l.Push(lua.LNumber(result))
 		return 1
 	}
 }
 
-func (s *script) count(l *lua.LState) int {
+func (s *script) labCount(l *lua.LState) int {
 	takes(l, 1, 1, `lab.count(key), joining several values as in lab.count(a .. "_" .. b)`)
-	key, ok := keyText(l.Get(1))
-	switch {
-	case !ok:
-		l.RaiseError("the key for lab.count must be a string, an integer or a boolean, not %s", describe(l.Get(1)))
-	case len(key) > maxText:
+	value := l.Get(1)
+	key, ok := keyOf(value)
+	if !ok {
+		l.RaiseError("the key for lab.count must be a string, an integer or a boolean, not %s", describe(value))
+	}
+	if len(key) > maxText {
 		l.RaiseError("the key for lab.count is past the limit of 4,096 bytes; count a summary of it")
-	case s.tally == nil:
-		s.earlyCounts = append(s.earlyCounts, key)
-	default:
-		if s.tally.AddKey(key); s.noting {
-			s.noted = append(s.noted, key)
-		}
-		if err := s.tally.Err(); err != nil {
-			lua51.Abort(err)
-		}
+	}
+	if s.hooks == nil {
+		s.topLevel.counts = append(s.topLevel.counts, key)
+	} else {
+		s.hooks.count(l, value, key)
 	}
 	return 0
 }
 
-func (s *script) record(l *lua.LState) int {
+func (s *script) labRecord(l *lua.LState) int {
 	takes(l, 1, 2, "lab.record(value) or lab.record(value, label)")
-	r := runs.Record{Cycle: s.cycle}
-	switch v := l.Get(1).(type) {
-	case lua.LBool:
-		r.Value = bool(v)
-	case lua.LString:
-		r.Value = string(v)
-	case lua.LNumber:
-		if n, ok := whole(v); ok {
-			r.Value = n
-		} else if f := float64(v); !math.IsNaN(f) && !math.IsInf(f, 0) {
-			r.Value = f
-		}
-	}
-	if r.Value == nil {
+	record, ok := recordOf(l.Get(1))
+	if !ok {
 		l.RaiseError("lab.record takes a finite number, a boolean or a string, not %s", describe(l.Get(1)))
 	}
-	if label := l.Get(2); lua.LVCanConvToString(label) {
-		r.Label = lua51.ToString(label)
-	} else if label != lua.LNil {
-		l.RaiseError("the label for lab.record must be a string, not %s", describe(label))
+	if label := l.Get(2); label != lua.LNil {
+		if !lua.LVCanConvToString(label) {
+			l.RaiseError("the label for lab.record must be a string, not %s", describe(label))
+		}
+		record.Label = lua51.ToString(label)
 	}
-	if s.tally == nil {
-		s.earlyRecords = append(s.earlyRecords, r)
+	if s.hooks == nil {
+		s.topLevel.records = append(s.topLevel.records, record)
 	} else {
-		s.store(r)
+		record.Cycle = s.hooks.cycle
+		s.hooks.store(record)
 	}
 	return 0
 }
 
-func (s *script) store(r runs.Record) {
-	if s.opts.Record != nil {
-		s.opts.Record(r)
+// recordOf returns the record of a value, if it is one that can be stored.
+func recordOf(value lua.LValue) (runs.Record, bool) {
+	switch v := value.(type) {
+	case lua.LBool:
+		return runs.Record{Value: bool(v)}, true
+	case lua.LString:
+		return runs.Record{Value: string(v)}, true
+	case lua.LNumber:
+		if n, ok := whole(v); ok {
+			return runs.Record{Value: n}, true
+		}
+		number := float64(v)
+		return runs.Record{Value: number}, !math.IsNaN(number) && !math.IsInf(number, 0)
+	default:
+		return runs.Record{}, false
 	}
 }
 
-func (s *script) draw(l *lua.LState) int {
+func (s *script) labRandom(l *lua.LState) int {
 	takes(l, 2, 2, "lab.random(lo, hi)")
-	lo, hi := integer(l, 1, "an argument of lab.random"), integer(l, 2, "an argument of lab.random")
+	lo := integer(l, 1, "an argument of lab.random")
+	hi := integer(l, 2, "an argument of lab.random")
 	if lo > hi {
 		check(l, ir.EmptyRange(lo, hi))
 	}
+	if lo < hi {
+		s.chance.note("lab.random")
+	}
 	// No float64 below 2^63 is the largest int64, so the span cannot wrap to 0.
-	l.Push(lua.LNumber(lo + int64(s.random.Uint64N(uint64(hi-lo)+1))))
+	span := uint64(hi-lo) + 1
+	l.Push(lua.LNumber(lo + int64(s.random.Uint64N(span))))
 	return 1
 }
 
-func sleep(l *lua.LState) int {
+func labSleep(l *lua.LState) int {
 	takes(l, 1, 1, `lab.sleep("1ms")`)
-	d, err := compile.ParseDuration(lua51.ToString(l.Get(1)))
+	length, err := duration.Parse(lua51.ToString(l.Get(1)))
 	if err != nil {
 		l.RaiseError("lab.sleep: %v", err)
 	}
 	select {
-	case <-time.After(d):
+	case <-time.After(length):
 	case <-l.Context().Done():
 		check(l, context.Cause(l.Context()))
 	}

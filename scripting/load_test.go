@@ -50,7 +50,7 @@ func TestSettings(t *testing.T) {
 		"pool size": {paced, runs.Settings{PoolSize: true}, summary{lab.Throughput, 0, second, 0, []int{1}, false, false,
 			allAside + "; set aside cycles, duration, threads, which the search for a pool size chooses"}},
 	} {
-		p := loadOne(t, runs.Request{Script: c.script, Settings: c.settings}, Options{}).Plan
+		p := loadOne(t, runs.Request{Script: c.script, Settings: c.settings}, Options{}).plan
 		got := summary{p.Mode, p.Cycles, p.Duration, p.Every, p.Threads, p.Fresh, p.Allow != nil, strings.Join(p.Notes, "; ")}
 		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
@@ -80,7 +80,7 @@ func TestNames(t *testing.T) {
 		workloads, err := Load(t.Context(), runs.Request{File: c.file, Script: c.script}, Options{})
 		var names []string
 		for _, w := range workloads {
-			names = append(names, w.Plan.Name)
+			names = append(names, w.plan.Name)
 		}
 		if got := strings.Join(names, ","); got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", c.file, got, err, c.want)
@@ -199,7 +199,7 @@ func TestEndlessTopLevel(t *testing.T) {
 
 func TestStalledHook(t *testing.T) {
 	w := loadOne(t, runs.Request{Script: "return { actors = { function() end },\nafter = function()\nlab.sleep('1h') end }"}, Options{})
-	w.Plan.Stall = 300 * time.Millisecond
+	w.plan.Stall = 300 * time.Millisecond
 	if res := run(t, w); res.Status != lab.Hung || !strings.Contains(res.Message, "stall limit") {
 		t.Errorf("got %s: %s", res.Status, res.Message)
 	}
@@ -217,7 +217,7 @@ func TestMemoryLimit(t *testing.T) {
 		for _, hook := range []string{"end_of_cycle", "after"} {
 			runtime.GC()
 			w := loadOne(t, runs.Request{Script: "return { actors = { function() end }, " + hook + " = function() " + c.body + " end }"}, Options{})
-			w.script.memory.bytes, w.Plan.Stall = 16<<20, time.Minute
+			w.script.memory.bytes, w.plan.Stall = 16<<20, time.Minute
 			res, err := w.Run(t.Context())
 			if res.Status != c.want || c.want == lab.Errored && (err == nil || !strings.Contains(res.Message, "memory")) {
 				t.Errorf("%s in %s: got %s: %s", name, hook, res.Status, res.Message)

@@ -11,83 +11,101 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
-// mistake returns an error about a key of a table, at the line that most likely
-// set it. Without one, it is at the script's last statement.
-func (s *script) mistake(t *lua.LTable, key, format string, args ...any) error {
-	m, best := &mistake{Message: fmt.Sprintf(format, args...)}, math.MinInt
-	chunk := s.lua.Tree()
-	if len(chunk) > 0 {
-		m.Line = chunk[len(chunk)-1].Line()
+// This file finds the line that set a key of a table.
+//
+// Lua values keep no position, and a suite may have the same key on many lines.
+// So each table constructor that has the key is scored by how well its literals
+// match the table's values, and the best one wins. An assignment, t.key = v,
+// wins only if no constructor matches. A wrong guess costs only the line number.
+
+// The scores of an expression against a value.
+const (
+	mismatch     = -100 // it cannot have made the value, which outweighs any likely number of matches
+	assignment   = 0
+	couldMatch   = 1 // it is computed, and the value is not nil
+	literalMatch = 2
+)
+
+// mistakeAtEnd returns a mistake at the script's last statement, which is its return.
+func (s *script) mistakeAtEnd(format string, args ...any) *mistake {
+	found := &mistake{Message: fmt.Sprintf(format, args...)}
+	if chunk := s.lua.Tree(); len(chunk) > 0 {
+		found.Line = chunk[len(chunk)-1].Line()
 	}
-	if t == nil {
-		return m
-	}
-	// Values keep no position, so the table is matched against each constructor.
-	lua51.Resolve(chunk, func(use lua51.Use) {
-		if e, ok := use.Node.(*ast.AttrGetExpr); ok && use.Assigned && isString(e.Key, key) && best <= 0 {
-			m.Line, best = e.Line(), 0
-		}
-		e, ok := use.Node.(*ast.TableExpr)
-		if !ok {
-			return
-		}
-		for _, f := range e.Fields {
-			if !isString(f.Key, key) {
-				continue
+	return found
+}
+
+// mistakeAtKey returns a mistake at the line that most likely set a key of a
+// table, or at the script's last statement if no line names the key.
+func (s *script) mistakeAtKey(table *lua.LTable, key, format string, args ...any) *mistake {
+	found := s.mistakeAtEnd(format, args...)
+	best := math.MinInt
+	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
+		switch e := use.Node.(type) {
+		case *ast.AttrGetExpr:
+			// Of several assignments the last one stands, so a tie goes to the later.
+			if use.Assigned && isString(e.Key, key) && assignment >= best {
+				found.Line = e.Line()
+				best = assignment
 			}
-			if score := likeness(e, t); score > best {
-				m.Line, best = f.Key.Line(), score
+		case *ast.TableExpr:
+			field := fieldWithKey(e, key)
+			if field == nil {
+				return
 			}
-			break
+			if score := matchScore(e, table); score > best {
+				found.Line = field.Key.Line()
+				best = score
+			}
 		}
 	})
-	return m
+	return found
 }
 
-func isString(e ast.Expr, text string) bool {
-	s, ok := e.(*ast.StringExpr)
-	return ok && s.Value == text
-}
-
-// likeness is high for an expression that could have made a value, and low for one that could not.
-func likeness(e ast.Expr, v lua.LValue) int {
-	const unlike = -100
-	same := v != lua.LNil
-	switch e := e.(type) {
+// matchScore is high for an expression that could have made a value, and low for one that could not.
+func matchScore(expr ast.Expr, value lua.LValue) int {
+	var matches bool
+	switch e := expr.(type) {
 	case *ast.StringExpr:
-		same = v == lua.LString(e.Value)
+		matches = value == lua.LString(e.Value)
 	case *ast.NumberExpr:
-		n, err := strconv.ParseFloat(e.Value, 64)
-		same = err != nil || v == lua.LNumber(n)
+		// A numeral that Go cannot read, such as 0x10, gets the benefit of the doubt.
+		number, err := strconv.ParseFloat(e.Value, 64)
+		matches = err != nil || value == lua.LNumber(number)
 	case *ast.TrueExpr:
-		same = v == lua.LTrue
+		matches = value == lua.LTrue
 	case *ast.FalseExpr:
-		same = v == lua.LFalse
-	case *ast.TableExpr:
-		t, ok := v.(*lua.LTable)
-		if !ok {
-			return unlike
-		}
-		score, position := 1, 0
-		for _, f := range e.Fields {
-			if key, ok := f.Key.(*ast.StringExpr); ok {
-				score += likeness(f.Value, t.RawGetString(key.Value))
-			} else if f.Key == nil {
-				position++
-				score += likeness(f.Value, t.RawGetInt(position))
-			}
-		}
-		return score
+		matches = value == lua.LFalse
 	case *ast.FunctionExpr:
-		fn, ok := v.(*lua.LFunction)
-		same = ok && !fn.IsG && fn.Proto.LineDefined == e.Line()
+		function, ok := value.(*lua.LFunction)
+		matches = ok && !function.IsG && function.Proto.LineDefined == e.Line()
+	case *ast.TableExpr:
+		return tableMatchScore(e, value)
 	default:
-		if same {
-			return 1
+		if value != lua.LNil {
+			return couldMatch
 		}
 	}
-	if same {
-		return 2
+	if matches {
+		return literalMatch
 	}
-	return unlike
+	return mismatch
+}
+
+func tableMatchScore(constructor *ast.TableExpr, value lua.LValue) int {
+	table, ok := value.(*lua.LTable)
+	if !ok {
+		return mismatch
+	}
+	score := couldMatch
+	position := 0
+	for _, field := range constructor.Fields {
+		if field.Key == nil {
+			position++
+			score += matchScore(field.Value, table.RawGetInt(position))
+		} else if key, ok := field.Key.(*ast.StringExpr); ok {
+			score += matchScore(field.Value, table.RawGetString(key.Value))
+		}
+	}
+	return score
 }

@@ -15,72 +15,82 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
-// param is lab.param. The default's type says how to read the text of --set.
-func (s *script) param(l *lua.LState) int {
+// labParam is lab.param. The default's type says how to read the text of --set.
+func (s *script) labParam(l *lua.LState) int {
 	takes(l, 1, 2, "lab.param(name, default)")
-	name, v := l.CheckString(1), l.Get(2)
-	if v != lua.LNil && v.Type() != lua.LTBool && !lua.LVCanConvToString(v) {
-		l.RaiseError("the default of lab.param must be a number, a boolean or a string, not %s", describe(v))
+	name := l.CheckString(1)
+	fallback := l.Get(2)
+	if !slices.Contains([]lua.LValueType{lua.LTNil, lua.LTBool, lua.LTNumber, lua.LTString}, fallback.Type()) {
+		l.RaiseError("the default of lab.param must be a number, a boolean or a string, not %s", describe(fallback))
 	}
-	s.asked[name] = true
-	if text, ok := s.req.Params[name]; ok {
-		if v, ok = parseParam(text, v.Type()); !ok {
-			l.RaiseError("--set %s=%s: the value must be a %s, like the default %s", name, text, l.Get(2).Type(), describe(l.Get(2)))
-		}
+	s.askedParams[name] = true
+
+	text, isSet := s.req.Params[name]
+	if !isSet {
+		l.Push(fallback)
+		return 1
 	}
-	l.Push(v)
+	value, ok := parseParam(text, fallback.Type())
+	if !ok {
+		l.RaiseError("--set %s=%s: the value must be a %s, like the default %s", name, text, fallback.Type(), describe(fallback))
+	}
+	l.Push(value)
 	return 1
 }
 
-func parseParam(text string, like lua.LValueType) (lua.LValue, bool) {
-	if like == lua.LTBool {
-		b, err := strconv.ParseBool(strings.TrimSpace(text))
-		return lua.LBool(b), err == nil
+// parseParam reads a parameter as the type of its default. With no default it
+// is a number if it can be, and otherwise a string.
+func parseParam(text string, defaultType lua.LValueType) (lua.LValue, bool) {
+	if defaultType == lua.LTString {
+		return lua.LString(text), true
 	}
-	f, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if like != lua.LTString && err == nil && !math.IsNaN(f) && !math.IsInf(f, 0) {
-		return lua.LNumber(f), true
+	if defaultType == lua.LTBool {
+		value, err := strconv.ParseBool(strings.TrimSpace(text))
+		return lua.LBool(value), err == nil
 	}
-	return lua.LString(text), like != lua.LTNumber
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
+		return lua.LNumber(number), true
+	}
+	return lua.LString(text), defaultType == lua.LTNil
 }
 
-// checkParams refuses a parameter that the top level did not ask for, and that no hook names.
+// flagKeys are the keys of a workload that a flag of the same name replaces.
+var flagKeys = []string{"mode", "cycles", "duration", "threads"}
+
+// checkParams refuses a parameter that the script never asks for.
 func (s *script) checkParams() error {
-	known := maps.Clone(s.asked)
-	unknown := func() []string {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(s.req.Params)), func(name string) bool { return known[name] })
-	}
-	if len(unknown()) == 0 {
+	if len(s.req.Params) == 0 {
 		return nil
 	}
+	known := s.paramNames()
+	for _, name := range slices.Sorted(maps.Keys(s.req.Params)) {
+		if slices.Contains(known, name) {
+			continue
+		}
+		hint := fmt.Sprintf("read it with lab.param(%q, default)", name)
+		if slices.Contains(flagKeys, name) {
+			hint = "to replace the key, use --" + name
+		} else if len(known) > 0 {
+			hint = suggest.Hint(name, "", known)
+		}
+		return fmt.Errorf("--set %s: the script has no such parameter; %s", name, hint)
+	}
+	return nil
+}
+
+// paramNames returns, in order, the names that the top level asked for, and
+// those that the text spells out in a call which a hook may make later.
+func (s *script) paramNames() []string {
+	names := maps.Clone(s.askedParams)
 	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
 		call, ok := use.Node.(*ast.FuncCallExpr)
 		if !ok || len(call.Args) == 0 || calleeName(call) != "param" {
 			return
 		}
 		if name, ok := call.Args[0].(*ast.StringExpr); ok {
-			known[name.Value] = true
+			names[name.Value] = true
 		}
 	})
-	names := unknown()
-	if len(names) == 0 {
-		return nil
-	}
-	name := names[0]
-	hint := fmt.Sprintf("read it with lab.param(%q, default)", name)
-	if slices.Contains([]string{"mode", "cycles", "duration", "threads"}, name) {
-		hint = "to replace the key, use --" + name
-	} else if len(known) > 0 {
-		hint = suggest.Hint(name, "", slices.Sorted(maps.Keys(known)))
-	}
-	return fmt.Errorf("--set %s: the script has no such parameter; %s", name, hint)
-}
-
-// calleeName returns the last name in what a call calls: f, for both f() and t.f().
-func calleeName(call *ast.FuncCallExpr) string {
-	if name, ok := call.Func.(*ast.IdentExpr); ok {
-		return name.Value
-	}
-	_, key, _ := member(call.Func)
-	return key
+	return slices.Sorted(maps.Keys(names))
 }

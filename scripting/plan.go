@@ -6,98 +6,57 @@ import (
 	"slices"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-// A conflict is a key that a mode cannot honour.
-type conflict struct{ key, why string }
-
-func (p *spec) conflicts(mode lab.Mode) []conflict {
-	var found []conflict
-	add := func(key string, when bool, why string) {
-		if when && p.has(key) {
-			found = append(found, conflict{key, why})
-		}
-	}
-	free := mode == lab.Throughput
-	add("every", mode != lab.Lockstep, "only lockstep cycles are paced")
-	add("fresh", mode == lab.Stress && p.get("fresh") == lua.LFalse, "each of its cycles has a fresh state")
-	add("fresh", free && p.get("fresh") == lua.LTrue, "it keeps one state")
-	add("outcome", free, "its threads never stop between cycles")
-	add("end_of_cycle", free, "its threads never stop between cycles")
-	// Only lab.count, in one of the hooks that are left, could tally an outcome.
-	tallies := !p.has("outcome") && !p.has("end_of_cycle") && (p.has("end_of_set") || p.has("after"))
-	for _, key := range gradeKeys {
-		add(key, free && !tallies, "its cycles have no outcomes")
-	}
-	return found
-}
-
-// plan reads the keys that say how to run, and lets the request's settings replace them.
-func (p *spec) plan(name string) engine.Plan {
+// plan applies the request's settings to a definition, and returns the engine's
+// plan with its defaults filled in. It removes from the definition the keys
+// that the request's mode cannot honour.
+func (p *spec) plan(def *definition) engine.Plan {
 	settings := p.req.Settings
+	mode := cmp.Or(settings.Mode, def.mode)
+	if settings.PoolSize {
+		mode = lab.Throughput
+	}
+	notes := p.setAside(def, mode)
+
 	plan := engine.Plan{
-		Name: p.name(name), Mode: p.mode(),
-		Cycles: p.cycles(), Duration: p.duration("duration"), Threads: p.threads(),
-		Stall: settings.Stall, Timeout: settings.Timeout, FailFast: settings.FailFast, CPUs: settings.CPUs, Seed: p.req.Seed,
+		Name:        def.name,
+		Mode:        mode,
+		Cycles:      def.cycles,
+		Duration:    def.duration,
+		Threads:     def.threads,
+		Every:       def.every,
+		Roles:       def.roles,
+		Allow:       def.grades.lists[allowList],
+		Interesting: def.grades.lists[interestingList],
+		Forbid:      def.grades.lists[forbidList],
+		Expect:      def.grades.lists[expectList],
+		Notes:       notes,
+
+		Seed:     p.req.Seed,
+		Stall:    settings.Stall,
+		Timeout:  settings.Timeout,
+		FailFast: settings.FailFast,
+		CPUs:     settings.CPUs,
 	}
-	for _, c := range p.conflicts(plan.Mode) {
-		p.fail(c.key, "%s mode cannot honour %s, as %s; remove the key, or change the mode", plan.Mode, c.key, c.why)
+	if def.outcome != nil {
+		plan.OutcomeFields = def.outcome.names
+		plan.Fresh = true
 	}
-	plan.Every = p.duration("every")
+	if def.fresh != nil {
+		plan.Fresh = *def.fresh
+	}
+	// Either length replaces both keys, or the other would still cut the set short.
 	if settings.Cycles != 0 || settings.Duration != 0 || settings.PoolSize {
-		plan.Cycles, plan.Duration = settings.Cycles, settings.Duration
+		plan.Cycles = settings.Cycles
+		plan.Duration = settings.Duration
 	}
 	if len(settings.Threads) > 0 || settings.PoolSize {
 		plan.Threads = slices.Clone(settings.Threads)
 	}
-	return plan
-}
 
-// changeMode moves a plan to the request's mode, and sets aside the keys that it cannot honour.
-func (p *spec) changeMode(plan *engine.Plan) {
-	settings := p.req.Settings
-	plan.Mode = cmp.Or(settings.Mode, plan.Mode)
-	if settings.PoolSize {
-		plan.Mode = lab.Throughput
-	}
-	var aside []string
-	for _, c := range p.conflicts(plan.Mode) {
-		aside = append(aside, c.key)
-	}
-	if len(aside) > 0 {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("set aside %s, which %s mode cannot honour", strings.Join(aside, ", "), plan.Mode))
-	}
-	searched := slices.DeleteFunc([]string{"cycles", "duration", "threads"}, func(key string) bool { return !p.has(key) })
-	if settings.PoolSize && len(searched) > 0 {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("set aside %s, which the search for a pool size chooses", strings.Join(searched, ", ")))
-	}
-	p.aside = aside
-	if !p.has("every") {
-		plan.Every = 0
-	}
-	fresh, given := optional[lua.LBool](p, "fresh", "true or false")
-	plan.Fresh = bool(fresh) || !given && p.has("outcome")
-	if !p.has("outcome") {
-		plan.OutcomeFields = nil
-	}
-	for i, keys := range gradeLists(plan) {
-		if !p.has(gradeKeys[i]) {
-			*keys = nil
-		}
-	}
-}
-
-// gradeLists returns a plan's lists in the order of gradeKeys.
-func gradeLists(plan *engine.Plan) []*[]string {
-	return []*[]string{&plan.Allow, &plan.Interesting, &plan.Forbid, &plan.Expect}
-}
-
-// normalize fills in a plan's defaults, and places what the engine finds wrong with it.
-func (p *spec) normalize(plan engine.Plan) engine.Plan {
 	plan, err := plan.Normalize()
 	if err != nil {
 		key := "threads"
@@ -106,5 +65,72 @@ func (p *spec) normalize(plan engine.Plan) engine.Plan {
 		}
 		p.fail(key, "%v", err)
 	}
+	p.checkStateUses(def.hooks, plan.Fresh)
 	return plan
+}
+
+// setAside removes from a definition the keys that a mode cannot honour. It
+// returns the notes that tell the user of those, and of the keys that a search
+// for a pool size replaces.
+func (p *spec) setAside(def *definition, mode lab.Mode) (notes []string) {
+	var removed []string
+	for _, c := range p.conflicts(def, mode) {
+		c.remove()
+		removed = append(removed, c.key)
+	}
+	if len(removed) > 0 {
+		notes = append(notes, fmt.Sprintf("set aside %s, which %s mode cannot honour", strings.Join(removed, ", "), mode))
+	}
+
+	var replaced []string
+	for _, key := range []string{"cycles", "duration", "threads"} {
+		if p.req.Settings.PoolSize && p.has(key) {
+			replaced = append(replaced, key)
+		}
+	}
+	if len(replaced) > 0 {
+		notes = append(notes, fmt.Sprintf("set aside %s, which the search for a pool size chooses", strings.Join(replaced, ", ")))
+	}
+	return notes
+}
+
+// A conflict is a key that a mode cannot honour. In the script's own mode it is
+// a mistake. In a mode that the request asks for, the key is set aside.
+type conflict struct {
+	key    string
+	reason string
+	remove func() // takes the key out of the definition
+}
+
+func (p *spec) conflicts(def *definition, mode lab.Mode) []conflict {
+	var found []conflict
+	refuse := func(key, reason string, remove func()) {
+		if p.has(key) {
+			found = append(found, conflict{key: key, reason: reason, remove: remove})
+		}
+	}
+	if mode != lab.Lockstep {
+		refuse("every", "only lockstep cycles are paced", func() { def.every = 0 })
+	}
+	if mode == lab.Stress && def.fresh != nil && !*def.fresh {
+		refuse("fresh", "each of its cycles has a fresh state", func() { def.fresh = nil })
+	}
+	if mode != lab.Throughput {
+		return found
+	}
+
+	if def.fresh != nil && *def.fresh {
+		refuse("fresh", "it keeps one state", func() { def.fresh = nil })
+	}
+	const neverStop = "its threads never stop between cycles"
+	refuse("outcome", neverStop, func() { def.outcome = nil })
+	refuse("end_of_cycle", neverStop, func() { def.hooks[endOfCycle] = nil })
+	// Grades that are meant for what each cycle gives would find nothing here.
+	gradesCycles := def.outcome != nil || def.hooks[endOfCycle] != nil
+	if gradesCycles || !p.mayCount(def.hooks) {
+		for list, name := range gradeListNames {
+			refuse(name, "its cycles have no outcomes", func() { def.grades.lists[list] = nil })
+		}
+	}
+	return found
 }

@@ -167,3 +167,8 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func runScript(t testing.TB, text string) lab.Result {
+	t.Helper()
+	return run(t, loadOne(t, runs.Request{File: "test.lua", Script: text}, Options{Funcs: testFuncs}))
+}

@@ -2,111 +2,142 @@ package scripting
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	lua "github.com/yuin/gopher-lua"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/lab/scaling"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 )
 
 // A Workload is one loaded and compiled workload of a script.
 type Workload struct {
-	// Plan is normalized. Set its Search and Progress, if wanted, before Run.
-	Plan engine.Plan
+	script *script
+	index  int // in the script's suite
 
-	script  *script
+	def     *definition
+	plan    engine.Plan
 	program *ir.Program
-	outcome outcome
-	hooks   *hooks
+
+	reach    *outer.Reach // of the hooks, from the state that the top level left
+	mayCount bool         // a hook or the top level may call lab.count
 }
 
-func (s *script) workload(t *lua.LTable, name string) (*Workload, error) {
-	p := &spec{script: s, table: t}
-	p.checkKeys()
-	w := &Workload{Plan: p.plan(name), script: s}
-	unit := &compile.Unit{Fields: p.state(), Natives: s.natives, Builtins: s.builtins, Source: s.lua.Source, Locals: s.locals}
-	roles, actors := p.actors()
-	if p.err != nil {
-		return nil, p.err
+func newWorkload(s *script, index int, def *definition, plan engine.Plan) *Workload {
+	program := &ir.Program{File: s.req.File, Fields: def.fields.List, Natives: s.natives, Actors: def.actors}
+	if def.outcome != nil {
+		program.Outcome = &def.outcome.code
 	}
-	w.program = &ir.Program{File: s.req.File, Fields: unit.Fields.List, Natives: s.natives, Actors: p.compileActors(unit, actors)}
-	o := p.outcome(unit)
-	w.outcome, w.Plan.Roles, w.Plan.OutcomeFields = o, roles, o.names
-	for i, keys := range gradeLists(&w.Plan) {
-		*keys = p.grades(gradeKeys[i], o)
+	return &Workload{
+		script:   s,
+		index:    index,
+		def:      def,
+		plan:     plan,
+		program:  program,
+		reach:    s.scanner.Reach(def.hooks[:]...),
+		mayCount: s.mayCount(def.hooks),
 	}
-	// Keys are set aside only now, so that a mistake in one is a mistake in every mode.
-	p.checkHooks(unit)
-	p.changeMode(&w.Plan)
-	if p.has("outcome") {
-		w.program.Outcome = o.code
-	}
-	w.Plan = p.normalize(w.Plan)
-	w.hooks = p.hooks(unit, w.Plan)
-	return w, p.err
 }
 
-func (p *spec) compileActors(unit *compile.Unit, actors []*lua.LFunction) []ir.Func {
-	code := make([]ir.Func, len(actors))
-	for i := 0; i < len(actors) && p.err == nil; i++ {
-		if first := slices.Index(actors, actors[i]); first < i {
-			code[i] = code[first]
-			continue
+// An Outline says how a workload will run, with the request's settings and the defaults applied.
+type Outline struct {
+	Name    string
+	Mode    lab.Mode
+	Threads []int    // in each set, counting the copies of all actors
+	Notes   []string // name the keys that the settings set aside
+
+	OutcomeFields []string // the names of a key's values, if outcome is a list of fields
+	// KeyFormat describes the keys that the workload can give. It is nil if the
+	// script may call lab.count, which takes any key.
+	KeyFormat *runs.KeyFormat
+
+	Allow, Interesting, Forbid, Expect []string
+}
+
+// Outline describes the workload.
+func (w *Workload) Outline() Outline {
+	outline := Outline{
+		Name:          w.plan.Name,
+		Mode:          w.plan.Mode,
+		Notes:         slices.Clone(w.plan.Notes),
+		OutcomeFields: slices.Clone(w.plan.OutcomeFields),
+		Allow:         slices.Clone(w.plan.Allow),
+		Interesting:   slices.Clone(w.plan.Interesting),
+		Forbid:        slices.Clone(w.plan.Forbid),
+		Expect:        slices.Clone(w.plan.Expect),
+	}
+	for _, copies := range w.plan.Threads {
+		outline.Threads = append(outline.Threads, len(w.plan.Cast(copies)))
+	}
+	if !w.mayCount {
+		outline.KeyFormat = &runs.KeyFormat{}
+		if w.def.outcome != nil {
+			outline.KeyFormat.Booleans = slices.Clone(w.def.outcome.format.Booleans)
 		}
-		var err error
-		code[i], err = unit.Actor(actors[i])
-		p.keep("actors", err)
-		p.checkFields("actors", actors[i], unit.Fields) // the compiler skips a branch that constants rule out
 	}
-	return code
+	return outline
 }
 
-// keep notes a mistake that the compiler found in a key's function.
-func (p *spec) keep(key string, err error) {
-	if m, ok := errors.AsType[*mistake](err); ok && m.Line == 0 {
-		p.fail(key, "%s", m.Message)
-	} else if p.err == nil {
-		p.err = err
-	}
+// RunOptions are for a program that supervises a run. Each may be zero.
+type RunOptions struct {
+	// Progress receives the result so far about every 100 ms. It must not block.
+	Progress func(lab.Result)
+	// CPUs is the most that the run may use, in place of the request's setting.
+	CPUs int
 }
 
 // Run runs the workload. As with lab.Run, a verdict is no error: an error means
 // that the run could not be finished, and comes with the results so far.
+//
+// Every run starts from the variables that the top level left, whatever the
+// hooks of earlier runs did to them.
 func (w *Workload) Run(ctx context.Context) (lab.Result, error) {
-	plan, err := w.Plan.Normalize()
-	if err != nil {
-		return lab.Result{Name: plan.Name, Mode: plan.Mode, Status: lab.Errored, Message: err.Error()}, err
-	}
-	plan.Explain = w.mark
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	if w.hooks.fns[endOfCycle] != nil { // the other hooks are watched only while they run
-		defer w.script.memory.watch(stop)()
-	}
-	res, err := engine.Execute(ctx, plan, vm.New(w.program, plan, w.hooks.forRun(plan.Mode, stop)))
-	if line := w.hooks.stoppedAt.Swap(0); line > 0 && res.Status == lab.Hung {
-		if place := fmt.Sprintf("%s:%d:", w.program.File, line); !strings.Contains(res.Message, place) {
-			res.Message += "\n" + place + " the hook was stopped here"
-		}
-	}
-	return res, err
+	return w.RunWith(ctx, RunOptions{})
 }
 
-// start returns the state that before leaves, without a run. What it counts and records is dropped.
-func (w *Workload) start(ctx context.Context) (ir.Start, error) {
-	s, state := w.script, vm.NewState(w.program)
-	counts, records := s.earlyCounts, s.earlyRecords
-	s.tally = nil
-	if err := s.await(ctx, "the before hook", func(ctx context.Context) error { return w.hooks.call(ctx, before, state) }); err != nil {
-		return ir.Start{}, err
+// RunWith is [Workload.Run], with options.
+func (w *Workload) RunWith(ctx context.Context, opts RunOptions) (lab.Result, error) {
+	pristine, err := w.pristine(ctx)
+	if err != nil {
+		return lab.Result{Name: w.plan.Name, Mode: w.plan.Mode, Status: lab.Errored, Message: err.Error()}, err
 	}
-	s.earlyCounts, s.earlyRecords = counts, records
-	return state.Start(), nil
+	return pristine.run(ctx, opts)
+}
+
+func (w *Workload) run(ctx context.Context, opts RunOptions) (lab.Result, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	hooks := w.newHookRunner(w.script.opts.Record)
+	if w.def.hooks[endOfCycle] != nil {
+		// The other hooks are watched only while they run, but this one runs too often for that.
+		endWatch := w.script.memory.watch(stop)
+		defer endWatch()
+	}
+
+	plan := w.plan
+	plan.Progress = opts.Progress
+	if opts.CPUs > 0 {
+		plan.CPUs = opts.CPUs
+	}
+	if settings := w.script.req.Settings; settings.PoolSize {
+		mostCopies := slices.Max(append([]int{0}, settings.Threads...))
+		plan.Search = scaling.Search(settings.Duration, mostCopies)
+	}
+	plan.Explain = func(ctx context.Context, sets []lab.Set) {
+		if start := hooks.start.Load(); start != nil {
+			w.explainSets(ctx, start, sets)
+		}
+	}
+
+	result, err := engine.Execute(ctx, plan, vm.New(w.program, plan, hooks.forEngine(stop)))
+	if result.Status == lab.Hung || result.Status == lab.Cancelled || result.Status == lab.Errored {
+		w.script.effects.interrupted = true
+	}
+	if start := hooks.start.Load(); start != nil && start.doubt != "" && plan.Fresh {
+		result.Notes = append(result.Notes, start.doubt+"; all cycles of this run had the same start")
+	}
+	return result, err
 }

@@ -53,36 +53,42 @@ func TestUnknownName(t *testing.T) {
 }
 
 // eachWorkload loads every script, shortened.
-func eachWorkload(t *testing.T, test func(t *testing.T, w *scripting.Workload)) {
+func eachWorkload(t *testing.T, test func(t *testing.T, w *scripting.Workload, req runs.Request)) {
 	for _, script := range scripts.List() {
 		text, err := scripts.Text(script.Name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		workloads, err := scripting.Load(t.Context(), runs.Request{
+		req := runs.Request{
 			File: script.Name + ".lua", Script: text,
 			Settings: runs.Settings{Cycles: 2000, Duration: 10 * time.Millisecond, Stall: time.Minute},
-		}, scripting.Options{})
-		if err != nil {
-			t.Fatal(err)
 		}
-		for _, w := range workloads {
-			w.Plan.Every = min(w.Plan.Every, time.Millisecond)
-			t.Run(script.Name+"/"+w.Plan.Name, func(t *testing.T) { test(t, w) })
+		for i, w := range load(t, req) {
+			req.Index = i
+			t.Run(script.Name+"/"+w.Outline().Name, func(t *testing.T) { test(t, w, req) })
 		}
 	}
 }
 
+func load(t *testing.T, req runs.Request) []*scripting.Workload {
+	t.Helper()
+	workloads, err := scripting.Load(t.Context(), req, scripting.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return workloads
+}
+
 // A short run need not meet a lesson's bug, but it must meet nothing else.
 func TestRun(t *testing.T) {
-	eachWorkload(t, func(t *testing.T, w *scripting.Workload) {
+	eachWorkload(t, func(t *testing.T, w *scripting.Workload, _ runs.Request) {
 		want := []lab.Status{lab.Passed}
 		switch {
-		case w.Plan.Name == "increment": // it asserts the count of the whole run
+		case w.Outline().Name == "increment": // it asserts the count of the whole run
 			want = []lab.Status{lab.Failed}
-		case w.Plan.Name == "own lock first":
+		case w.Outline().Name == "own lock first":
 			want = []lab.Status{lab.Hung, lab.Inconclusive}
-		case w.Plan.Expect != nil:
+		case w.Outline().Expect != nil:
 			want = append(want, lab.Inconclusive)
 		}
 		res, err := w.Run(t.Context())
@@ -94,8 +100,8 @@ func TestRun(t *testing.T) {
 
 // The model shows, whatever the machine, that each bug is possible and that each fix leaves none.
 func TestGradesAreExact(t *testing.T) {
-	eachWorkload(t, func(t *testing.T, w *scripting.Workload) {
-		if w.Plan.Allow == nil {
+	eachWorkload(t, func(t *testing.T, w *scripting.Workload, req runs.Request) {
+		if w.Outline().Allow == nil {
 			return
 		}
 		sets, err := w.Explain(t.Context(), scripting.ExplainOptions{Budget: time.Minute})
@@ -107,30 +113,30 @@ func TestGradesAreExact(t *testing.T) {
 		for _, o := range e.Outcomes {
 			possible = append(possible, o.Key)
 		}
-		graded := slices.SortedFunc(slices.Values(slices.Concat(w.Plan.Allow, w.Plan.Interesting)), results.CompareKeys)
-		if !e.Complete || !slices.Equal(possible, graded) || (len(e.Faults) > 0) != (w.Plan.Name == "own lock first") {
+		graded := slices.SortedFunc(slices.Values(slices.Concat(w.Outline().Allow, w.Outline().Interesting)), results.CompareKeys)
+		if !e.Complete || !slices.Equal(possible, graded) || (len(e.Faults) > 0) != (w.Outline().Name == "own lock first") {
 			t.Errorf("complete: %v; possible: %v; graded: %v; faults: %v", e.Complete, possible, graded, e.Faults)
 		}
 		// An interleaving shows on any machine, in time. A reordering needs two CPUs to itself.
-		for _, key := range w.Plan.Expect {
+		for _, key := range w.Outline().Expect {
 			if o, _ := e.Outcome(key); o.Model == explain.SC {
-				awaitOutcome(t, w, key)
+				awaitOutcome(t, req, key)
 			}
 		}
 	})
 }
 
-func awaitOutcome(t *testing.T, w *scripting.Workload, key string) {
-	w.Plan.Cycles = 0
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); w.Plan.Seed++ {
-		res, err := w.Run(t.Context())
+func awaitOutcome(t *testing.T, req runs.Request, key string) {
+	req.Settings.Cycles = 0
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); req.Seed++ {
+		res, err := load(t, req)[req.Index].Run(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
 		if res.Counts()[key] > 0 {
 			return
 		}
-		w.Plan.Duration = min(2*w.Plan.Duration, time.Second)
+		req.Settings.Duration = min(2*req.Settings.Duration, time.Second)
 	}
 	t.Errorf("outcome %s never showed", key)
 }

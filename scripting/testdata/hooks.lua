@@ -203,6 +203,6 @@ return { actors = { function() end } }
 local steps = { 1, 2, 3 }
 return {
   cycles = 200, state = { n = 0 },
-  actors = { function(s) s.n = steps[1] end }, --> failed: end_of_cycle changed the table steps
+  actors = { function(s) s.n = steps[1] end }, --> failed: end_of_cycle changed steps\[1\]
   end_of_cycle = function(_, cycle) steps[1] = cycle == 150 and 5 or 1 end,
 }

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
+	"github.com/contentionlab/contentionlab/scripting"
 )
 
 // An Outline describes a workload that loads.
@@ -46,11 +46,8 @@ func describe(ctx context.Context, s *Session, req runs.Request) ([]Outline, err
 	}
 	outlines := make([]Outline, len(workloads))
 	for i, w := range workloads {
-		plan := w.Plan
-		outlines[i] = Outline{Name: plan.Name, Mode: plan.Mode, OutcomeFields: append([]string{}, plan.OutcomeFields...), Notes: plan.Notes}
-		for _, copies := range plan.Threads {
-			outlines[i].Threads = append(outlines[i].Threads, len(plan.Cast(copies)))
-		}
+		o := w.Outline()
+		outlines[i] = Outline{Name: o.Name, Mode: o.Mode, Threads: o.Threads, OutcomeFields: append([]string{}, o.OutcomeFields...), Notes: o.Notes}
 	}
 	return outlines, nil
 }
@@ -70,12 +67,7 @@ func execute(ctx context.Context, s *Session, run runs.Run) (none struct{}, err 
 	if run.Index >= len(workloads) {
 		return none, fmt.Errorf("%s returned fewer workloads than when it was submitted; its top level must give the same list each time", run.File)
 	}
-	w := workloads[run.Index]
-	w.Plan.CPUs, w.Plan.Progress = cpus, s.out.checkpoint
-	if run.Settings.PoolSize {
-		w.Plan.Search = scaling.Search(run.Settings.Duration, slices.Max(append([]int{0}, run.Settings.Threads...)))
-	}
-	result, err := w.Run(ctx)
+	result, err := workloads[run.Index].RunWith(ctx, scripting.RunOptions{Progress: s.out.checkpoint, CPUs: cpus})
 	if !result.Status.Done() || result.Status == "" {
 		return none, err
 	}

@@ -1,12 +1,11 @@
 package compile
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/duration"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -176,15 +175,6 @@ func (c *compiler) addOne(cell *value) {
 	c.emit(access)
 }
 
-// ParseDuration reads a length of time as scripts write it.
-func ParseDuration(s string) (time.Duration, error) {
-	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(s, " ", "")))
-	if err != nil || d < 0 {
-		return 0, fmt.Errorf(`%q is not a duration; write a number with a unit (ns, us, ms, s, m or h), such as "10ms"`, s)
-	}
-	return d, nil
-}
-
 func (c *compiler) sleep(args arguments) []*value {
 	c.takes(args, 1, 1, `lab.sleep("1ms")`)
 	c.each(nth(args.values, 0), func(v *value) *value {
@@ -195,7 +185,7 @@ func (c *compiler) sleep(args arguments) []*value {
 		case v.kind != kindString:
 			return c.mistyped(v, "the argument of lab.sleep", `a duration with a unit, such as "1ms" or n .. "ms"`)
 		}
-		d, err := ParseDuration(spelt)
+		d, err := duration.Parse(spelt)
 		if err != nil {
 			return c.refuse("lab.sleep: %v", err)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 )
 
 // Helpers are inlined, so a short script can ask for any amount of code.
@@ -43,7 +44,7 @@ type Unit struct {
 	Locals []string
 
 	// Constants are the outer values that the compiled code has relied on.
-	Constants Constants
+	Constants outer.Constants
 
 	code, steps int
 	assigned    map[*ast.FunctionExpr]names

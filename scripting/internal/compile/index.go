@@ -113,12 +113,15 @@ func (c *compiler) chain(t *value) []*lua.LTable {
 		return tables
 	}
 	for range lua.MaxTableGetLoop {
-		meta, ok := tables[len(tables)-1].Metatable.(*lua.LTable)
-		if !ok || meta.RawGetString("__index") == lua.LNil {
+		meta, ok := c.Constants.Metatable(tables[len(tables)-1], t.text, c.line).(*lua.LTable)
+		if !ok {
 			return tables
 		}
-		c.Constants.noteTable(meta, "the metatable of "+t.text, c.line)
-		parent, ok := meta.RawGetString("__index").(*lua.LTable)
+		index := c.Constants.Entry(meta, lua.LString("__index"), "the metatable of "+t.text, c.line)
+		if index == lua.LNil {
+			return tables
+		}
+		parent, ok := index.(*lua.LTable)
 		if !ok {
 			break
 		}
@@ -129,14 +132,7 @@ func (c *compiler) chain(t *value) []*lua.LTable {
 }
 
 func (c *compiler) lookUp(t *value, key lua.LValue, name string) *value {
-	get := func(table *lua.LTable) lua.LValue {
-		if field, ok := key.(lua.LString); ok && c.isLibrary(table) {
-			c.Constants.noteVariable(outerVariable{table: table, key: string(field)}, name, c.line)
-		} else {
-			c.Constants.noteTable(table, t.text, c.line)
-		}
-		return table.RawGet(key)
-	}
+	get := func(table *lua.LTable) lua.LValue { return c.Constants.Entry(table, key, name, c.line) }
 	if v := get(t.table); v != lua.LNil {
 		return c.outer(v, name)
 	}
@@ -156,7 +152,7 @@ func (c *compiler) lookUp(t *value, key lua.LValue, name string) *value {
 	return missing
 }
 
-// isLibrary reports whether a table's entries count as variables, each on its own.
+// isLibrary reports whether a table is the globals, lab or math, which inherit nothing.
 func (c *compiler) isLibrary(t *lua.LTable) bool {
 	globals := c.frame.fn.closure.Env
 	return t == globals || t == globals.RawGetString("lab") || t == globals.RawGetString("math")
@@ -171,7 +167,7 @@ func (c *compiler) pick(t *value, index ir.Operand) *value {
 	starts := []int64{math.MinInt64}
 	present := map[int64]bool{}
 	for _, table := range c.chain(t) {
-		c.Constants.noteTable(table, t.text, c.line)
+		c.Constants.Table(table, t.text, c.line)
 		for key, _ := table.Next(lua.LNil); key != lua.LNil && c.spend(1); key, _ = table.Next(key) {
 			n, isNumber := key.(lua.LNumber)
 			if i, whole := Whole(float64(n)); isNumber && whole {

@@ -157,7 +157,7 @@ func (c *compiler) length(v *value) *value {
 	case kindString:
 		return integer(ir.K(int64(len(v.text))))
 	case kindTable:
-		c.Constants.noteTable(v.table, v.text, c.line)
+		c.Constants.Table(v.table, v.text, c.line)
 		return integer(ir.K(int64(v.table.Len())))
 	}
 	return c.mistyped(v, "the operand of #", "a lab.array or a constant table")

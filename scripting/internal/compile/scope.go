@@ -8,6 +8,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 )
 
 // A variable is a local of compiled code. Each links to the one declared
@@ -90,10 +91,9 @@ func (c *compiler) variable(name string) *value {
 		return v.value
 	}
 	closure := c.frame.fn.closure
-	outer := outerOf(closure, name)
-	c.Constants.noteVariable(outer, name, c.line)
-	if v := outer.get(); v != lua.LNil || outer.upvalue != nil {
-		return c.outer(v, name)
+	constant := c.Constants.Variable(closure, name, c.line)
+	if constant != lua.LNil || outer.IsUpvalue(closure, name) {
+		return c.outer(constant, name)
 	}
 	known := slices.Concat(c.Locals, closure.Proto.DbgUpvalues, Keys(closure.Env))
 	for v := c.scope; v != nil; v = v.before {

@@ -28,6 +28,10 @@ type Reach struct {
 	assigned  map[variable]bool    // outer variables that may be assigned by name
 	tables    map[*lua.LTable]bool // outer tables that may be changed
 	builtins  map[string]*builtinUse
+
+	// What the functions may read, which includes all that they may change.
+	namedVariables map[variable]bool
+	readTables     map[*lua.LTable]bool
 }
 
 type builtinUse struct {
@@ -58,9 +62,15 @@ var reflective = map[string]bool{
 func (s *Scanner) Reach(functions ...*lua.LFunction) *Reach {
 	search := &reachSearch{
 		Scanner: s,
-		reach:   &Reach{assigned: map[variable]bool{}, tables: map[*lua.LTable]bool{}, builtins: map[string]*builtinUse{}},
-		held:    map[lua.LValue]bool{},
-		read:    map[*lua.LTable]bool{},
+		reach: &Reach{
+			assigned:       map[variable]bool{},
+			tables:         map[*lua.LTable]bool{},
+			builtins:       map[string]*builtinUse{},
+			namedVariables: map[variable]bool{},
+			readTables:     map[*lua.LTable]bool{},
+		},
+		held:       map[lua.LValue]bool{},
+		valuesHeld: map[*lua.LTable]bool{},
 	}
 	for _, function := range functions {
 		if function != nil {
@@ -107,10 +117,10 @@ func (r *Reach) Calls(builtin string) (calls []Call, complete bool) {
 
 type reachSearch struct {
 	*Scanner
-	reach   *Reach
-	held    map[lua.LValue]bool
-	read    map[*lua.LTable]bool // tables whose values are all held
-	pending []lua.LValue         // held, and not yet followed
+	reach      *Reach
+	held       map[lua.LValue]bool
+	valuesHeld map[*lua.LTable]bool // tables that have been through holdValues
+	pending    []lua.LValue         // held, and not yet followed
 }
 
 // hold notes that the code can get hold of a value, and do anything with it.
@@ -127,8 +137,9 @@ func (s *reachSearch) hold(value lua.LValue) {
 
 // holdValues notes that the code can read any entry of a table.
 func (s *reachSearch) holdValues(table *lua.LTable) {
-	if !s.read[table] {
-		s.read[table] = true
+	if !s.valuesHeld[table] {
+		s.valuesHeld[table] = true
+		s.reach.readTables[table] = true
 		table.ForEach(func(_, value lua.LValue) { s.hold(value) })
 	}
 }
@@ -157,6 +168,7 @@ func (s *reachSearch) follow(value lua.LValue) {
 	switch v := value.(type) {
 	case *lua.LTable:
 		s.reach.tables[v] = true
+		s.reach.readTables[v] = true
 		s.hold(v.Metatable)
 		v.ForEach(func(key, value lua.LValue) {
 			s.hold(key)
@@ -189,7 +201,9 @@ func (s *reachSearch) followFunction(function *lua.LFunction) {
 }
 
 func (s *reachSearch) followUse(function *lua.LFunction, u *use) {
-	s.followGlobal(u.variable)
+	if u.variable != (variable{}) {
+		s.nameVariable(u.variable)
+	}
 	switch u.role {
 	case taken:
 		s.hold(u.value)
@@ -207,14 +221,16 @@ func (s *reachSearch) followUse(function *lua.LFunction, u *use) {
 		s.holdValues(u.value.(*lua.LTable))
 	case lookedIn:
 		// The value that is read is a use of its own.
+		s.reach.readTables[u.value.(*lua.LTable)] = true
 	default:
 		panic(fmt.Sprintf("outer: unknown role %d", u.role))
 	}
 }
 
-// followGlobal holds the environment of a global if it has a metatable, whose
-// __index and __newindex are handed the whole environment.
-func (s *reachSearch) followGlobal(v variable) {
+// nameVariable notes a variable that the code names. If it is a global whose
+// environment has a metatable, __index and __newindex are handed all of that.
+func (s *reachSearch) nameVariable(v variable) {
+	s.reach.namedVariables[v] = true
 	if v.table != nil && v.table.Metatable != lua.LNil {
 		s.hold(v.table)
 	}
@@ -230,7 +246,7 @@ func (s *reachSearch) useBuiltin(name string) *builtinUse {
 	if name == "print" {
 		// As in Lua 5.1, print calls whatever the global tostring is.
 		toString := variable{table: s.Lua.G.Global, key: lua.LString("tostring")}
-		s.followGlobal(toString)
+		s.nameVariable(toString)
 		s.hold(toString.get())
 	}
 	return s.reach.builtins[name]
