@@ -176,3 +176,21 @@ return both(function(s) lab.random(1, s.x) end) --> failed: the range is empty
 ---
 local function add(s, step) s.n = s.n + (step or 1) end
 return { state = { n = 0 }, actors = { function(s) add(s); add(s, 10); assert(s.n == 11) end } }
+---
+-- An element, or nil, goes round a loop.
+local sizes, next = { 1, 3, 2 }, { 2, 3 }
+return actor(function(s, id)
+  local best, i, least = sizes[id], id, nil
+  while i do
+    best = math.max(best, sizes[i])
+    if not least or sizes[i] < least then least = sizes[i] end
+    i = next[i]
+  end
+  assert(best == 3 and least == 1)
+end)
+---
+return actor(function(s)
+  local v
+  if s.flag then v = 1 end
+  s.x = v --> failed: a value for s.x must be an integer, not nil
+end)

@@ -76,11 +76,11 @@ return actor(function(s, id) s.x = 2 ^ s.y end) --> refused: multiply instead
 ---
 return actor(function(s, id) s.ch:send(true) end) --> refused: must be an integer
 ---
-return actor(function(s, id) local v; if s.flag then v = 1 end; s.x = v end) --> refused: on every path
+return actor(function(s, id) local v; s.x = v end) --> refused: not nil; give it a value first
 ---
-return actor(function(s, id) local v; for i = 1, 2 do if v == nil then v = i end end end) --> refused: must start as an integer or a boolean
+return actor(function(s, id) local v = ""; for _ = 1, 2 do v = v .. "x" end end) --> refused: an earlier turn of a loop made
 ---
-return actor(function(s, id) local v = 0; for _ = 1, 2 do v = true end end) --> refused: keeps one type in a loop
+return actor(function(s, id) local v = 0; for _ = 1, 2 do s.x = v; v = true end end) --> refused: must be an integer, not a boolean
 ---
 return actor(function(s, id) local n = s.n; n:add(1); s.x = n end) --> refused: also used as the value
 ---

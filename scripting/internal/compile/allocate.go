@@ -1,150 +1,198 @@
 package compile
 
+// This file packs registers.
+//
+// Evaluation gives every result a new register. But in stress mode a register is a
+// whole column of the VM, and in the model a part of every state, so there should
+// be few of them, and few moves between them.
+//
+// The method is graph colouring (Chaitin, "Register allocation and spilling via
+// graph coloring", 1982), with no spilling since there is no fixed number of
+// registers. Two registers interfere if one is written while the other is live.
+// The two sides of a move are coalesced into one register unless they interfere,
+// and the move then does nothing. Last, each register gets the lowest number that
+// none which it interferes with has.
+//
+// ir.ID keeps its number, and shares it with no other register.
+
 import (
 	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-// An allocator packs registers. Fewer of them, and fewer moves between them,
-// mean narrower columns for the VM and smaller states for the model.
 type allocator struct {
-	code    []ir.Instr
-	clashes [][]ir.Reg // the registers that each cannot share with
-	leader  []ir.Reg   // a forest of the registers that have been made one
-	unset   []ir.Reg   // read, on some path, before they are written
+	code       []ir.Instr
+	interferes [][]ir.Reg // for each register, those that it cannot share a number with
+	parent     []ir.Reg   // a union-find forest of the registers that have been coalesced
+	// unwritten has the registers that some path seems to read before it writes
+	// them. They belong to options of choices, and that path never depends on them.
+	unwritten []ir.Reg
+
+	numbers []ir.Reg // for each root of the forest, or 0 until it has one
+	// deniedTo has an entry for each number in use: the last register that found
+	// it taken. That spares clearing a set for every register.
+	deniedTo []ir.Reg
 }
 
 // allocate returns the code with its registers packed, unless that is too much work.
-func allocate(code []ir.Instr, regs int) (ir.Func, bool) {
-	a := &allocator{code: code, clashes: make([][]ir.Reg, regs), leader: make([]ir.Reg, regs)}
-	for r := range a.leader {
-		a.leader[r] = ir.Reg(r)
+func allocate(code []ir.Instr, registers int) (fn ir.Func, ok bool) {
+	a := &allocator{
+		code:       code,
+		interferes: make([][]ir.Reg, registers),
+		parent:     make([]ir.Reg, registers),
+		numbers:    make([]ir.Reg, registers),
+		deniedTo:   []ir.Reg{ir.ID},
 	}
-	if !a.findClashes() {
+	for reg := range a.parent {
+		a.parent[reg] = ir.Reg(reg)
+	}
+	if !a.findInterference() {
 		return ir.Func{}, false
 	}
-	// Later moves first: a loop's matter more than those that lead into it.
+	// Later moves go first, as those in a loop matter more than those that lead into it.
 	for pc := range slices.Backward(code) {
 		if in := &code[pc]; in.Op == ir.Move && in.A.IsReg && in.A.Reg != ir.ID {
-			a.unite(a.find(in.Dst), a.find(in.A.Reg))
+			a.coalesce(a.root(in.Dst), a.root(in.A.Reg))
 		}
 	}
-	return a.rename(), true
+	renumbered := a.renumber()
+	return ir.Func{Code: tidyJumps(renumbered), Regs: len(a.deniedTo)}, true
 }
 
-func writes(in *ir.Instr) []ir.Reg {
-	return []ir.Reg{in.Dst, in.OK}[:results(in.Op)]
-}
-
-func (a *allocator) clash(r, s ir.Reg) {
-	a.clashes[r], a.clashes[s] = append(a.clashes[r], s), append(a.clashes[s], r)
-}
-
-// findClashes walks back from the reads of each register to its writes.
-// Whatever else is written on the way cannot share with it.
-func (a *allocator) findClashes() bool {
+// findInterference walks back from the reads of each register to its writes. The
+// register is live all along that way, so it interferes with whatever else is
+// written there. It reports false if the walks pass maxSteps.
+//
+// ir.Func.Live would keep a bit for every register at every instruction, which
+// is quadratic in code that has a register for each.
+func (a *allocator) findInterference() bool {
 	fn := ir.Func{Code: a.code}
-	before, reads := make([][]int, len(a.code)), make([][]int, len(a.leader))
+	predecessors := make([][]int, len(a.code))
+	readers := make([][]int, len(a.parent))
 	for pc := range a.code {
 		in := &a.code[pc]
 		for _, next := range fn.Next(pc) {
-			before[next] = append(before[next], pc)
+			predecessors[next] = append(predecessors[next], pc)
 		}
-		for _, r := range in.Reads() {
-			reads[r] = append(reads[r], pc)
+		for _, reg := range in.Reads() {
+			readers[reg] = append(readers[reg], pc)
 		}
-		if in.Op.HasOK() {
-			a.clash(in.Dst, in.OK)
+		if in.Op.HasOK() { // both are written, even if neither is read
+			a.addInterference(in.Dst, in.OK)
 		}
 	}
-	live, steps := make([]ir.Reg, len(a.code)), 0 // the last register found live before each position
-	for r := ir.ID + 1; int(r) < len(reads) && steps <= maxSteps; r++ {
-		for todo := reads[r]; len(todo) > 0; steps++ {
-			pc := todo[len(todo)-1]
-			if todo = todo[:len(todo)-1]; live[pc] == r {
+
+	visitedFor := make([]ir.Reg, len(a.code)) // the last register found live before each instruction
+	steps := 0
+	for reg := ir.ID + 1; int(reg) < len(readers); reg++ {
+		for todo := readers[reg]; len(todo) > 0; steps++ {
+			pc := pop(&todo)
+			if visitedFor[pc] == reg {
 				continue
 			}
-			if live[pc] = r; pc == 0 {
-				a.unset = append(a.unset, r)
+			visitedFor[pc] = reg
+			if pc == 0 {
+				a.unwritten = append(a.unwritten, reg)
 			}
-			for _, prev := range before[pc] {
-				if a.livesThrough(&a.code[prev], r) {
-					todo = append(todo, prev)
+			for _, previous := range predecessors[pc] {
+				in := &a.code[previous]
+				a.noteLiveAfter(in, reg)
+				if !slices.Contains(in.Writes(), reg) {
+					todo = append(todo, previous)
 				}
 			}
 		}
-	}
-	return steps <= maxSteps
-}
-
-// livesThrough reports whether r, live after an instruction, is so before it too.
-func (a *allocator) livesThrough(in *ir.Instr, r ir.Reg) bool {
-	through := true
-	for _, w := range writes(in) {
-		if w == r {
-			through = false
-		} else if in.Op != ir.Move || in.A != ir.R(r) {
-			a.clash(r, w)
+		if steps > maxSteps {
+			return false
 		}
 	}
-	return through
+	return true
 }
 
-func (a *allocator) find(r ir.Reg) ir.Reg {
-	for a.leader[r] != r {
-		a.leader[r] = a.leader[a.leader[r]]
-		r = a.leader[r]
+// noteLiveAfter makes a live register interfere with what an instruction writes.
+func (a *allocator) noteLiveAfter(in *ir.Instr, live ir.Reg) {
+	if in.Op == ir.Move && in.A == ir.R(live) { // the two hold the same value
+		return
 	}
-	return r
-}
-
-// unite makes two registers one, unless they clash.
-func (a *allocator) unite(r, s ir.Reg) {
-	if len(a.clashes[r]) < len(a.clashes[s]) {
-		r, s = s, r
-	}
-	if r != s && !slices.ContainsFunc(a.clashes[s], func(t ir.Reg) bool { return a.find(t) == r }) {
-		a.leader[s], a.clashes[r], a.clashes[s] = r, append(a.clashes[r], a.clashes[s]...), nil
+	for _, written := range in.Writes() {
+		if written != live {
+			a.addInterference(live, written)
+		}
 	}
 }
 
-// rename gives each register the lowest number that none of its clashes has.
-func (a *allocator) rename() ir.Func {
-	number := make([]ir.Reg, len(a.leader))
-	takenFor := []ir.Reg{ir.ID} // by number, the last register that could not have it
-	renamed := func(r ir.Reg) ir.Reg {
-		if r = a.find(r); r == ir.ID || number[r] != 0 {
-			return number[r]
-		}
-		for _, other := range a.clashes[r] {
-			takenFor[number[a.find(other)]] = r
-		}
-		free := 1 + slices.IndexFunc(takenFor[1:], func(by ir.Reg) bool { return by != r })
-		if free == 0 {
-			free, takenFor = len(takenFor), append(takenFor, r)
-		}
-		number[r] = ir.Reg(free)
-		return number[r]
+func (a *allocator) addInterference(x, y ir.Reg) {
+	a.interferes[x] = append(a.interferes[x], y)
+	a.interferes[y] = append(a.interferes[y], x)
+}
+
+// root returns the register that stands for all that reg has been coalesced with.
+func (a *allocator) root(reg ir.Reg) ir.Reg {
+	for a.parent[reg] != reg {
+		a.parent[reg] = a.parent[a.parent[reg]] // halves the path
+		reg = a.parent[reg]
 	}
-	// An option of a choice is read only where it was written, but only at run time is that plain.
+	return reg
+}
+
+// coalesce makes two roots one register, unless they interfere.
+func (a *allocator) coalesce(kept, absorbed ir.Reg) {
+	if kept == absorbed {
+		return
+	}
+	if len(a.interferes[kept]) < len(a.interferes[absorbed]) { // the shorter list is searched and copied
+		kept, absorbed = absorbed, kept
+	}
+	if slices.ContainsFunc(a.interferes[absorbed], func(other ir.Reg) bool { return a.root(other) == kept }) {
+		return
+	}
+	a.parent[absorbed] = kept
+	a.interferes[kept] = append(a.interferes[kept], a.interferes[absorbed]...)
+	a.interferes[absorbed] = nil
+}
+
+// numberOf returns a register's final number, and chooses it on the first call.
+func (a *allocator) numberOf(reg ir.Reg) ir.Reg {
+	reg = a.root(reg)
+	if reg == ir.ID || a.numbers[reg] != 0 {
+		return a.numbers[reg]
+	}
+	for _, other := range a.interferes[reg] {
+		a.deniedTo[a.numbers[a.root(other)]] = reg
+	}
+	free := ir.ID + 1
+	for int(free) < len(a.deniedTo) && a.deniedTo[free] == reg {
+		free++
+	}
+	if int(free) == len(a.deniedTo) {
+		a.deniedTo = append(a.deniedTo, reg)
+	}
+	a.numbers[reg] = free
+	return free
+}
+
+// renumber returns the code with each register's final number.
+func (a *allocator) renumber() []ir.Instr {
+	// An ir.Func promises to read no register before it writes it.
 	var code []ir.Instr
-	for _, r := range a.unset {
-		code = append(code, ir.Instr{Op: ir.Move, Dst: renamed(r), Line: a.code[0].Line})
+	for _, reg := range a.unwritten {
+		code = append(code, ir.Instr{Op: ir.Move, Dst: a.numberOf(reg), A: ir.K(0), Line: a.code[0].Line, Calls: a.code[0].Calls})
 	}
+	// The Reg of a constant, and a Dst or OK that is not used, are ir.ID and so stay as they are.
 	for _, in := range a.code {
-		operands := []*ir.Operand{&in.A, &in.B, &in.Index}
+		in.A.Reg = a.numberOf(in.A.Reg)
+		in.B.Reg = a.numberOf(in.B.Reg)
+		in.Index.Reg = a.numberOf(in.Index.Reg)
 		for i := range in.Args {
-			operands = append(operands, &in.Args[i])
+			in.Args[i].Reg = a.numberOf(in.Args[i].Reg)
 		}
-		for _, o := range operands {
-			o.Reg = renamed(o.Reg)
-		}
-		in.Dst, in.OK = renamed(in.Dst), renamed(in.OK)
-		if jumps(&in) {
-			in.Target += len(a.unset)
+		in.Dst = a.numberOf(in.Dst)
+		in.OK = a.numberOf(in.OK)
+		if in.Op.Jumps() {
+			in.Target += len(a.unwritten)
 		}
 		code = append(code, in)
 	}
-	return ir.Func{Code: tidy(code), Regs: len(takenFor)}
+	return code
 }

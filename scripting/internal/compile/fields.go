@@ -1,5 +1,8 @@
 package compile
 
+// This file has what actors and hooks must agree on about fields and their
+// methods, so that one mistake gets one message in both.
+
 import (
 	"fmt"
 
@@ -38,14 +41,19 @@ func (f *Fields) Find(name string) (int, error) {
 	for i := range f.List {
 		names[i] = f.List[i].Name
 	}
-	hint := suggest.Hint(name, "s.", names)
-	if suggest.Nearest(name, names) == "" {
-		hint = "declare it in state, or " + hint
+	return 0, fmt.Errorf("s.%s is not a state field; %s", name, fieldHint(name, names))
+}
+
+// fieldHint says what a script may have meant by a field that the state does not have.
+func fieldHint(name string, names []string) string {
+	switch {
+	case len(names) == 0:
+		return "declare it in state"
+	case suggest.Nearest(name, names) == "":
+		return "declare it in state, or " + suggest.Hint(name, "s.", names)
+	default:
+		return suggest.Hint(name, "s.", names)
 	}
-	if len(names) == 0 {
-		hint = "declare it in state"
-	}
-	return 0, fmt.Errorf("s.%s is not a state field; %s", name, hint)
 }
 
 // HoldsInteger reports whether the field's cells are integers.
@@ -62,14 +70,13 @@ func CheckAssignable(f *ir.Field, wholeArray bool) error {
 	return nil
 }
 
-// A Method is an operation that a script calls on a cell.
-type Method = primitive.Method
-
 // MethodOf returns the method of that name which a kind of cell has.
-func MethodOf(kind ir.Kind, name string) (Method, bool) { return primitive.Of(kind).Method(name) }
+func MethodOf(kind ir.Kind, name string) (primitive.Method, bool) {
+	return primitive.Of(kind).Method(name)
+}
 
 // FindMethod returns a method of the field's cells, or an error that suggests a way out.
-func FindMethod(f *ir.Field, name string) (Method, error) {
+func FindMethod(f *ir.Field, name string) (primitive.Method, error) {
 	m, ok := MethodOf(f.Kind, name)
 	switch {
 	case !ok:
@@ -108,5 +115,3 @@ func Describe(f *ir.Field) string {
 		return "a plain integer"
 	}
 }
-
-func results(op ir.Op) int { return op.Results() }

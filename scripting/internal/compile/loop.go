@@ -9,160 +9,116 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-// A loop is the head of a loop, where each variable that the loop may assign
-// has a register of its own.
-type loop struct {
-	head *block
-	vars []*value
-}
-
-// unsettled stands, in a loop, for a variable that entered it as no integer or boolean.
-var unsettled = &value{text: "a variable that a loop assigns must start as an integer or a boolean"}
-
-func (c *compiler) openLoop(body ast.Stmt) *loop {
-	assigned := names{}
-	if body != nil && len(c.mutable) > 0 {
-		assigned = c.assignments(body)
-	}
-	if !c.spend(len(c.mutable)) {
-		return nil
-	}
-	for _, v := range c.mutable {
-		_, named := assigned[v.name]
-		switch {
-		case !v.shared && (v.frame != c.frame || !named):
-		case v.value.kind == kindInt || v.value.kind == kindBool:
-			own := c.register()
-			c.move(c.block, own, v.value.operand)
-			v.value = &value{kind: v.value.kind, operand: ir.R(own)}
-		default:
-			v.value = unsettled
-		}
-	}
-	l := &loop{head: &block{}, vars: c.snapshot(len(c.mutable))}
-	c.block.yes = l.head
-	c.finish(ir.Instr{Op: ir.Jump})
-	c.enter(l.head)
-	return l
-}
-
-// again ends the path by going back to the head of a loop.
-func (c *compiler) again(l *loop) {
-	if c.block == nil {
-		return
-	}
-	// The new values pass through temporaries, since they may be each other's old ones.
-	var moves []ir.Instr
-	for i, old := range l.vars {
-		if v := c.mutable[i]; v.value != old && old != unsettled {
-			now := c.scalar(v.value, old.kind == kindBool, v.name+", which keeps one type in a loop,")
-			moves = append(moves, ir.Instr{Dst: old.operand.Reg, A: c.emit(ir.Instr{Op: ir.Move, A: now})})
-		}
-	}
-	if c.block == nil {
-		return
-	}
-	for _, m := range moves {
-		c.move(c.block, m.Dst, m.A)
-	}
-	c.block.yes = l.head
-	c.finish(ir.Instr{Op: ir.Jump})
-}
-
-// breakable compiles a loop that ends at the label which body is given.
-func (c *compiler) breakable(body func(exit *label)) {
-	outer := c.frame.exit
-	exit := c.label()
-	c.frame.exit = exit
-	c.scoped(func() { body(exit) })
-	c.frame.exit = outer
+// withExit compiles a loop, and goes on from the label at which it is left.
+func (c *compiler) withExit(loop func(exit *label)) {
+	enclosing := c.frame.loopExit
+	exit := c.newLabel()
+	c.frame.loopExit = exit
+	loop(exit)
+	c.frame.loopExit = enclosing
 	c.join(exit)
 }
 
-func (c *compiler) while(s *ast.WhileStmt) {
-	c.breakable(func(exit *label) {
-		first := len(c.blocks)
-		l, body := c.openLoop(s), c.label()
-		c.test(s.Condition, body, exit)
-		c.join(body)
-		tested := len(c.blocks)
-		c.body(s.Stmts)
-		c.again(l)
-		// With the test laid out after the body, a turn takes one jump, not two.
-		if c.err == nil && tested > first {
-			c.steps += len(c.blocks) - first
-			c.blocks = append(c.blocks[:first], slices.Concat(c.blocks[tested-1:], c.blocks[first:tested-1])...)
-		}
-	})
-}
-
-func (c *compiler) repeat(s *ast.RepeatStmt) {
-	c.breakable(func(exit *label) {
-		l, more := c.openLoop(s), c.label()
-		c.scoped(func() {
-			c.statements(s.Stmts)
-			c.test(s.Condition, exit, more)
+func (c *compiler) whileLoop(s *ast.WhileStmt) {
+	c.withExit(func(exit *label) {
+		headAt := len(c.blocks)
+		bodyAt := headAt
+		c.iterate(c.carriedBy(s), func() {
+			body := c.newLabel()
+			c.test(s.Condition, body, exit)
+			bodyAt = len(c.blocks)
+			c.join(body)
+			c.scopedStatements(s.Stmts)
 		})
-		c.join(more)
-		c.again(l)
+		// With the test laid out after the body, a turn takes one jump and not two.
+		c.steps += len(c.blocks) - headAt
+		copy(c.blocks[headAt:], slices.Concat(c.blocks[bodyAt:], c.blocks[headAt:bodyAt]))
 	})
 }
 
-func (c *compiler) numericFor(s *ast.NumberForStmt) {
-	first := c.integer(c.expr(s.Init), "the start of a for loop")
-	bound, step := c.expr(s.Limit), ir.K(1)
+func (c *compiler) repeatLoop(s *ast.RepeatStmt) {
+	c.withExit(func(exit *label) {
+		c.iterate(c.carriedBy(s), func() {
+			again := c.newLabel()
+			c.inScope(func() { // the condition can see the body's locals
+				c.statements(s.Stmts)
+				c.test(s.Condition, exit, again)
+			})
+			c.join(again)
+		})
+	})
+}
+
+// A counting is the three numbers at the top of a for loop.
+type counting struct{ first, limit, step ir.Operand }
+
+func (c *compiler) forLoop(s *ast.NumberForStmt) {
+	first := c.wantInteger(c.expr(s.Init), "the start of a for loop")
+	limit := c.expr(s.Limit)
+	step := ir.K(1)
 	if s.Step != nil {
-		step = c.integer(c.expr(s.Step), "the step of a for loop")
+		step = c.wantInteger(c.expr(s.Step), "the step of a for loop")
 	}
-	c.count(s, first, c.limit(bound, step), step, func(i *value) {
-		c.scoped(func() {
+	c.countedLoop(counting{first, c.integerLimit(limit, step), step}, c.carriedBy(s), func(i *value) {
+		c.inScope(func() {
 			c.declare(s.Name, i)
 			c.statements(s.Stmts)
 		})
 	})
 }
 
-// limit returns the last integer that a loop may reach. It can be given as math.huge.
-func (c *compiler) limit(v *value, step ir.Operand) ir.Operand {
-	if v.kind != kindFraction || step.IsReg || math.IsNaN(v.number) {
-		return c.integer(v, "the limit of a for loop")
+// integerLimit returns the last integer that a loop may reach. Its limit may be
+// a constant such as 2.5 or math.huge.
+func (c *compiler) integerLimit(limit *value, step ir.Operand) ir.Operand {
+	if limit.kind != kindFraction || step.IsReg || math.IsNaN(limit.number) {
+		return c.wantInteger(limit, "the limit of a for loop")
 	}
-	last := math.Ceil(v.number)
+	last := math.Ceil(limit.number)
 	if step.Const > 0 {
-		last = math.Floor(v.number)
+		last = math.Floor(limit.number)
 	}
-	const largest = 1<<63 - 1024 // that a float64 holds
+	const largest = 1<<63 - 1024 // the largest int64 that a float64 holds
 	return ir.K(int64(min(max(last, -largest), largest)))
 }
 
-// count compiles a counted loop, tested at the bottom. tree, if not nil, is its text.
-func (c *compiler) count(tree ast.Stmt, first, limit, step ir.Operand, body func(i *value)) {
-	c.breakable(func(exit *label) {
-		leave := func() { c.jump(exit) }
-		within := func(i ir.Operand) {
-			more := c.label()
-			stay := func() { c.jump(more) }
-			c.branch(comparison{ir.Gt, step, ir.K(0)},
-				func() { c.branch(comparison{ir.Le, i, limit}, stay, leave) },
-				func() { c.branch(comparison{ir.Ge, i, limit}, stay, leave) })
-			c.join(more)
-		}
-		within(first)
-		counter := &variable{name: "the counter", value: integer(first), shared: true}
-		c.mutable = append(c.mutable, counter)
-		l := c.openLoop(tree)
-		counter.shared = false // nothing in the body can assign it
-		i := counter.value
-		body(i)
-		next := c.compute(ir.Add, i.operand, step)
-		if beyond := limit.Const + step.Const; !limit.IsReg && !step.IsReg && (beyond < limit.Const) != (step.Const < 0) {
-			// A step past the limit would wrap around, so the test comes before the step.
-			limit = ir.K(limit.Const - step.Const)
-			within(i.operand)
-		} else {
-			within(next)
-		}
-		counter.value = integer(next)
-		c.again(l)
+// countedLoop compiles a for loop. It tests once on the way in and then at the
+// bottom, so a turn takes one jump, and the first test is usually known.
+func (c *compiler) countedLoop(count counting, carried []*variable, body func(i *value)) {
+	c.withExit(func(exit *label) {
+		c.exitIfPast(count.first, count.limit, count.step, exit)
+		// The body gets a copy, since assigning its variable does not change the count.
+		counter := &variable{value: integer(count.first)}
+		c.iterate(append(carried, counter), func() {
+			i := counter.value
+			body(i)
+			next := c.compute(ir.Add, i.operand, count.step)
+			if count.wrapsPastLimit() {
+				c.exitIfPast(i.operand, ir.K(count.limit.Const-count.step.Const), count.step, exit)
+			} else {
+				c.exitIfPast(next, count.limit, count.step, exit)
+			}
+			counter.value = integer(next)
+		})
 	})
+}
+
+// wrapsPastLimit reports whether a step beyond the limit is known to wrap around
+// at 64 bits, so that the count must be tested before the step is added.
+func (count counting) wrapsPastLimit() bool {
+	if count.limit.IsReg || count.step.IsReg {
+		return false
+	}
+	wentDown := count.limit.Const+count.step.Const < count.limit.Const
+	return wentDown != (count.step.Const < 0)
+}
+
+// exitIfPast leaves a loop if i is past its limit, in the direction of its step.
+func (c *compiler) exitIfPast(i, limit, step ir.Operand, exit *label) {
+	within := c.newLabel()
+	stay := func() { c.jump(within) }
+	leave := func() { c.jump(exit) }
+	c.branch(comparison{ir.Gt, step, ir.K(0)},
+		func() { c.branch(comparison{ir.Le, i, limit}, stay, leave) },
+		func() { c.branch(comparison{ir.Ge, i, limit}, stay, leave) })
+	c.join(within)
 }

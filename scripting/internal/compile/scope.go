@@ -3,7 +3,6 @@ package compile
 import (
 	"slices"
 
-	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
@@ -11,33 +10,40 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 )
 
-// A variable is a local of compiled code. Each links to the one declared
-// before it, so it also stands for a scope.
+// A variable is a local of compiled code. Each links to the one declared before
+// it, so a variable also stands for the scope in which it is the innermost.
 type variable struct {
-	name   string
-	value  *value // on the current path
-	frame  *frame
-	shared bool // a nested function may assign it
-	ended  bool // it can change, and its scope is over
-	before *variable
+	name     string
+	value    *value // on the current path
+	frame    *frame
+	previous *variable
+
+	assignedByClosure bool
+	// expired is set when the block of a mutable local ends. Joins no longer merge
+	// its value, so a closure that outlives the block cannot use it.
+	expired bool
 }
 
-// A frame is one inlined call.
-type frame struct {
-	fn       *function
-	assigned names
-	done     *label
-	exit     *label // of the innermost loop
-	caller   *frame
-	callLine int
-	depth    int
+func valuesOf(variables []*variable) []*value {
+	values := make([]*value, len(variables))
+	for i, v := range variables {
+		values[i] = v.value
+	}
+	return values
 }
 
-// names maps each name that some code assigns to whether it does so in a nested function.
-type names map[string]bool
+func setValues(variables []*variable, values []*value) {
+	for i, v := range values {
+		variables[i].value = v
+	}
+}
 
-func (c *compiler) assignments(stmts ...ast.Stmt) names {
-	found := names{}
+// assignments has each name that some code assigns, and whether it does so inside a closure.
+type assignments map[string]bool
+
+// assignedIn returns what some statements assign, but for the locals of the functions that they define.
+func (c *compiler) assignedIn(stmts ...ast.Stmt) assignments {
+	found := assignments{}
 	lua51.Resolve(stmts, func(use lua51.Use) {
 		c.steps++
 		if name, ok := use.Node.(*ast.IdentExpr); ok && use.Assigned && use.Owner == nil {
@@ -47,102 +53,91 @@ func (c *compiler) assignments(stmts ...ast.Stmt) names {
 	return found
 }
 
-func (c *compiler) assignedBy(fn *ast.FunctionExpr) names {
-	if c.assigned == nil {
-		c.assigned = map[*ast.FunctionExpr]names{}
+// assignedInFunction is assignedIn, for the body of a function.
+func (c *compiler) assignedInFunction(fn *ast.FunctionExpr) assignments {
+	if c.assignedBy == nil {
+		c.assignedBy = map[*ast.FunctionExpr]assignments{}
 	}
-	if c.assigned[fn] == nil {
-		c.assigned[fn] = c.assignments(fn.Stmts...)
+	if c.assignedBy[fn] == nil {
+		c.assignedBy[fn] = c.assignedIn(fn.Stmts...)
 	}
-	return c.assigned[fn]
+	return c.assignedBy[fn]
 }
 
-func (c *compiler) declare(name string, v *value) *variable {
-	shared, assigned := c.frame.assigned[name]
-	c.scope = &variable{name: name, value: v, frame: c.frame, shared: shared, before: c.scope}
-	if assigned {
-		c.mutable = append(c.mutable, c.scope)
+// declare adds a local to the scope. Most locals are never assigned again, and
+// branches and joins need not look at those.
+func (c *compiler) declare(name string, initial *value) *variable {
+	byClosure, isMutable := c.frame.assigned[name]
+	v := &variable{name: name, value: initial, frame: c.frame, previous: c.scope, assignedByClosure: byClosure}
+	c.scope = v
+	if isMutable {
+		c.mutable = append(c.mutable, v)
 	}
-	return c.scope
+	return v
 }
 
-func (c *compiler) scoped(body func()) {
-	scope, n := c.scope, len(c.mutable)
+// inScope compiles a block, whose locals end with it.
+func (c *compiler) inScope(body func()) {
+	scope := c.scope
+	mutableCount := len(c.mutable)
 	body()
-	for _, v := range c.mutable[n:] {
-		v.ended = true
+	for _, v := range c.mutable[mutableCount:] {
+		v.expired = true
 	}
-	c.scope, c.mutable = scope, c.mutable[:n]
+	c.scope = scope
+	c.mutable = c.mutable[:mutableCount]
 }
 
-func (c *compiler) lookup(name string) *variable {
+// findLocal returns the local of compiled code that a name means, or nil.
+func (c *compiler) findLocal(name string) *variable {
 	v := c.scope
 	for v != nil && v.name != name {
-		v = v.before
+		v = v.previous
 	}
-	if v != nil && v.ended {
+	if v != nil && v.expired {
 		c.refuse("%s has outlived its block in a closure; pass it as an argument instead", name)
 	}
 	return v
 }
 
-func (c *compiler) variable(name string) *value {
-	if v := c.lookup(name); v != nil {
+// readName returns the value of a local, an upvalue or a global.
+func (c *compiler) readName(name string) *value {
+	if v := c.findLocal(name); v != nil {
 		return v.value
 	}
 	closure := c.frame.fn.closure
-	constant := c.Constants.Variable(closure, name, c.line)
-	if constant != lua.LNil || outer.IsUpvalue(closure, name) {
-		return c.outer(constant, name)
+	v := c.fromLua(c.Constants.Variable(closure, name, c.line), name)
+	// A local of the top level may well be nil. A global that is nil is most likely misspelt.
+	if v.kind == kindNil && !outer.IsUpvalue(closure, name) {
+		return c.refuseUndefined(name)
 	}
+	return v
+}
+
+func (c *compiler) refuseUndefined(name string) *value {
+	if name == "s" || name == "id" {
+		return c.refuse("%s is not defined here; take it as a parameter: function(s, id)", name)
+	}
+	if _, isField := c.Fields.Index(name); isField {
+		return c.refuse("%s is not defined; did you mean s.%s?", name, name)
+	}
+	closure := c.frame.fn.closure
 	known := slices.Concat(c.Locals, closure.Proto.DbgUpvalues, Keys(closure.Env))
-	for v := c.scope; v != nil; v = v.before {
+	for v := c.scope; v != nil; v = v.previous {
 		known = append(known, v.name)
 	}
-	_, isField := c.Fields.Index(name)
-	switch near := suggest.Nearest(name, known); {
-	case name == "s" || name == "id":
-		return c.refuse("%s is not defined here; take it as a parameter: function(s, id)", name)
-	case isField:
-		return c.refuse("%s is not defined; did you mean s.%s?", name, name)
-	case near != "" && near != name:
-		return c.refuse("%s is not defined; did you mean %s?", name, near)
+	if nearest := suggest.Nearest(name, known); nearest != "" && nearest != name {
+		return c.refuse("%s is not defined; did you mean %s?", name, nearest)
 	}
 	return c.refuse("%s is not defined; declare it as a local, above the function that uses it", name)
 }
 
-func (c *compiler) setVariable(name string, to *value) {
-	v := c.lookup(name)
+func (c *compiler) assignName(name string, to *value) {
+	v := c.findLocal(name)
 	if v == nil {
 		c.refuse("%s cannot assign the outer variable %s; keep what threads share in state (s.%s), or declare it local here",
 			c.subject, name, name)
 		return
 	}
 	v.value = to
-}
-
-// outer returns a value that the top level made.
-func (c *compiler) outer(v lua.LValue, name string) *value {
-	switch v := v.(type) {
-	case lua.LBool:
-		return truth(bool(v))
-	case lua.LNumber:
-		return number(float64(v))
-	case lua.LString:
-		return text(string(v))
-	case *lua.LTable:
-		return &value{kind: kindTable, table: v, text: name}
-	case *lua.LFunction:
-		if builtin, ok := c.Builtins[v]; ok {
-			return &value{kind: kindBuiltin, text: builtin}
-		}
-		if tree, ok := c.Source(v); ok {
-			return &value{kind: kindFunc, fn: &function{tree: tree, closure: v}}
-		}
-		return c.refuse("%s cannot be compiled, as it is not a function written in this script", name)
-	case *lua.LNilType:
-		return &value{text: name + " has no value"}
-	}
-	return c.refuse("%s is a %s, which %s cannot use; a lock, channel, atomic or array belongs in state, as a field of s",
-		name, v.Type(), c.subject)
 }

@@ -1,19 +1,25 @@
 package compile
 
 import (
+	"fmt"
+
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
-func (c *compiler) body(stmts []ast.Stmt) { c.scoped(func() { c.statements(stmts) }) }
+// scopedStatements compiles a block of statements in a scope of its own.
+func (c *compiler) scopedStatements(stmts []ast.Stmt) {
+	c.inScope(func() { c.statements(stmts) })
+}
 
 func (c *compiler) statements(stmts []ast.Stmt) {
 	for _, s := range stmts {
-		if !c.spend(1) {
+		c.spend(1)
+		if c.block == nil {
 			return
 		}
-		before := c.at(s)
+		before := c.goToLine(s)
 		c.statement(s)
 		c.line = before
 	}
@@ -22,7 +28,7 @@ func (c *compiler) statements(stmts []ast.Stmt) {
 func (c *compiler) statement(s ast.Stmt) {
 	switch s := s.(type) {
 	case *ast.LocalAssignStmt:
-		c.local(s)
+		c.localStatement(s)
 	case *ast.AssignStmt:
 		c.assign(s.Lhs, s.Rhs)
 	case *ast.FuncDefStmt:
@@ -34,80 +40,95 @@ func (c *compiler) statement(s ast.Stmt) {
 	case *ast.FuncCallStmt:
 		c.expr(s.Expr)
 	case *ast.DoBlockStmt:
-		c.body(s.Stmts)
+		c.scopedStatements(s.Stmts)
 	case *ast.IfStmt:
-		c.conditional(s)
+		c.ifStatement(s)
 	case *ast.WhileStmt:
-		c.while(s)
+		c.whileLoop(s)
 	case *ast.RepeatStmt:
-		c.repeat(s)
+		c.repeatLoop(s)
 	case *ast.NumberForStmt:
-		c.numericFor(s)
+		c.forLoop(s)
+	case *ast.GenericForStmt:
+		c.refuse("%s cannot use for ... in; count instead: for i = 1, #t do", c.subject)
 	case *ast.ReturnStmt:
-		c.jump(c.frame.done, c.list(s.Exprs)...)
+		c.jump(c.frame.done, c.exprList(s.Exprs)...)
 	case *ast.BreakStmt:
-		if c.frame.exit == nil {
+		if c.frame.loopExit == nil {
 			c.refuse("there is no loop to break")
 			return
 		}
-		c.jump(c.frame.exit)
-	case *ast.GenericForStmt:
-		c.refuse("%s cannot use for ... in; count instead: for i = 1, #t do", c.subject)
+		c.jump(c.frame.loopExit)
+	default:
+		// gopher-lua also knows goto and labels, but lua51 does not parse them.
+		panic(fmt.Sprintf("compile: unknown statement %T", s))
 	}
 }
 
-func (c *compiler) local(s *ast.LocalAssignStmt) {
-	if lua51.IsLocalFunction(s) {
+func (c *compiler) localStatement(s *ast.LocalAssignStmt) {
+	if lua51.IsLocalFunction(s) { // its body can see its own name
 		v := c.declare(s.Names[0], nilValue)
 		v.value = c.expr(s.Exprs[0])
 		return
 	}
-	values := c.list(s.Exprs)
+	values := c.exprList(s.Exprs)
 	for i, name := range s.Names {
 		c.declare(name, nth(values, i))
 	}
 }
 
-// conditional compiles a whole chain of elseif, so that its arms join once.
-func (c *compiler) conditional(s *ast.IfStmt) {
-	done := c.label()
-	for {
-		yes, no := c.label(), c.label()
-		c.test(s.Condition, yes, no)
-		c.join(yes)
-		c.body(s.Then)
+// ifStatement compiles a whole chain of elseif, so that its arms join only once.
+func (c *compiler) ifStatement(s *ast.IfStmt) {
+	done := c.newLabel()
+	var otherwise []ast.Stmt
+	for arm := s; arm != nil; arm = elseIf(arm) {
+		ifTrue, ifFalse := c.newLabel(), c.newLabel()
+		c.test(arm.Condition, ifTrue, ifFalse)
+		c.join(ifTrue)
+		c.scopedStatements(arm.Then)
 		c.jump(done)
-		c.join(no)
-		if len(s.Else) != 1 {
-			break
-		}
-		next, ok := s.Else[0].(*ast.IfStmt)
-		if !ok {
-			break
-		}
-		s = next
+		c.join(ifFalse)
+		otherwise = arm.Else
 	}
-	c.body(s.Else)
+	c.scopedStatements(otherwise)
 	c.join(done)
 }
 
+// elseIf returns the next arm of a chain, which the parser gives as an else that holds only an if.
+func elseIf(s *ast.IfStmt) *ast.IfStmt {
+	if len(s.Else) != 1 {
+		return nil
+	}
+	next, _ := s.Else[0].(*ast.IfStmt)
+	return next
+}
+
+// assign compiles an assignment. As in Lua, the objects and keys on the left are
+// evaluated first, and then the right. Unlike Lua, it stores from left to right,
+// because a script's author reads the order of its stores from the text.
 func (c *compiler) assign(targets, sources []ast.Expr) {
-	type place struct{ object, key func() *value }
-	places := make([]place, len(targets))
+	hold := c.heldOperand
+	if len(targets) > 1 { // one target must not change another: i, s.a[i] = 1, 2 uses the old i
+		hold = c.copiedOperand
+	}
+	objects := make([]*variable, len(targets))
+	keys := make([]*variable, len(targets))
 	for i, target := range targets {
-		if t, ok := target.(*ast.AttrGetExpr); ok {
-			places[i] = place{c.operand(t.Object, len(targets) == 1), c.operand(t.Key, len(targets) == 1)}
+		if element, ok := target.(*ast.AttrGetExpr); ok {
+			objects[i] = hold(element.Object)
+			keys[i] = hold(element.Key)
 		}
 	}
-	values := c.list(sources)
+	values := c.exprList(sources)
 	for i, target := range targets {
-		c.at(target)
+		c.goToLine(target)
 		if name, ok := target.(*ast.IdentExpr); ok {
-			c.setVariable(name.Value, nth(values, i))
+			c.assignName(name.Value, nth(values, i))
 			continue
 		}
-		c.each(places[i].object(), func(object *value) *value {
-			return c.each(places[i].key(), func(key *value) *value { return c.setIndex(object, key, nth(values, i)) })
+		c.eachPair(objects[i].value, keys[i].value, func(object, key *value) *value {
+			c.store(object, key, nth(values, i))
+			return nilValue
 		})
 	}
 }

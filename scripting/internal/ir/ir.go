@@ -70,10 +70,13 @@ type Instr struct {
 	Message []Part // of Fail
 
 	Line int
-	// Calls has the lines of the inlined calls that led to the instruction,
-	// outermost first. It is empty for the function's own code.
-	Calls []int
+	// Calls has the inlined calls that led to the instruction, outermost first.
+	// It is empty for the function's own code.
+	Calls []CallSite
 }
+
+// A CallSite is one inlined call. No two in a Func have the same ID, even on one line.
+type CallSite struct{ Line, ID int }
 
 // An Order is the memory ordering of an access to a value.
 type Order uint8

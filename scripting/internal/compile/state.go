@@ -1,0 +1,177 @@
+package compile
+
+// This file compiles accesses to the state. What methods a kind of field has, and
+// which operations they are, it leaves to the table of primitives.
+//
+// One thing here is subtle. For an atomic, s.n is a load in s.n + 1, but names
+// the cell in s.n:add(1). With local n = s.n, or with s.n passed to a helper, it
+// is not yet known which is meant. So s.n always emits a load, and the value
+// remembers its cell in loadedFrom. A use that needs a cell takes it from there,
+// and notes the value's register in c.cellNames. Once the function is compiled,
+// a load that flows into such a register is dropped. If its value is needed as
+// well, the script is refused, since keeping the load would add an access that
+// its author may not expect.
+
+import (
+	"fmt"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// fieldOf returns the field of an array or a cell.
+func (c *compiler) fieldOf(v *value) *ir.Field { return &c.Fields.List[v.field] }
+
+// place returns the array or the cell that object[key] names.
+func (c *compiler) place(object, key *value) *value {
+	switch object.kind {
+	case kindState:
+		return c.namedField(key)
+	case kindArray:
+		return &value{kind: kindCell, field: object.field, operand: c.wantInteger(key, "an index")}
+	}
+	// The script meant the cell, so the message is about that and not about its value.
+	if object.loadedFrom != nil {
+		object = object.loadedFrom
+	}
+	return c.each(object, func(object *value) *value {
+		if object.kind == kindCell && key.kind == kindString {
+			return c.refuse("%s, has no fields; call a method with a colon, as in s.%s:%s()",
+				c.describe(object), c.fieldOf(object).Name, key.text)
+		}
+		return c.mistyped(object, "what is indexed", "s, a lab.array or a constant table")
+	})
+}
+
+// namedField returns the array or the cell that s[name] names.
+func (c *compiler) namedField(name *value) *value {
+	if name.kind == kindInt {
+		return c.refuse("a field's name must be a constant string, not an integer; to pick a cell by number, declare a lab.array")
+	}
+	if name.kind != kindString {
+		return c.mistyped(name, "a field's name", "a constant string")
+	}
+	field, err := c.Fields.Find(name.text)
+	if err != nil {
+		return c.refuse("%v", err)
+	}
+	if c.Fields.List[field].Array {
+		return &value{kind: kindArray, field: field}
+	}
+	return &value{kind: kindCell, field: field, operand: ir.K(1)}
+}
+
+// access returns the instruction that reads or assigns a cell, as s.x and s.x = v do.
+func (c *compiler) access(op ir.Op, cell *value) ir.Instr {
+	return ir.Instr{Op: op, Order: c.fieldOf(cell).Kind.Order(), Field: cell.field, Index: cell.operand}
+}
+
+// load reads a place that holds a value. Any other, such as an array or a lock, stands for itself.
+func (c *compiler) load(place *value) *value {
+	if place.kind != kindCell || !c.fieldOf(place).Kind.Holds() {
+		return place
+	}
+	loaded := scalar(c.emit(c.access(ir.Load, place)), c.fieldOf(place).Bool)
+	loaded.loadedFrom = place
+	return loaded
+}
+
+// store compiles object[key] = v.
+func (c *compiler) store(object, key, v *value) {
+	if object.kind == kindTable {
+		c.refuse("%s cannot change the outer table %s; keep what threads share in state, as a field or a lab.array", c.subject, object.text)
+		return
+	}
+	place := c.place(object, key)
+	if c.block == nil {
+		return
+	}
+	field := c.fieldOf(place)
+	if err := CheckAssignable(field, place.kind == kindArray); err != nil {
+		c.refuse("%v", err)
+		return
+	}
+	in := c.access(ir.Store, place)
+	in.A = c.wantScalar(v, field.Bool, "a value for s."+field.Name)
+	c.emit(in)
+}
+
+// callCellMethod compiles cell:name(args), which is one instruction.
+func (c *compiler) callCellMethod(cell *value, name string, args arguments) []*value {
+	field := c.fieldOf(cell)
+	method, err := FindMethod(field, name)
+	if err != nil {
+		c.refuse("%v", err)
+		return nil
+	}
+	c.checkCount(args, method.Args, method.Args, method.Usage(field))
+	in := ir.Instr{Op: method.Op, Order: method.Order, Field: cell.field, Index: cell.operand}
+	in.A, in.B = c.operandsAB(args, method.Args, field.Bool, fmt.Sprintf("an argument of s.%s:%s", field.Name, name))
+	if in.Op.HasOK() {
+		in.OK = c.newRegister()
+	}
+	results := []*value{scalar(c.emit(in), method.GivesBool(field)), boolean(ir.R(in.OK))}
+	return results[:in.Op.Results()]
+}
+
+// operandsAB returns the first count arguments, at most two, as an instruction's A and B.
+func (c *compiler) operandsAB(args arguments, count int, areBools bool, role string) (a, b ir.Operand) {
+	var operands [2]ir.Operand
+	for i := range count {
+		operands[i] = c.wantScalar(args.at(i), areBools, role)
+	}
+	return operands[0], operands[1]
+}
+
+// eachCell is eachList, for an operation that takes a cell. In place of a value
+// that was loaded from a cell, the operation is given that cell.
+func (c *compiler) eachCell(v *value, operation func(*value) []*value) []*value {
+	return c.eachList(v, func(v *value) []*value {
+		if v.loadedFrom == nil {
+			return operation(v)
+		}
+		if v.operand.IsReg {
+			c.cellNames[v.operand.Reg] = c.line
+		}
+		return c.eachList(v.loadedFrom, operation)
+	})
+}
+
+// traceCellNames follows each register that named a cell back through the moves
+// of joins and loops, so that c.cellNames has the registers of the loads too.
+func (c *compiler) traceCellNames(code []ir.Instr) {
+	sources := map[ir.Reg][]ir.Reg{}
+	var todo []ir.Reg
+	for i := range code {
+		in := &code[i]
+		if in.Op != ir.Move || !in.A.IsReg {
+			continue
+		}
+		sources[in.Dst] = append(sources[in.Dst], in.A.Reg)
+		if _, namesCell := c.cellNames[in.Dst]; namesCell {
+			todo = append(todo, in.Dst)
+		}
+	}
+	for len(todo) > 0 {
+		reg := pop(&todo)
+		for _, source := range sources[reg] {
+			if _, seen := c.cellNames[source]; !seen {
+				c.cellNames[source] = c.cellNames[reg]
+				todo = append(todo, source)
+			}
+		}
+		delete(sources, reg)
+	}
+}
+
+// checkCellNames refuses a load that named a cell, and that simplify could not drop.
+func (c *compiler) checkCellNames(code []ir.Instr) error {
+	for i := range code {
+		in := &code[i]
+		if line, namesCell := c.cellNames[in.Dst]; namesCell && in.Op == ir.Load {
+			return &Error{Line: line, Message: fmt.Sprintf(
+				"this stands for the field s.%s, but is also used as the value that it had on line %d; name the field again here",
+				c.Fields.List[in.Field].Name, in.Line)}
+		}
+	}
+	return nil
+}
