@@ -35,37 +35,44 @@ func TestEveryScriptIsListedAndDocumented(t *testing.T) {
 	rest := string(page)
 	for _, script := range scripts.List() {
 		listed = append(listed, script.Name+".lua")
-		var found bool
-		if _, rest, found = strings.Cut(rest, "(../scripts/"+script.Name+".lua)"); !found {
+		_, afterLink, found := strings.Cut(rest, "(../scripts/"+script.Name+".lua)")
+		if !found {
 			t.Fatalf("docs/lessons.md lacks %s, or has it out of order", script.Name)
 		}
+		rest = afterLink
 	}
 	slices.Sort(listed)
-	if files, _ := filepath.Glob("*.lua"); !slices.Equal(files, listed) {
+	files, _ := filepath.Glob("*.lua") // only a bad pattern is an error
+	if !slices.Equal(files, listed) {
 		t.Errorf("the files are %v, but the list is %v", files, listed)
 	}
 }
 
 func TestUnknownName(t *testing.T) {
-	if _, err := scripts.Text("petersen"); err == nil || !strings.Contains(err.Error(), "did you mean peterson?") {
+	_, err := scripts.Text("petersen")
+	if err == nil || !strings.Contains(err.Error(), "did you mean peterson?") {
 		t.Errorf("got %v", err)
 	}
 }
 
-// eachWorkload loads every script, shortened.
-func eachWorkload(t *testing.T, test func(t *testing.T, w *scripting.Workload, req runs.Request)) {
+// deadlocking is the one workload that is meant to hang. It is the first of lock_order.
+const deadlocking = "own lock first"
+
+// eachWorkload runs a subtest for each workload of each lesson, shortened.
+func eachWorkload(t *testing.T, test func(t *testing.T, workload *scripting.Workload, req runs.Request)) {
 	for _, script := range scripts.List() {
 		text, err := scripts.Text(script.Name)
 		if err != nil {
 			t.Fatal(err)
 		}
 		req := runs.Request{
-			File: script.Name + ".lua", Script: text,
+			File:     script.Name + ".lua",
+			Script:   text,
 			Settings: runs.Settings{Cycles: 2000, Duration: 10 * time.Millisecond, Stall: time.Minute},
 		}
-		for i, w := range load(t, req) {
+		for i, workload := range load(t, req) {
 			req.Index = i
-			t.Run(script.Name+"/"+w.Outline().Name, func(t *testing.T) { test(t, w, req) })
+			t.Run(script.Name+"/"+workload.Outline().Name, func(t *testing.T) { test(t, workload, req) })
 		}
 	}
 }
@@ -81,61 +88,90 @@ func load(t *testing.T, req runs.Request) []*scripting.Workload {
 
 // A short run need not meet a lesson's bug, but it must meet nothing else.
 func TestRun(t *testing.T) {
-	eachWorkload(t, func(t *testing.T, w *scripting.Workload, _ runs.Request) {
+	eachWorkload(t, func(t *testing.T, workload *scripting.Workload, _ runs.Request) {
+		outline := workload.Outline()
 		want := []lab.Status{lab.Passed}
 		switch {
-		case w.Outline().Name == "increment": // it asserts the count of the whole run
+		case outline.Name == "increment": // it asserts the count of a run of full length
 			want = []lab.Status{lab.Failed}
-		case w.Outline().Name == "own lock first":
+		case outline.Name == deadlocking:
 			want = []lab.Status{lab.Hung, lab.Inconclusive}
-		case w.Outline().Expect != nil:
+		case len(outline.Expect) > 0:
 			want = append(want, lab.Inconclusive)
 		}
-		res, err := w.Run(t.Context())
-		if err != nil || !slices.Contains(want, res.Status) {
-			t.Errorf("got %s (%s, %v), want one of %v", res.Status, res.Message, err, want)
+		result, err := workload.Run(t.Context())
+		if err != nil || !slices.Contains(want, result.Status) {
+			t.Errorf("got %s (%s, %v), want one of %v", result.Status, result.Message, err, want)
 		}
 	})
 }
 
 // The model shows, whatever the machine, that each bug is possible and that each fix leaves none.
 func TestGradesAreExact(t *testing.T) {
-	eachWorkload(t, func(t *testing.T, w *scripting.Workload, req runs.Request) {
-		if w.Outline().Allow == nil {
-			return
+	eachWorkload(t, func(t *testing.T, workload *scripting.Workload, _ runs.Request) {
+		outline := workload.Outline()
+		if len(outline.Allow) == 0 {
+			t.Skip("it does not grade every outcome")
 		}
-		sets, err := w.Explain(t.Context(), scripting.ExplainOptions{Budget: time.Minute})
-		if err != nil {
-			t.Fatal(err)
-		}
-		e := sets[0]
+		explanation := explainFully(t, workload)
 		var possible []string
-		for _, o := range e.Outcomes {
-			possible = append(possible, o.Key)
+		for _, outcome := range explanation.Outcomes {
+			possible = append(possible, outcome.Key)
 		}
-		graded := slices.SortedFunc(slices.Values(slices.Concat(w.Outline().Allow, w.Outline().Interesting)), results.CompareKeys)
-		if !e.Complete || !slices.Equal(possible, graded) || (len(e.Faults) > 0) != (w.Outline().Name == "own lock first") {
-			t.Errorf("complete: %v; possible: %v; graded: %v; faults: %v", e.Complete, possible, graded, e.Faults)
+		graded := slices.Concat(outline.Allow, outline.Interesting)
+		slices.SortFunc(graded, results.CompareKeys)
+		if !slices.Equal(possible, graded) {
+			t.Errorf("the possible outcomes are %v, but the graded ones %v", possible, graded)
 		}
-		// An interleaving shows on any machine, in time. A reordering needs two CPUs to itself.
-		for _, key := range w.Outline().Expect {
-			if o, _ := e.Outcome(key); o.Model == explain.SC {
+		hasFaults := len(explanation.Faults) > 0
+		if hasFaults != (outline.Name == deadlocking) {
+			t.Errorf("the faults are %v", explanation.Faults)
+		}
+	})
+}
+
+// An interleaving shows on any machine, in time. A reordering needs two CPUs to itself, so it is not awaited.
+func TestExpectedInterleavingsShow(t *testing.T) {
+	eachWorkload(t, func(t *testing.T, workload *scripting.Workload, req runs.Request) {
+		for _, key := range workload.Outline().Expect {
+			explanation := explainFully(t, workload)
+			outcome, possible := explanation.Outcome(key)
+			if !possible {
+				t.Fatalf("outcome %s is expected, but impossible", key)
+			}
+			if outcome.Model == explain.SC {
 				awaitOutcome(t, req, key)
 			}
 		}
 	})
 }
 
+// explainFully returns the complete explanation of a workload's first set.
+func explainFully(t *testing.T, workload *scripting.Workload) explain.Explanation {
+	t.Helper()
+	sets, err := workload.Explain(t.Context(), scripting.ExplainOptions{Budget: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !sets[0].Complete {
+		t.Fatal(sets[0].Incomplete)
+	}
+	return sets[0]
+}
+
+// awaitOutcome makes longer and longer runs, each with a new seed, until one has the outcome.
 func awaitOutcome(t *testing.T, req runs.Request, key string) {
 	req.Settings.Cycles = 0
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); req.Seed++ {
-		res, err := load(t, req)[req.Index].Run(t.Context())
+	deadline := time.Now().Add(2 * time.Minute) // for a busy machine
+	for time.Now().Before(deadline) {
+		result, err := load(t, req)[req.Index].Run(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
-		if res.Counts()[key] > 0 {
+		if result.Counts()[key] > 0 {
 			return
 		}
+		req.Seed++
 		req.Settings.Duration = min(2*req.Settings.Duration, time.Second)
 	}
 	t.Errorf("outcome %s never showed", key)

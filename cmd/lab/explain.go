@@ -20,7 +20,8 @@ func explainCommand() *cli.Command {
 		Usage:     "list every possible outcome and fault of one cycle, and show how one comes about",
 		ArgsUsage: "SCRIPT...",
 		Description: "A model tries every schedule, by plain interleaving and with x86's store buffers. Nothing is stored.\n" +
-			"The exit status is 1 if a forbidden outcome or a fault is possible, or the search is incomplete.\n\n" +
+			"The exit status is 1 if a forbidden outcome or a fault is possible, if an expected outcome\n" +
+			"is not, or if the search is incomplete.\n\n" +
 			"Examples:\n" +
 			"  lab examples three_threads | lab explain - --outcome 1_1_0\n" +
 			"  lab explain tests/*.litmus --json",
@@ -55,7 +56,7 @@ func explainScripts(c *cli.Context) error {
 			if err := printer.print(explanation); err != nil {
 				return exitFault, err
 			}
-			if explanation.Faulty() || !explanation.Complete {
+			if !explanation.Passes() {
 				status = exitFailed
 			}
 		}
