@@ -16,8 +16,8 @@
 // cycle together, and all finish before the next.
 //
 // [Throughput] answers "how does it scale?". Threads call their actors freely on
-// one state, in several samples per set. A call that still waits on a channel
-// when its set ends is dropped, uncounted, and its goroutine is left behind.
+// one state, in several samples per set. No call is left unfinished: while one
+// waits at the end of a sample, idle threads make further calls to serve it.
 //
 // # Verdicts
 //

@@ -242,18 +242,6 @@ func TestThroughputCountsCallsAndErrors(t *testing.T) {
 	}
 }
 
-func TestThroughputDropsWaitingCalls(t *testing.T) {
-	never := make(chan struct{})
-	defer close(never)
-	res := run(t, lab.Workload[counter]{
-		Mode: lab.Throughput, Duration: time.Nanosecond, Actors: actors(add, func(*counter, int) { <-never }),
-	}, lab.Passed)
-	if calls := res.Sets[0].Calls.Actors; calls[0].Calls == 0 || calls[1].Calls != 0 {
-		t.Errorf("calls by actor: %+v", calls)
-	}
-	wantIn(t, strings.Join(res.Notes, " "), "1 call still waiting")
-}
-
 func TestSearchChoosesSets(t *testing.T) {
 	rounds := [][]int{{4, 1}, {2, 4}, nil}
 	res := run(t, lab.Workload[counter]{Mode: lab.Throughput, Actors: actors(add), Search: func([]lab.Set) ([]int, time.Duration) {
@@ -336,21 +324,5 @@ func TestAThreadNeverOverlapsItself(t *testing.T) {
 	)}, lab.Passed)
 	if counted := res.Sets[0].Calls.Actors[0].Calls; counted != sent.Load() || counted == 0 {
 		t.Errorf("%d values sent, %d calls counted", sent.Load(), counted)
-	}
-}
-
-func TestCallsBeforeADroppedOneAreCounted(t *testing.T) {
-	supply := make(chan int, 100)
-	defer close(supply)
-	for i := range cap(supply) {
-		supply <- i
-	}
-	var taken atomic.Int64
-	res := run(t, lab.Workload[counter]{
-		Mode: lab.Throughput, Duration: 100 * time.Millisecond,
-		Actors: actors(add, func(*counter, int) { <-supply; taken.Add(1) }),
-	}, lab.Passed)
-	if set := res.Sets[0]; set.Calls.Actors[1].Calls != taken.Load() || set.Cycles != set.Calls.Actors[0].Calls+taken.Load() {
-		t.Errorf("%d values taken; %d cycles of %+v", taken.Load(), set.Cycles, set.Calls)
 	}
 }

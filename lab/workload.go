@@ -86,7 +86,11 @@ func Run[S any](ctx context.Context, w Workload[S]) (Result, error) {
 	if w.New == nil {
 		w.New = func() *S { return new(S) }
 	}
-	return engine.Execute(ctx, w.plan(), &functions[S]{Workload: w})
+	plan, err := w.plan().Normalize()
+	if err != nil {
+		return Result{Name: w.Name, Mode: w.Mode, Status: Errored, Message: err.Error()}, err
+	}
+	return engine.Execute(ctx, plan, &subject[S]{workload: w})
 }
 
 func (w *Workload[S]) check() error {
@@ -114,15 +118,15 @@ func (w *Workload[S]) check() error {
 func (w *Workload[S]) plan() engine.Plan {
 	p := engine.Plan{
 		Name: w.Name, Mode: w.Mode, Cycles: w.Cycles, Duration: w.Duration, Threads: w.Threads, Fresh: w.Fresh, Every: w.Every,
-		Roles: make([]engine.Role, len(w.Actors)+len(w.Tasks)), OutcomeFields: w.OutcomeFields,
+		Actors: make([]engine.Actor, len(w.Actors)+len(w.Tasks)), OutcomeFields: w.OutcomeFields,
 		Allow: texts(w.Allow), Interesting: texts(w.Interesting), Forbid: texts(w.Forbid), Expect: texts(w.Expect),
 		Stall: w.Stall, FailFast: w.FailFast, Seed: w.Seed, Search: w.Search, Progress: w.Progress,
 	}
-	for i := range p.Roles {
-		p.Roles[i].Name = fmt.Sprint("actor ", i+1)
+	for i := range p.Actors {
+		p.Actors[i].Name = fmt.Sprint("actor ", i+1)
 	}
 	for i, copies := range w.Copies {
-		p.Roles[i].Copies = copies
+		p.Actors[i].Copies = copies
 	}
 	if p.Seed == 0 {
 		p.Seed = rand.Uint64()

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -11,43 +10,36 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
-	"github.com/contentionlab/contentionlab/internal/base/words"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
-// Execute runs a subject as a plan says. Run and scripts are built on it.
+// Execute runs a subject as a normalized plan says.
 //
-// It returns an error if the plan is wrong or the run could not be finished; a
-// verdict is no error. It returns even if a thread or a hook never does.
+// It returns an error if the run could not be finished; a verdict is no error.
+// It returns even if a thread or a hook never does.
 func Execute(ctx context.Context, plan Plan, subject Subject) (results.Result, error) {
-	plan, err := plan.Normalize()
-	if err != nil {
-		return results.Result{Name: plan.Name, Mode: plan.Mode, Status: results.Errored, Message: err.Error()}, err
+	if !plan.normalized {
+		panic("engine: Execute needs a plan from Normalize")
 	}
-	r := &run{plan: plan, subject: subject, traits: subject.Traits(), cpus: cpu.Usable(), abandoned: make(chan struct{})}
-	if plan.CPUs > 0 {
-		r.cpus = min(r.cpus, plan.CPUs)
-	}
-	r.book.grade, r.book.keys = plan.Grader(), map[string]bool{}
-	r.random = rand.New(rand.NewPCG(plan.Seed, 0))
-	r.ctx, r.stop = context.WithCancelCause(ctx)
+	r := newRun(ctx, plan, subject)
 	defer r.stop(nil)
 	activeRuns.Add(1)
 	defer activeRuns.Add(-1)
 
 	start := time.Now()
-	r.roundTrip = r.measureRoundTrip(true)
-	conductor := r.spawn(1, func(int) string { return conductorName }, func(int) error { return r.conduct() })
-	cause := r.watch(conductor)
+	r.roundTripNs = r.measureRoundTrip(roundTripMaxAge)
+	driverDone := make(chan struct{})
+	r.spawn(driver, r.drive, func() { close(driverDone) })
+	cause := r.watch(driverDone)
 
 	res := r.snapshot(true)
-	if time.Since(start) > 20*time.Millisecond {
-		res.RoundTripAfterNs = r.measureRoundTrip(false)
+	if time.Since(start) > remeasureAfter {
+		res.RoundTripAfterNs = r.measureRoundTrip(0)
 	}
-	if plan.Explain != nil && r.worthExplaining(cause) {
+	if plan.Explain != nil && worthExplaining(cause) {
 		plan.Explain(ctx, res.Sets)
 		if cause == nil {
-			cause = context.Cause(ctx)
+			cause = context.Cause(ctx) // a model that was cut short vouches for nothing
 		}
 	}
 	res.Status, res.Message = r.verdict(res, cause)
@@ -57,214 +49,308 @@ func Execute(ctx context.Context, plan Plan, subject Subject) (results.Result, e
 	return res, nil
 }
 
-// A run is one call of Execute. Its caller's goroutine watches, one more
-// conducts, and that one starts the workers of each set.
+// A run is one call of Execute.
 type run struct {
-	plan      Plan
-	subject   Subject
-	traits    Traits
-	cpus      int
-	roundTrip float64
-	timedOut  bool       // the plan's timeout has stopped the run
-	random    *rand.Rand // the conductor's
-	book      book
+	plan        Plan
+	subject     Subject
+	traits      Traits
+	hooks       Hooks
+	cpus        int
+	roundTripNs float64
+	record      *runRecord
+
+	// The driver owns these, and lends them to a barrier's leader.
+	random     *rand.Rand
+	earlyTally []Tally    // what the before hook counted, until the first set takes it
+	lastSet    *setRecord // the latest to be opened
+	leaks      *leakCheck // nil unless the threads are native
 
 	ctx       context.Context
 	stop      context.CancelCauseFunc // the first cause is the one reported
 	abandoned chan struct{}           // closed when nobody waits for stuck goroutines any longer
 
-	scene      atomic.Pointer[scene]  // nil between sets
-	hook       atomic.Pointer[string] // the one that is running
-	resting    atomic.Bool            // a paced set waits for its next cycle
-	goroutines sync.Map               // id to name, of those still running opaque code
-
-	_     cpu.Pad
-	beats atomic.Uint64 // grows with all progress that is not a thread's
-	_     cpu.Pad
+	// What the watchdog looks at.
+	active     atomic.Pointer[activeSet] // nil while no workers run
+	hook       atomic.Pointer[string]    // the name of the hook that is running, or nil
+	waiting    atomic.Bool               // the engine waits on purpose, so the run is not stalled
+	goroutines sync.Map                  // the owner of each live goroutine of the run, by its id
+	_          cpu.Pad
+	heartbeat  atomic.Uint64 // grows with all progress that is not a thread's
+	_          cpu.Pad
 }
 
-// A scene is what is needed to inspect or halt the workers of a set.
-type scene struct {
-	stage   Stage
-	barrier *barrier // nil in throughput mode
-	cast    []int
+func newRun(ctx context.Context, plan Plan, subject Subject) *run {
+	r := &run{
+		plan:       plan,
+		subject:    subject,
+		traits:     subject.Traits(),
+		hooks:      subject.Hooks(),
+		cpus:       cpu.Usable(),
+		record:     newRunRecord(&plan),
+		random:     rand.New(rand.NewPCG(plan.Seed, 0)),
+		earlyTally: make([]Tally, 1),
+		abandoned:  make(chan struct{}),
+	}
+	if plan.CPUs > 0 {
+		r.cpus = min(r.cpus, plan.CPUs)
+	}
+	r.ctx, r.stop = context.WithCancelCause(ctx)
+	return r
 }
 
-const conductorName = "a hook"
-
-var errFailFast = errors.New("a forbidden outcome showed")
-
-// conduct stops the run with its first fault before it closes the subject, which may have another.
-func (r *run) conduct() error {
-	r.protect(func() string { return conductorName }, r.play)
+// drive is the driver goroutine's work.
+func (r *run) drive() error {
+	if r.traits.Threads == Native {
+		r.leaks = startLeakCheck(r)
+	}
+	// Close may fail too. This stops the run first, so that the first fault is the one reported.
+	r.protect(driver, r.runHooksAndSets)
 	select {
 	case <-r.abandoned:
+		return nil
 	default:
-		r.hook.Store(new("close"))
-		r.subject.Close()
 	}
-	return nil
-}
-
-func (r *run) play() error {
-	early := make([]Tally, 1) // what before counts belongs to the first set
-	if err := r.callHook("before", func() error { return r.subject.Before(r.ctx, &early[0]) }); err != nil {
-		return err
+	if r.hooks.Close != nil {
+		r.enterHook(new("close"))
+		r.hooks.Close()
+		r.leaveHook()
 	}
-	open := func(copies int) (*ledger, error) {
-		threads, calls := len(r.plan.Cast(copies)), 1
-		if r.plan.Mode != results.Throughput {
-			calls = threads
+	if r.leaks != nil {
+		if err := r.leaks.check(); err != nil {
+			return err
 		}
-		l := r.book.open(results.Set{Copies: copies, Threads: threads, Oversubscribed: threads > r.cpus}, calls)
-		return l, l.post(0, 0, early, nil)
 	}
-	sets := r.cycleSets
-	if r.plan.Mode == results.Throughput {
-		sets = r.throughputSets
-	}
-	if err := sets(open); err != nil {
-		return err
-	}
-	return r.closingHook("after", r.book.ledgers[len(r.book.ledgers)-1], func(t *Tally) error {
-		return r.subject.After(r.ctx, r.snapshot(false), t)
-	})
+	return r.externalFailure()
 }
 
-// cycleSets runs lockstep or stress sets, one after another.
-func (r *run) cycleSets(open func(copies int) (*ledger, error)) error {
-	runSet := r.lockstepSet
-	if r.plan.Mode == results.Stress {
-		runSet = r.stressSet
-	}
-	for _, copies := range r.plan.Threads {
-		l, err := open(copies)
+func (r *run) runHooksAndSets() error {
+	if r.hooks.Before != nil {
+		err := r.callHook("before", func() error { return r.hooks.Before(r.ctx, &r.earlyTally[0]) })
 		if err != nil {
 			return err
 		}
-		if err := runSet(l, r.plan.Cast(copies)); err != nil {
+	}
+	var err error
+	switch r.plan.Mode {
+	case results.Lockstep:
+		err = r.runCycleSets(r.runLockstepSet)
+	case results.Stress:
+		err = r.runCycleSets(r.runStressSet)
+	case results.Throughput:
+		err = r.runThroughputSets()
+	default:
+		panic("engine: unknown mode " + r.plan.Mode)
+	}
+	if err != nil || r.hooks.After == nil {
+		return err
+	}
+	return r.callHookAfterSet("after", r.lastSet, func(tally *Tally) error {
+		return r.hooks.After(r.ctx, r.snapshot(false), tally)
+	})
+}
+
+// runCycleSets runs lockstep or stress sets, one after another.
+func (r *run) runCycleSets(runSet func(*setRecord, Setup) error) error {
+	for _, copies := range r.plan.Threads {
+		record, setup, err := r.openSet(copies)
+		if err != nil {
 			return err
 		}
-		if r.plan.FailFast && r.book.forbidden {
+		if err := runSet(record, setup); err != nil {
+			return err
+		}
+		if r.plan.FailFast && r.record.sawForbidden {
 			return errFailFast
 		}
-		if err := r.endOfSet(l); err != nil {
+		if err := r.callEndOfSet(record); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// perform runs workers that meet at a barrier, and closes their stage when all have
-// returned. They look at the clock seldom, so it hurries them once they are overdue.
-func (r *run) perform(stage Stage, cast []int, workers int, length time.Duration, work func(worker int, s *seat) error) error {
-	sc := &scene{stage, newBarrier(workers, r.cpus, r.roundTrip, r.random.Uint64()), cast}
-	r.scene.Store(sc)
-	defer context.AfterFunc(r.ctx, sc.barrier.hurry)()
-	if length > 0 {
-		defer time.AfterFunc(length+watchPeriod, sc.barrier.hurry).Stop()
+// openSet adds a set to the record. The setup that it returns has a worker for
+// each thread, and one state.
+func (r *run) openSet(copies int) (*setRecord, Setup, error) {
+	actors := r.plan.ThreadActors(copies)
+	threads := len(actors)
+	callsPerCycle := threads
+	if r.plan.Mode == results.Throughput {
+		callsPerCycle = 1
 	}
-	done := r.spawn(workers, r.threadNamer(cast), func(w int) error {
-		return work(w, &sc.barrier.seats[w])
-	})
+	set := results.Set{Copies: copies, Threads: threads, Oversubscribed: threads > r.cpus}
+	r.lastSet = r.record.addSet(set, callsPerCycle)
+	setup := Setup{Actors: actors, Workers: threads, States: 1, CPUs: r.cpus, Seed: r.random.Uint64(), Signal: new(Signal)}
+	return r.lastSet, setup, r.lastSet.addTallies(0, 0, r.earlyTally, nil)
+}
+
+// runWorkers runs workers that meet at a barrier. It returns when they all have,
+// or when the run is abandoned. runner is nil if their calls cannot hang.
+func (r *run) runWorkers(setup Setup, runner Runner, duration time.Duration, work func(worker int, w *waiter) error) error {
+	b := newBarrier(setup.Workers, r.cpus, r.roundTripNs, r.random.Uint64())
+	r.active.Store(&activeSet{setup: setup, runner: runner, barrier: b})
+
+	// Workers look at the clock only after as many cycles as should take a moment.
+	// If calls turn slow, they must be told that their time is up.
+	defer context.AfterFunc(r.ctx, b.markOverdue)()
+	if duration > 0 {
+		defer time.AfterFunc(duration+watchPeriod, b.markOverdue).Stop()
+	}
+
+	done := make(chan struct{})
+	var running atomic.Int64
+	running.Store(int64(setup.Workers))
+	exited := func() {
+		if running.Add(-1) == 0 {
+			close(done)
+		}
+	}
+	for worker := range setup.Workers {
+		r.spawn(owner{&setup, worker}, func() error { return work(worker, &b.waiters[worker]) }, exited)
+	}
 	select {
 	case <-done:
-		r.scene.Store(nil)
-		sc.stage.Close()
+		r.active.Store(nil)
+		r.closeStates(0)
 	case <-r.abandoned:
 	}
 	return context.Cause(r.ctx)
 }
 
-func (r *run) endOfSet(l *ledger) error {
-	return r.closingHook("end_of_set", l, func(t *Tally) error { return r.subject.EndOfSet(r.ctx, l.snapshot(), t) })
+func (r *run) closeStates(from int) {
+	if r.hooks.CloseStates != nil {
+		r.hooks.CloseStates(from)
+	}
 }
 
-// closingHook calls a hook that follows a set's last cycle, and adds what it counts to that set.
-func (r *run) closingHook(name string, l *ledger, hook func(*Tally) error) error {
-	tally := []Tally{{cycle: l.set.Cycles}}
+func (r *run) externalFailure() error {
+	if r.plan.ExternalFailure == nil {
+		return nil
+	}
+	return r.plan.ExternalFailure()
+}
+
+// checkBetweenCycles makes the checks that a leader has time for about once in checkInterval.
+func (r *run) checkBetweenCycles() error {
+	if r.leaks != nil && r.plan.Fresh {
+		if err := r.leaks.checkIfMany(); err != nil {
+			return err
+		}
+	}
+	return r.externalFailure()
+}
+
+func (r *run) callEndOfSet(record *setRecord) error {
+	if r.hooks.EndOfSet == nil {
+		return context.Cause(r.ctx)
+	}
+	return r.callHookAfterSet("end_of_set", record, func(tally *Tally) error {
+		return r.hooks.EndOfSet(r.ctx, record.snapshot(), tally)
+	})
+}
+
+// callHookAfterSet calls a hook that follows a set's last cycle, and adds what it counts to that set.
+func (r *run) callHookAfterSet(name string, record *setRecord, hook func(*Tally) error) error {
+	tally := []Tally{{firstCycle: record.set.Cycles}}
 	err := r.callHook(name, func() error { return hook(&tally[0]) })
-	return errors.Join(err, l.post(0, 0, tally, nil))
+	return errors.Join(err, record.addTallies(0, 0, tally, nil))
 }
 
+// callHook calls a hook under the watchdog's eye, unless the run has stopped.
 func (r *run) callHook(name string, hook func() error) error {
 	if err := context.Cause(r.ctx); err != nil {
 		return err
 	}
-	r.beats.Add(1)
-	r.hook.Store(&name)
-	defer r.hook.Store(nil)
-	defer r.beats.Add(1)
+	r.enterHook(&name)
+	defer r.leaveHook()
 	return hook()
 }
 
+func (r *run) enterHook(name *string) {
+	r.heartbeat.Add(1)
+	r.hook.Store(name)
+}
+
+func (r *run) leaveHook() {
+	r.heartbeat.Add(1)
+	r.hook.Store(nil)
+}
+
+// endOfCycleHook is a variable so that naming the hook allocates nothing.
 var endOfCycleHook = "end_of_cycle"
 
-// endOfCycles calls that hook on the first n states, whose cycles are numbered from
-// first. It returns how many it got to, which is fewer once enough returns true.
-func (r *run) endOfCycles(stage Stage, n int, first int64, t *Tally, enough func() bool) (int, error) {
+// callEndOfCycle calls that hook on the first n states, whose cycles are numbered
+// from first. It returns how many it got to, which is fewer once enough returns
+// true. enough may be nil if n is 1.
+func (r *run) callEndOfCycle(states States, n int, first int64, tally *Tally, enough func() bool) (int, error) {
 	r.hook.Store(&endOfCycleHook)
 	defer r.hook.Store(nil)
 	for state := range n {
-		r.beats.Add(1)
-		t.cycle = first + int64(state)
-		if err := stage.EndOfCycle(r.ctx, state, t.cycle, t); err != nil || state+1 < n && enough() {
+		if state > 0 && enough() {
+			return state, nil
+		}
+		r.heartbeat.Add(1)
+		tally.firstCycle = first + int64(state)
+		if err := states.EndOfCycle(r.ctx, state, tally.firstCycle, tally); err != nil {
 			return state + 1, err
 		}
 	}
 	return n, nil
 }
 
-func (r *run) threadNamer(cast []int) func(thread int) string {
-	return func(thread int) string {
-		if name := r.plan.Roles[cast[thread]].Name; name != "" {
-			return fmt.Sprintf("thread %d (%s)", thread+1, name)
-		}
-		return fmt.Sprintf("thread %d", thread+1)
-	}
-}
-
+// snapshot returns the result so far. Unless whole is set, its state may lack large arrays.
 func (r *run) snapshot(whole bool) results.Result {
 	res := results.Result{
-		Name: r.plan.Name, Mode: r.plan.Mode, Status: results.Running,
-		OutcomeFields: append([]string{}, r.plan.OutcomeFields...), Sets: r.book.sets(),
-		Notes: slices.Clone(r.plan.Notes), CPUs: r.cpus, RoundTripNs: r.roundTrip,
+		Name:          r.plan.Name,
+		Mode:          r.plan.Mode,
+		Status:        results.Running,
+		OutcomeFields: append([]string{}, r.plan.OutcomeFields...), // never nil: its JSON is a list
+		Sets:          r.record.snapshot(),
+		Notes:         slices.Clone(r.plan.Notes),
+		CPUs:          r.cpus,
+		RoundTripNs:   r.roundTripNs,
 	}
 	if r.plan.Search != nil {
 		slices.SortFunc(res.Sets, func(a, b results.Set) int { return a.Copies - b.Copies })
 	}
-	for _, set := range res.Sets {
-		if set.Calls != nil && set.Calls.Waiting > 0 {
-			res.Notes = append(res.Notes, fmt.Sprintf("the set of %s ended with %s still waiting", words.Count(set.Threads, "thread"), words.Count(set.Calls.Waiting, "call")))
-		}
+	if !r.plan.Fresh && r.hooks.State != nil {
+		res.State = r.hooks.State(whole)
 	}
-	if !r.plan.Fresh {
-		res.State = r.subject.State(whole)
-	}
-	if r.cpus == 1 && r.plan.Mode == results.Throughput {
+	switch {
+	case r.cpus > 1:
+	case r.plan.Mode == results.Throughput:
 		res.Notes = append(res.Notes, "on one CPU, threads took turns between calls, so they hardly contended")
-	} else if r.cpus == 1 && !r.traits.Opaque {
+	case r.traits.Threads != Native:
 		res.Notes = append(res.Notes, "on one CPU, threads were switched between instructions: interleavings show, reorderings cannot")
 	}
 	return res
 }
 
-// A program may make hundreds of short runs a second, and they can share a measurement.
+const (
+	// A program may make hundreds of short runs a second. Those that start within
+	// roundTripMaxAge of a measurement share it.
+	roundTripMaxAge = 200 * time.Millisecond
+	// A run that is shorter than this is not worth a second measurement at its end.
+	remeasureAfter = 20 * time.Millisecond
+)
+
 var latestRoundTrip struct {
 	sync.Mutex
 	ns float64
 	at time.Time
 }
 
-func (r *run) measureRoundTrip(reuse bool) float64 {
+// measureRoundTrip returns cpu.RoundTrip, as measured no longer ago than maxAge.
+func (r *run) measureRoundTrip(maxAge time.Duration) float64 {
 	if r.cpus < 2 {
 		return 0
 	}
 	latest := &latestRoundTrip
 	latest.Lock()
 	defer latest.Unlock()
-	if !reuse || time.Since(latest.at) > 200*time.Millisecond {
-		latest.ns, latest.at = cpu.RoundTrip(), time.Now()
+	if time.Since(latest.at) >= maxAge {
+		latest.ns = cpu.RoundTrip()
+		latest.at = time.Now()
 	}
 	return latest.ns
 }

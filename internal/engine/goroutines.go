@@ -3,40 +3,33 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/debug"
-	"slices"
-	"strings"
-	"sync/atomic"
 
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
-// spawn starts n goroutines, and returns a channel that is closed when all have
-// ended. An error or a panic in one of them stops the run.
-func (r *run) spawn(n int, name func(int) string, work func(int) error) <-chan struct{} {
-	done := make(chan struct{})
-	var left atomic.Int64
-	left.Store(int64(n))
-	for i := range n {
-		go func() {
-			defer func() {
-				if left.Add(-1) == 0 {
-					close(done)
-				}
-			}()
-			if r.traits.Opaque {
-				id := goroutineID()
-				r.goroutines.Store(id, name(i))
-				defer r.goroutines.Delete(id)
-			}
-			r.protect(func() string { return name(i) }, func() error { return work(i) })
-		}()
-	}
-	return done
+// An owner says whose work one of the run's goroutines does: a worker of a set,
+// or the driver. Unless threads are multiplexed, a worker runs the thread of its own number.
+type owner struct {
+	setup  *Setup
+	worker int
 }
 
-func (r *run) protect(name func() string, work func() error) {
+var driver = owner{}
+
+// spawn runs work on a new goroutine, and then exited. An error or a panic stops the run.
+func (r *run) spawn(who owner, work func() error, exited func()) {
+	go func() {
+		defer exited()
+		id := currentGoroutineID()
+		r.goroutines.Store(id, who)
+		defer r.goroutines.Delete(id)
+		r.protect(who, work)
+	}()
+}
+
+// protect calls work, and stops the run if it returns an error, panics or ends its goroutine.
+func (r *run) protect(who owner, work func() error) {
 	returned := false
 	defer func() {
 		if returned {
@@ -46,7 +39,8 @@ func (r *run) protect(name func() string, work func() error) {
 		if value := recover(); value != nil {
 			what = fmt.Sprint("panicked: ", value)
 		}
-		r.fail(fmt.Errorf("%s %s\n\n%s", name(), what, debug.Stack()))
+		g := currentGoroutine().belowPanic()
+		r.fail(fmt.Errorf("%s %s\n\n%s", r.blame(who, g), what, g.trace()))
 	}()
 	err := work()
 	returned = true
@@ -55,56 +49,77 @@ func (r *run) protect(name func() string, work func() error) {
 	}
 }
 
-// fail stops the run at once, unless it is stopping already.
+// blame names the user's code that a goroutine of the run is in.
+func (r *run) blame(who owner, g goroutine) string {
+	if callee := r.callee(g); callee != "" {
+		return callee
+	}
+	if who == driver || r.hook.Load() != nil {
+		return "a hook"
+	}
+	return r.threadName(who.setup, who.worker)
+}
+
+// callee names the user's function that a goroutine is in, if that is neither an actor nor a hook.
+func (r *run) callee(g goroutine) string {
+	if r.hooks.Callee == nil {
+		return ""
+	}
+	return r.hooks.Callee(g.innermostOwnFunction())
+}
+
+func (r *run) threadName(setup *Setup, thread int) string {
+	if name := r.plan.Actors[setup.Actors[thread]].Name; name != "" {
+		return fmt.Sprintf("thread %d (%s)", thread+1, name)
+	}
+	return fmt.Sprintf("thread %d", thread+1)
+}
+
+// A fault is a cause for stopping a run that the engine itself has found.
+type fault struct {
+	results.Stop
+	// kind is what a model would call it, or "" if a model cannot know of it.
+	kind explain.Kind
+
+	// These describe a hang.
+	hook     string // the one that was running, or ""
+	stalled  bool   // nothing at all made progress
+	timedOut bool   // the plan's timeout ended the run
+}
+
+// Unwrap lets a hook that is interrupted find the status in its context's cause.
+func (f *fault) Unwrap() error { return f.Stop }
+
+// actorFault marks an error as one that an actor met.
+func actorFault(err error) error {
+	if _, hasStatus := errors.AsType[results.Stop](err); hasStatus {
+		return err
+	}
+	return &fault{Stop: results.Stop{Status: results.Failed, Message: err.Error()}, kind: explain.Failure}
+}
+
+var errFailFast = errors.New("a forbidden outcome showed")
+
+// fail stops the run and aborts its threads. If the run has stopped already, the error is ignored.
 func (r *run) fail(err error) {
-	if stop := (results.Stop{}); !errors.As(err, &stop) && !errors.Is(err, errFailFast) {
+	_, hasStatus := errors.AsType[results.Stop](err)
+	if !hasStatus && !errors.Is(err, errFailFast) {
 		err = results.Stop{Status: results.Failed, Message: err.Error()}
 	}
 	r.stop(err)
-	r.halt()
+	r.abortThreads()
 }
 
-func (r *run) halt() {
-	if sc := r.scene.Load(); sc != nil {
-		sc.stage.Signal(Halt)
-		if sc.barrier != nil {
-			sc.barrier.smash()
-		}
+func (r *run) abortThreads() {
+	set := r.active.Load()
+	if set == nil {
+		return
 	}
-}
-
-// goroutineID returns the words that begin the caller's part of a stack dump: "goroutine 7 ".
-func goroutineID() string {
-	var head [40]byte
-	id, _, _ := strings.Cut(string(head[:runtime.Stack(head[:], false)]), "[")
-	return id
-}
-
-// A stack is the dump of one of the run's goroutines.
-type stack struct{ name, state, text string }
-
-func (r *run) stacks() []stack {
-	dump := make([]byte, 1<<18)
-	n := runtime.Stack(dump, true)
-	for ; n == len(dump); n = runtime.Stack(dump, true) {
-		dump = make([]byte, 4*len(dump))
+	set.setup.Signal.abort()
+	if inspector, ok := set.runner.(Inspector); ok {
+		inspector.Interrupt()
 	}
-	var stacks []stack
-	for text := range strings.SplitSeq(string(dump[:n]), "\n\n") {
-		id, rest, _ := strings.Cut(text, "[")
-		if name, ours := r.goroutines.Load(id); ours {
-			state, _, _ := strings.Cut(rest, "]")
-			stacks = append(stacks, stack{name.(string), state, strings.TrimSpace(text)})
-		}
+	if set.barrier != nil {
+		set.barrier.abort()
 	}
-	slices.SortFunc(stacks, func(a, b stack) int { return strings.Compare(a.name, b.name) })
-	return stacks
-}
-
-// waiting reports whether the goroutine waits for another.
-func (s stack) waiting() bool { return s.expectant() || strings.HasPrefix(s.state, "sync.") }
-
-// expectant reports whether the goroutine waits for a message or a condition.
-func (s stack) expectant() bool {
-	return strings.HasPrefix(s.state, "chan ") || strings.HasPrefix(s.state, "select") || strings.HasPrefix(s.state, "sync.Cond")
 }

@@ -16,7 +16,7 @@ func TestPlacementOnAnyNumberOfCPUs(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for cpus := 1; cpus <= 256; cpus++ {
 		for _, threads := range []int{1, 2, 3, max(cpus-1, 1), cpus, cpus + 1, 5*cpus + 3} {
-			p := space{traits: Traits{Divisible: true}, threads: threads, workers: min(threads, cpus), cpus: cpus, random: random}
+			p := space{kind: Multiplexed, threads: threads, workers: min(threads, cpus), random: random}
 			spread := Schedule{Groups: p.place(p.workers)}
 			if slices.ContainsFunc(spread.Groups, func(g []int) bool { return len(g) == 0 }) {
 				t.Fatalf("%d threads leave one of %d CPUs idle: %v", threads, cpus, spread.Groups)
@@ -31,7 +31,7 @@ func TestPlacementOnAnyNumberOfCPUs(t *testing.T) {
 		for _, states := range []int{1, 7, 100, 4096} {
 			next := 0
 			for worker := range cpus + 2 {
-				from, to := share(states, worker, cpus)
+				from, to := shareOfStates(states, worker, cpus)
 				if from != next {
 					t.Fatalf("worker %d of %d starts at state %d of %d, not %d", worker, cpus, from, states, next)
 				}
@@ -55,10 +55,10 @@ func TestBarrierHoldsEveryWorker(t *testing.T) {
 			wg.Go(func() {
 				for round := 1; round <= rounds; round++ {
 					arrived.Add(1)
-					ok, _ := b.seats[w].confer(func() error { led++; return nil })
-					if !ok || led != round || arrived.Load() != int64(round*workers) || !b.seats[w].meet() {
+					ok, _ := b.waiters[w].waitAndRun(func() error { led++; return nil })
+					if !ok || led != round || arrived.Load() != int64(round*workers) || !b.waiters[w].wait() {
 						t.Errorf("%v: in round %d, %d arrivals and %d conferences", size, round, arrived.Load(), led)
-						b.smash()
+						b.abort()
 						return
 					}
 				}
@@ -89,11 +89,11 @@ func TestTallyCountsAsAMapDoes(t *testing.T) {
 				}
 				key := results.KeyOf(row...).String()
 				if counts[key]++; counts[key] == 1 {
-					firsts[key] = tally.cycle + 5 + int64(i)
+					firsts[key] = tally.firstCycle + 5 + int64(i)
 				}
 			}
 			tally.AddColumns(columns, 5, n)
-			tally.cycle += 1000
+			tally.firstCycle += 1000
 			if random.IntN(2) == 0 {
 				continue
 			}
@@ -104,8 +104,8 @@ func TestTallyCountsAsAMapDoes(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, counts)
 		}
 		for _, e := range tally.entries {
-			if e.first != firsts[e.key] {
-				t.Fatalf("%s first showed in cycle %d, not %d", e.key, firsts[e.key], e.first)
+			if e.firstCycle != firsts[e.key] {
+				t.Fatalf("%s first showed in cycle %d, not %d", e.key, firsts[e.key], e.firstCycle)
 			}
 		}
 	}
@@ -113,21 +113,22 @@ func TestTallyCountsAsAMapDoes(t *testing.T) {
 
 // In this made-up machine only one width shows the bug, and threads on one CPU show it always.
 func TestTunerGivesItsTimeToWhatFindsTheBugOnSeparateCPUs(t *testing.T) {
-	p := space{traits: Traits{Divisible: true}, threads: 2, workers: 2, cpus: 2, random: rand.New(rand.NewPCG(3, 3))}
-	tuner := newTuner(&Plan{}, p, 4096)
+	p := space{kind: Multiplexed, threads: 2, workers: 2, random: rand.New(rand.NewPCG(3, 3))}
+	tuner := newTuner(p, 4096, nil)
 	var all, good int
 	for range 2000 {
-		s, states, batches := tuner.next()
+		next := tuner.nextTrial()
+		s, states, batches := next.schedule, next.states, next.batches
 		cycles, bugs := states*batches, 0
-		if all += cycles; s.cramped() {
+		if all += cycles; s.leavesWorkerIdle() {
 			bugs = cycles
 		} else if s.Width == 16 {
 			bugs, good = cycles/100, good+cycles
 		}
-		tuner.timed(cycles, time.Duration(10*cycles), 0)
-		tuner.saw(0, &results.Outcome{Grade: results.Allowed}, int64(cycles-bugs))
+		tuner.recordTime(cycles, time.Duration(10*cycles), 0)
+		tuner.recordOutcome(0, &results.Outcome{Grade: results.Allowed}, int64(cycles-bugs))
 		if bugs > 0 {
-			tuner.saw(1, &results.Outcome{Grade: results.Interesting}, int64(bugs))
+			tuner.recordOutcome(1, &results.Outcome{Grade: results.Interesting}, int64(bugs))
 		}
 	}
 	if good < all*3/4 {

@@ -1,5 +1,21 @@
 package engine
 
+// Lockstep mode starts the threads of each cycle together, and lets all finish
+// before the next. Each thread has a goroutine, and they meet at a barrier.
+//
+// Reading the clock would cost more than a short cycle. So cycles run in
+// stretches that should take about checkInterval, and only between two stretches
+// does the barrier's leader record them and plan the next. If a cycle has an
+// outcome, a hook or a fresh state, the leader also acts after every cycle.
+//
+// Priming. Threads that start together still seldom collide: the one that wrote
+// the state last has it in its cache, and is through its call before the others
+// have fetched it. So in some cycles every thread reads the state while it waits,
+// and then begins with a store that misses the cache. The actor's loads now hit,
+// while its stores wait in the store buffer, and most such cycles collide. They
+// also cost up to a round trip more, and lockstep is there to say what a cycle
+// costs. So the share of primed cycles falls as the round trip grows.
+
 import (
 	"errors"
 	"runtime"
@@ -11,226 +27,262 @@ import (
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
-// Workers come up for air about this often: to post what they found, look at
-// the clock, and let the program's other goroutines run.
-const breath = 200 * time.Microsecond
+const (
+	// checkInterval is about how often workers stop to record what they found, look
+	// at the clock, and let the program's other goroutines run.
+	checkInterval = 200 * time.Microsecond
+	// timerResolution is how late a timer may fire in an idle process. Shorter waits
+	// are spent yielding.
+	timerResolution = time.Millisecond
 
-// A lockstep runs the cycles of one set, with a goroutine per thread.
-type lockstep struct {
-	*run
-	length  *Plan // the set's length and pace
-	ledger  *ledger
-	stage   Stage
-	closing bool // each cycle needs a tally, a hook or a reset
+	// The first few cycles in each primingPeriod are primed.
+	primingPeriod  = 256
+	maxPrimedShare = 0.25
+	// Up to this round trip the share is maxPrimedShare. Beyond it the share falls
+	// with its square, so that priming adds less to a cycle the dearer it is.
+	nearRoundTripNs = 200
 
-	burst int // cycles until the next conference; 0 ends the set
+	// The empty cycle is timed over about this many calls, or for this long.
+	emptyCycleCalls    = 4000
+	emptyCycleDuration = 50 * time.Millisecond
+)
 
-	_ cpu.Pad // below, what only a conference's leader touches
+// A lockstepSet runs the cycles of one set.
+type lockstepSet struct {
+	run     *run
+	plan    *Plan // for the set's length and pace
+	record  *setRecord
+	threads LockstepThreads
+	states  States // nil unless the leader has work to do after every cycle
 
-	tally           []Tally
-	started, posted time.Time
-	stretch, left   int   // cycles between two posts, and until the next
-	cycles          int64 // closed so far
-	cycleStart      time.Time
-	salvaged        sync.Once
+	// The leader writes this and all workers read it, so it is apart from the rest.
+	nextBatch int // cycles until the leader acts again; 0 ends the set
+
+	_ cpu.Pad // only the leader touches what follows
+
+	tally            []Tally
+	started          time.Time
+	stretchStarted   time.Time
+	stretch          int   // cycles in the present stretch
+	leftInStretch    int   // those that have not yet run
+	cycles           int64 // finished so far, recorded or not
+	lastPacedStart   time.Time
+	recordAfterFault sync.Once
 }
 
-func (r *run) lockstepSet(l *ledger, cast []int) error {
-	stage, err := r.subject.Stage(Setup{Cast: cast, Workers: len(cast), States: 1, CPUs: r.cpus, Seed: r.random.Uint64()})
+func (r *run) runLockstepSet(record *setRecord, setup Setup) error {
+	runner, err := r.subject.Lockstep(setup)
 	if err != nil {
 		return err
 	}
-	closing := r.plan.Fresh || r.traits.Outcome || r.traits.EndOfCycle
-	if err := (&lockstep{run: r, length: &r.plan, ledger: l, stage: stage, closing: closing}).play(cast); err != nil {
+	set := &lockstepSet{run: r, plan: &r.plan, record: record, threads: runner, tally: make([]Tally, 1)}
+	if r.plan.Fresh || r.traits.HasOutcome || r.traits.HasEndOfCycle {
+		set.states = runner
+	}
+	err = r.runWorkers(setup, runner, max(r.plan.Duration, r.plan.MaxDuration), set.work)
+	record.closeSample()
+	if err != nil {
 		return err
 	}
+	return r.timeEmptyCycle(record, setup)
+}
 
-	// A cycle of idle threads is so short that any disturbance shows, so this takes a quick sample of several.
-	scratch := (&book{}).open(results.Set{}, 1)
-	length := Plan{Cycles: int64(max(samplesPerSet+1, 4000/len(cast))), Duration: 50 * time.Millisecond}
-	err = (&lockstep{run: r, length: &length, ledger: scratch, stage: emptyStage{}}).play(cast)
-	if samples := slices.Sorted(slices.Values(scratch.snapshot().Samples)); len(samples) > 0 {
-		l.edit(func() { l.set.EmptyCycleNs = 1e9 / quantile(samples, 0.75) })
+// timeEmptyCycle measures what the harness alone costs, with threads that do nothing.
+func (r *run) timeEmptyCycle(record *setRecord, setup Setup) error {
+	plan := &Plan{Cycles: int64(max(samplesPerSet, emptyCycleCalls/setup.Workers)), Duration: emptyCycleDuration}
+	scratch := newRunRecord(plan).addSet(results.Set{}, 1)
+	set := &lockstepSet{run: r, plan: plan, record: scratch, threads: idleThreads{}}
+	err := r.runWorkers(setup, nil, plan.Duration, set.work)
+
+	// So short a measurement shows any disturbance, so one of its quicker samples is taken.
+	if rates := slices.Sorted(slices.Values(scratch.snapshot().Samples)); len(rates) > 0 {
+		record.update(func(set *results.Set) { set.EmptyCycleNs = float64(time.Second) / quantile(rates, 0.75) })
 	}
 	return err
 }
 
-func quantile(sorted []float64, q float64) float64 { return sorted[int(q*float64(len(sorted)))] }
+// idleThreads are the threads of the empty cycle.
+type idleThreads struct{}
 
-func (k *lockstep) play(cast []int) error {
-	k.tally = make([]Tally, 1)
-	return k.perform(k.stage, cast, len(cast), k.length.Duration, k.thread)
-}
+func (idleThreads) Prime(int)      {}
+func (idleThreads) Call(int) error { return nil }
 
-func (k *lockstep) thread(thread int, s *seat) error {
-	stage, done := k.stage, 0
-	between := func() error { return k.between(done, s.cutShort()) }
-	warm := func() { stage.Warm(thread, 0, 1, nil) }
-	cycle, primed := uint(0), k.primedCycles()
-	for {
-		if ok, err := s.confer(between); !ok || k.burst == 0 {
+// work is one thread's loop.
+func (s *lockstepSet) work(thread int, w *waiter) error {
+	threads := s.threads
+	everyCycle := s.states != nil
+	paced := s.plan.Every > 0
+	primedCycles := s.primedCycles()
+
+	done := 0 // cycles since the leader last acted
+	lead := func() error { return s.lead(done, w.mustStop()) }
+	prime := func() { threads.Prime(thread) }
+	for cycle := uint(0); ; {
+		if ok, err := w.waitAndRun(lead); !ok || s.nextBatch == 0 {
 			return err
 		}
-		for done = 0; done < k.burst; {
-			priming := cycle%primingPeriod < primed
+		for done = 0; done < s.nextBatch; {
+			primed := cycle%primingPeriod < primedCycles
 			cycle++
-			if s.meanwhile = nil; priming && !k.closing {
-				s.meanwhile = warm
+			w.whileSpinning = nil
+			if primed && !everyCycle {
+				w.whileSpinning = prime
 			}
-			// The leader has just had the state to itself, and after a pause the others wake late.
-			if done == 0 && (priming && k.closing || k.length.Every > 0) {
-				if warm(); !s.meet() {
+			// One more meeting levels the threads: the leader has just had the state to
+			// itself, and after a paced wait the others wake late.
+			if done == 0 && (primed && everyCycle || paced) {
+				prime()
+				if !w.wait() {
 					return nil
 				}
 			}
-			if priming {
-				s.holdStores()
+			if primed {
+				w.delayStores()
 			}
-			n, _, err := stage.Call(thread, 1)
-			if done += n; n == 0 || done < k.burst && !s.meet() {
-				k.salvage(done - n)
-				return err
+			if err := threads.Call(thread); err != nil {
+				s.recordUpToFault(done)
+				return actorFault(err)
 			}
-			if s.cutShort() {
+			done++
+			if done < s.nextBatch && !w.wait() {
+				s.recordUpToFault(done - 1)
+				return nil
+			}
+			if w.mustStop() {
 				break
 			}
 		}
 	}
 }
 
-// A thread that has the state in its cache is through its call before the others
-// have fetched it. So in some cycles the threads read the state while they wait,
-// and start with a store that keeps the actor's own in the buffer. Most of those collide.
-const primingPeriod = 256
-
-// primedCycles returns how many of each period are primed. One costs up to a round trip more.
-func (k *lockstep) primedCycles() uint {
-	if k.closing { // such a cycle is slow anyway, and its outcome is what matters
-		return primingPeriod / 4
+// primedCycles returns how many cycles of each primingPeriod are primed.
+func (s *lockstepSet) primedCycles() uint {
+	share := maxPrimedShare
+	// A cycle after which the leader acts is slow anyway, and its outcome is what matters.
+	if farness := s.run.roundTripNs / nearRoundTripNs; farness > 1 && s.states == nil {
+		share /= farness * farness
 	}
-	return uint(primingPeriod * min(0.25, 1e4/max(k.roundTrip*k.roundTrip, 1)))
+	return uint(primingPeriod * share)
 }
 
-// salvage posts the cycles that were finished when a fault cut a stretch short.
-// No conference can be under way, since the caller has not come to it.
-func (k *lockstep) salvage(inBurst int) {
-	k.salvaged.Do(func() {
-		k.cycles += int64(inBurst)
-		_ = k.post() // the fault is what gets reported
+// recordUpToFault records the cycles that were finished when a fault cut a batch
+// short. No leader can be acting, since the caller has not come to that meeting.
+func (s *lockstepSet) recordUpToFault(done int) {
+	s.recordAfterFault.Do(func() {
+		s.cycles += int64(done)
+		_ = s.recordStretch() // the fault is what gets reported
 	})
 }
 
-// between ends a burst of so many cycles, and plans the next unless the set is over.
-func (k *lockstep) between(done int, over bool) error {
-	if k.started.IsZero() {
-		k.started, k.stretch = time.Now(), 1
-		k.posted = k.started
-	} else if err := k.close(done); err != nil {
-		return errors.Join(err, k.post())
+// lead is the leader's action. It closes a batch of so many cycles, and plans the next.
+func (s *lockstepSet) lead(done int, overdue bool) error {
+	if s.started.IsZero() {
+		s.started = time.Now()
+		s.stretchStarted = s.started
+		s.stretch = 1
+	} else if err := s.closeBatch(done); err != nil {
+		return errors.Join(err, s.recordStretch())
 	}
-	if k.left == 0 || over {
-		if err := k.post(); err != nil {
+	if s.leftInStretch == 0 || overdue {
+		if err := s.recordStretch(); err != nil {
 			return err
 		}
-		k.planStretch(over)
+		if err := s.run.checkBetweenCycles(); err != nil {
+			return err
+		}
+		s.planStretch(overdue)
 	}
-	if k.burst > 0 && k.length.Fresh {
-		return k.stage.Reset(0, 1)
+	if s.nextBatch > 0 && s.plan.Fresh {
+		return s.states.Reset(0, 1)
 	}
 	return nil
 }
 
-func (k *lockstep) close(done int) error {
-	k.cycles += int64(done)
-	k.left -= done
-	if !k.closing {
+func (s *lockstepSet) closeBatch(done int) error {
+	s.cycles += int64(done)
+	s.leftInStretch -= done
+	if s.states == nil {
 		return nil
 	}
-	t := &k.tally[0]
-	t.cycle = k.cycles
-	known := len(t.entries)
-	if k.traits.Outcome {
-		if err := k.stage.Tally(0, 0, 1, t); err != nil {
+	tally := &s.tally[0]
+	tally.firstCycle = s.cycles
+	known := len(tally.entries)
+	if s.run.traits.HasOutcome {
+		if err := s.states.Tally(0, 0, 1, tally); err != nil {
 			return err
 		}
 	}
-	if k.traits.EndOfCycle {
-		if _, err := k.endOfCycles(k.stage, 1, k.cycles, t, nil); err != nil {
+	if s.run.traits.HasEndOfCycle {
+		if _, err := s.run.callEndOfCycle(s.states, 1, s.cycles, tally, nil); err != nil {
 			return err
 		}
 	}
-	if len(t.entries) > known && k.length.FailFast {
-		k.left = 0
+	// An outcome is graded when it is recorded, and a new one may be forbidden.
+	if s.plan.FailFast && len(tally.entries) > known {
+		s.leftInStretch = 0
 	}
 	return nil
 }
 
-func (k *lockstep) post() error {
+// recordStretch records the cycles since the last stretch, and sizes the next by how long they took.
+func (s *lockstepSet) recordStretch() error {
+	if s.cycles == 0 {
+		return nil
+	}
 	now := time.Now()
-	if k.cycles > 0 {
-		k.stretch = rescale(k.stretch, now.Sub(k.posted), breath)
-	}
-	k.posted = now
-	if k.cycles == 0 {
-		return nil
-	}
-	return k.ledger.post(k.cycles-k.ledger.set.Cycles, now.Sub(k.started), k.tally, nil)
+	s.stretch = rescale(s.stretch, now.Sub(s.stretchStarted), checkInterval)
+	s.stretchStarted = now
+	return s.record.addTallies(s.cycles-s.record.set.Cycles, now.Sub(s.started), s.tally, nil)
 }
 
-// rescale returns how much work should take the target time, given that n took so long. It grows with care.
+// rescale returns how much work should take the target time, given that n took so
+// long. It at most doubles n, since one quick measurement may be luck.
 func rescale(n int, took, target time.Duration) int {
-	return max(1, min(2*n, int(float64(n)*float64(target)/float64(max(took, 1)))))
+	scaled := float64(n) * float64(target) / float64(max(took, 1))
+	return max(1, min(2*n, int(scaled)))
 }
 
-func (k *lockstep) planStretch(over bool) {
-	remaining := k.ledger.remaining(k.length)
-	if over && k.cycles > 0 {
-		remaining = 0
+func (s *lockstepSet) planStretch(overdue bool) {
+	left := s.record.cyclesLeft(s.plan)
+	if overdue && s.cycles > 0 {
+		left = 0
 	}
-	if k.length.Every > 0 {
-		k.stretch = 1
-		if remaining > 0 && !k.pace() {
-			remaining = 0
+	if s.plan.Every > 0 {
+		s.stretch = 1
+		if left > 0 && !s.awaitPacedStart() {
+			left = 0
 		}
 	}
-	k.left = int(min(int64(k.stretch), remaining))
-	k.burst = k.left
-	if k.closing {
-		k.burst = min(k.left, 1)
+	s.leftInStretch = int(min(int64(s.stretch), left))
+	s.nextBatch = s.leftInStretch
+	if s.states != nil {
+		s.nextBatch = min(s.leftInStretch, 1)
 	}
-	if k.stretch > 1 && k.ledger.set.Threads >= k.cpus {
+	// Spinning workers on every CPU would keep the watchdog and the user's goroutines waiting.
+	if s.stretch > 1 && s.record.set.Threads >= s.run.cpus {
 		runtime.Gosched()
 	}
 }
 
-// pace waits until the next cycle may start, and reports whether that is within the set's duration.
-func (k *lockstep) pace() bool {
-	next := k.cycleStart.Add(k.length.Every)
-	if k.length.Duration > 0 && next.Sub(k.started) >= k.length.Duration {
+// awaitPacedStart waits until the next cycle may start. It returns false if that
+// is past the set's duration, or the run stops first.
+func (s *lockstepSet) awaitPacedStart() bool {
+	next := s.lastPacedStart.Add(s.plan.Every)
+	if s.plan.Duration > 0 && next.Sub(s.started) >= s.plan.Duration {
 		return false
 	}
-	k.resting.Store(true)
-	defer k.resting.Store(false)
-	if wait := time.Until(next); wait > time.Millisecond {
+	s.run.waiting.Store(true)
+	defer s.run.waiting.Store(false)
+	if wait := time.Until(next); wait > timerResolution {
 		select {
 		case <-time.After(wait):
-		case <-k.ctx.Done():
+		case <-s.run.ctx.Done():
 			return false
 		}
 	}
-	for time.Now().Before(next) { // a timer would take a millisecond
+	for time.Now().Before(next) {
 		runtime.Gosched()
 	}
-	k.cycleStart = time.Now()
+	s.lastPacedStart = time.Now()
 	return true
 }
-
-// An emptyStage has threads that do nothing, to show what the harness costs.
-type emptyStage struct{ Stage }
-
-func (emptyStage) Call(_, n int) (done, failed int, err error) { return n, 0, nil }
-func (emptyStage) Warm(_, _, _ int, _ *Schedule)               {}
-func (emptyStage) Close()                                      {}
-func (emptyStage) Progress() uint64                            { return uint64(time.Now().UnixNano()) }
-func (emptyStage) Look() []Activity                            { return nil }
-func (emptyStage) Signal(Signal)                               {}

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -15,23 +14,31 @@ import (
 const (
 	MaxThreads   = 4096             // in a set
 	MaxOutcomes  = 65536            // distinct, in a run
-	DefaultStall = 10 * time.Second // for a hook, or with no thread finishing a cycle
+	DefaultStall = 10 * time.Second // for a call or a hook
 )
 
-// A Plan says how Execute runs a Subject. The fields that Workload also has
+// DefaultDuration is the length of a set for which the plan gives none.
+const DefaultDuration = time.Second
+
+// A Plan says how Execute runs a Subject. The fields that lab.Workload also has
 // mean the same here.
 type Plan struct {
 	Name     string
 	Mode     results.Mode
 	Cycles   int64
 	Duration time.Duration
-	Threads  []int
+	Threads  []int // for each set, the copies of each actor
 	Fresh    bool
 	Every    time.Duration
-	Roles    []Role
+	Actors   []Actor
+	Roles    []Actor // the former name of Actors
 
 	OutcomeFields                      []string
 	Allow, Interesting, Forbid, Expect []string
+	// HasCheck says that the subject looks at what its threads do: it has an
+	// outcome, a hook that runs after cycles, or an assertion in an actor. Grades
+	// count as a check by themselves. A check of several threads needs many cycles.
+	HasCheck bool
 
 	Stall    time.Duration
 	Timeout  time.Duration // for the whole run; past it the run is hung
@@ -47,93 +54,181 @@ type Plan struct {
 	// Explain, if set, is called once the sets have ended, and gives those that it
 	// can a Model. The verdict takes those models into account.
 	Explain func(ctx context.Context, sets []results.Set)
+
+	// ExternalFailure, if set, is asked often, and from any goroutine, whether the
+	// actors have reported a failure in some way that the engine cannot see.
+	ExternalFailure func() error
+	// MaxDuration, if longer than Duration, lets a set go on for up to this long
+	// while it has too few cycles to pass.
+	MaxDuration time.Duration
+
+	normalized bool
 }
 
-// A Role is an actor, as a plan knows it.
-type Role struct {
+// An Actor is what a plan knows of an actor.
+type Actor struct {
 	Name   string
 	Copies int // if not 0, its number of threads in every set
 }
 
+// Role is the former name of Actor.
+type Role = Actor
+
 // A Search chooses the sets of a throughput run as it goes. Given the sets so
 // far, it returns the copies to measure next and the time to give each, or no
 // copies to end the run. Measuring a count again adds samples to its set.
-type Search func(sofar []results.Set) (copies []int, each time.Duration)
+type Search = func(sofar []results.Set) (copies []int, each time.Duration)
 
-// Normalize returns the plan with its defaults filled in, or what is wrong with it.
+// A PlanError is a mistake in a Plan.
+type PlanError struct {
+	Key     string // the setting at fault, as a script spells it: "threads", "forbid"
+	Message string
+}
+
+// Error returns the message.
+func (e *PlanError) Error() string { return e.Message }
+
+func planErrorf(key, format string, args ...any) *PlanError {
+	return &PlanError{Key: key, Message: fmt.Sprintf(format, args...)}
+}
+
+// Normalize returns the plan with its defaults filled in. Any error is a
+// *PlanError. Execute accepts only a plan that has come from here; Search,
+// Progress and Explain may be set afterwards.
 func (p Plan) Normalize() (Plan, error) {
+	p.Actors = p.actors()
+	p.Roles = p.Actors
 	p.Mode = cmp.Or(p.Mode, results.Lockstep)
 	p.Stall = cmp.Or(p.Stall, DefaultStall)
 	p.Fresh = p.Fresh || p.Mode == results.Stress
-	switch {
-	case p.Cycles != 0 || p.Duration != 0:
-	case p.Mode == results.Lockstep:
-		p.Cycles = 1
-	default:
-		p.Duration = time.Second
-	}
+	p.HasCheck = p.HasCheck || p.hasGrades()
 	if len(p.Threads) == 0 {
 		p.Threads = []int{1}
-		if p.Mode == results.Stress && len(p.Roles) == 1 {
+		if p.Mode == results.Stress && len(p.Actors) == 1 {
 			p.Threads = []int{2}
 		}
 	}
-	return p, p.check()
+	if err := p.validate(); err != nil {
+		return p, err
+	}
+	if p.Cycles == 0 && p.Duration == 0 {
+		if p.Mode == results.Lockstep && !p.checksARace() {
+			p.Cycles = 1
+		} else {
+			p.Duration = DefaultDuration
+		}
+	}
+	p.normalized = true
+	return p, nil
 }
 
-func (p Plan) check() error {
+func (p Plan) actors() []Actor {
+	if p.Actors == nil {
+		return p.Roles
+	}
+	return p.Actors
+}
+
+// checksARace reports whether the plan has a check and a set of several threads.
+// One cycle would then pass or fail by luck.
+func (p Plan) checksARace() bool {
+	return p.HasCheck && p.threadCount(slices.Max(p.Threads)) > 1
+}
+
+func (p Plan) validate() *PlanError {
 	switch {
 	case p.Mode != results.Lockstep && p.Mode != results.Stress && p.Mode != results.Throughput:
-		return fmt.Errorf("mode %q is not lockstep, stress or throughput", p.Mode)
-	case len(p.Roles) == 0:
-		return errors.New("a workload needs at least one actor")
-	case p.Cycles < 0 || p.Duration < 0 || p.Every < 0 || p.Stall < 0 || p.Timeout < 0 || p.CPUs < 0:
-		return errors.New("cycles, duration, every, stall, timeout and cpus cannot be negative")
+		return planErrorf("mode", "mode %q is not lockstep, stress or throughput", p.Mode)
+	case len(p.Actors) == 0:
+		return planErrorf("actors", "a workload needs at least one actor")
 	case p.Every != 0 && p.Mode != results.Lockstep:
-		return fmt.Errorf("every paces lockstep cycles; %s mode cannot honour it", p.Mode)
+		return planErrorf("every", "every paces lockstep cycles; %s mode cannot honour it", p.Mode)
 	case p.Fresh && p.Mode == results.Throughput:
-		return errors.New("throughput mode keeps one state, so it cannot be fresh")
+		return planErrorf("fresh", "throughput mode keeps one state, so it cannot be fresh")
 	case p.Search != nil && p.Mode != results.Throughput:
-		return errors.New("a search for thread counts needs throughput mode")
+		return planErrorf("mode", "a search for thread counts needs throughput mode")
+	}
+	return cmp.Or(p.validateAmounts(), p.validateThreads(), p.validateGrades())
+}
+
+func (p Plan) validateAmounts() *PlanError {
+	amounts := []struct {
+		key      string
+		negative bool
+	}{
+		{"cycles", p.Cycles < 0},
+		{"duration", p.Duration < 0},
+		{"every", p.Every < 0},
+		{"stall", p.Stall < 0},
+		{"timeout", p.Timeout < 0},
+		{"cpus", p.CPUs < 0},
+	}
+	for _, amount := range amounts {
+		if amount.negative {
+			return planErrorf(amount.key, "%s cannot be negative", amount.key)
+		}
+	}
+	return nil
+}
+
+func (p Plan) validateThreads() *PlanError {
+	for _, actor := range p.Actors {
+		if actor.Copies < 0 {
+			return planErrorf("actors", "copies of actor %s must be at least 1, not %d", actor.Name, actor.Copies)
+		}
 	}
 	for _, copies := range p.Threads {
-		if err := p.checkCopies(copies); err != nil {
+		if err := p.validateCopies(copies); err != nil {
 			return err
 		}
 	}
-	for _, key := range p.Forbid {
-		if slices.Contains(p.Allow, key) || slices.Contains(p.Interesting, key) || slices.Contains(p.Expect, key) {
-			return fmt.Errorf("outcome %q is forbidden, so it cannot also be allowed, interesting or expected", key)
-		}
-	}
 	return nil
 }
 
-func (p Plan) checkCopies(copies int) error {
+func (p Plan) validateCopies(copies int) *PlanError {
 	if copies < 1 {
-		return fmt.Errorf("threads must be at least 1, not %d", copies)
+		return planErrorf("threads", "threads must be at least 1, not %d", copies)
 	}
-	threads := 0
-	for _, role := range p.Roles {
-		if role.Copies < 0 {
-			return fmt.Errorf("copies of actor %s must be at least 1, not %d", role.Name, role.Copies)
-		}
-		threads += min(cmp.Or(role.Copies, copies), MaxThreads+1)
-	}
-	if threads > MaxThreads {
-		return fmt.Errorf("threads = %d is past the limit of 4,096 threads in a set", copies)
+	if p.threadCount(copies) > MaxThreads {
+		return planErrorf("threads", "threads = %d is past the limit of 4,096 threads in a set", copies)
 	}
 	return nil
 }
 
-// Cast returns the index in Roles of each thread of a set. A thread's id is its position plus one.
-func (p Plan) Cast(copies int) []int {
-	var cast []int
-	for actor, role := range p.Roles {
-		cast = append(cast, slices.Repeat([]int{actor}, cmp.Or(role.Copies, copies))...)
+func (p Plan) validateGrades() *PlanError {
+	wanted := slices.Concat(p.Allow, p.Interesting, p.Expect)
+	for _, key := range p.Forbid {
+		if slices.Contains(wanted, key) {
+			return planErrorf("forbid", "outcome %q is forbidden, so it cannot also be allowed, interesting or expected", key)
+		}
 	}
-	return cast
+	return nil
 }
+
+// threadCount returns the number of threads in a set. It is exact up to
+// MaxThreads, and cannot overflow beyond that.
+func (p Plan) threadCount(copies int) int {
+	threads := 0
+	for _, actor := range p.Actors {
+		threads += min(cmp.Or(actor.Copies, copies), MaxThreads+1)
+	}
+	return threads
+}
+
+// ThreadActors returns, for each thread of a set, the index of its actor. A
+// thread's id is its position plus one.
+func (p Plan) ThreadActors(copies int) []int {
+	var actors []int
+	for index, actor := range p.actors() {
+		for range cmp.Or(actor.Copies, copies) {
+			actors = append(actors, index)
+		}
+	}
+	return actors
+}
+
+// Cast is the former name of ThreadActors.
+func (p Plan) Cast(copies int) []int { return p.ThreadActors(copies) }
 
 // Grader returns the function that grades a key by the plan's lists.
 func (p Plan) Grader() func(key string) results.Grade {
@@ -143,19 +238,18 @@ func (p Plan) Grader() func(key string) results.Grade {
 			grades[key] = grade
 		}
 	}
-	give(results.Allowed, p.Allow)
-	give(results.Interesting, p.Interesting)
-	give(results.Forbidden, p.Forbid)
 	var unlisted results.Grade
 	if p.Allow != nil {
 		unlisted = results.Forbidden
-		for _, key := range p.Expect {
-			grades[key] = cmp.Or(grades[key], results.Allowed)
-		}
+		give(results.Allowed, p.Expect)
 	}
+	// A key that is in several lists gets the last of these grades.
+	give(results.Allowed, p.Allow)
+	give(results.Interesting, p.Interesting)
+	give(results.Forbidden, p.Forbid)
 	return func(key string) results.Grade { return cmp.Or(grades[key], unlisted) }
 }
 
-func (p Plan) grades() bool {
+func (p Plan) hasGrades() bool {
 	return p.Allow != nil || len(p.Interesting)+len(p.Forbid)+len(p.Expect) > 0
 }

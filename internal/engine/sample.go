@@ -1,114 +1,273 @@
 package engine
 
 import (
-	"cmp"
 	"math"
 	"runtime"
 	"sync"
 	"time"
 )
 
-// A sample is a stretch of time in which the threads of a throughput set call
-// freely. Its gauge's mutex guards all but the first three fields.
+// A sample is a stretch of time in which the threads of a throughput set call freely.
+//
+// Reading the clock costs more than a short call does. So a thread calls in
+// bursts, times only the first call of each, and reports once a burst.
 type sample struct {
-	start  time.Time
+	set    *throughputSet
 	length time.Duration
-	before time.Duration // the set's elapsed time
+	first  bool // of its set
 
-	callers []caller
-	ended   time.Duration // when a thread last finished a call
-	left    int           // threads that have seen that it is over
+	// These two are fixed before any thread makes a call.
+	started       time.Time
+	elapsedBefore time.Duration // the set's Elapsed
+
+	ending     chan struct{} // closed when it is time for the drain
+	markEnding func()        // closes ending, once
+	drained    chan struct{} // receives when inFlight falls to 0
+
+	mu          sync.Mutex // guards the rest
+	threads     []threadLog
+	inFlight    int       // how many threads are busy
+	lastReturn  time.Time // when a thread last became idle
+	firstError  error
+	slowestCall time.Duration
+	// How long the drain held back its extra calls for the sake of Cycles, and until when.
+	heldBack      time.Duration
+	heldBackUntil time.Time
+	closed        bool // the set has its figures, so a late report must be ignored
 }
 
-// A caller is one thread's part in a sample. Its window runs from the last burst
-// that it ends early in the sample to the first that it ends after it, so that
-// neither the start nor a slow call in flight at the end weighs on its rate. Its
-// first call is never in the window: that one met no queue.
-type caller struct {
+// A threadLog is what one thread has done in a sample. Its times are counted
+// from the sample's start.
+type threadLog struct {
+	busy bool // it is in a call, or may be about to make one
+
 	done, failed int64
-	doneAtMark   int64
-	mark, ended  time.Duration
-	latencies    []float64
-	timed        int
+	firstDone    int64         // 1 if its first call succeeded
+	firstEnded   time.Duration // when its first call ended, or 0
+	stopped      time.Duration // when it stopped calling freely, or 0
+
+	extraDone, extraFailed int64 // the calls that the drain gave it
+
+	latencies []float64 // a ring of the latest, in nanoseconds
+	timed     int       // how many have been put in the ring
 }
 
-// A burst is some calls in a row, of which the first is timed alone.
+// A burst is some calls in a row.
 type burst struct {
-	done, failed int
+	CallCount
 	began, ended time.Time
-	latency      time.Duration // 0 if the first did not succeed
+	latency      time.Duration // of the first call, or 0 if that did not succeed
 }
 
-// call is the life of a thread's goroutine: it lasts while the gauge has a
-// sample with time and calls left. A call that waits may outlive several.
-func (g *gauge) call(thread int, s *sample, owed bool) {
-	// Threads take a mutex after each burst, which must not become the bottleneck.
-	length := 100 * time.Microsecond * time.Duration(1+g.cpus/16)
-	size, breathed := 1, s.start
-	defer func() {
-		if s != nil { // the actor has panicked
-			g.leave(thread, nil)
+const (
+	// burstLength is the time that a burst aims for, with up to cpusPerBurstLength
+	// CPUs. With more CPUs it is longer, so that the sample's mutex stays idle.
+	burstLength        = 100 * time.Microsecond
+	cpusPerBurstLength = 16
+	// A sample keeps this many latencies, but at least a few from each thread.
+	latenciesPerSample    = 2048
+	minLatenciesPerThread = 8
+	// Goroutines that wake together are often left on one CPU for a long time,
+	// where they do not contend. Spinning at a few barriers moves them apart.
+	barriersToSpreadOut = 4
+	// A report spins this often for the mutex before it sleeps. A thread that slept
+	// would leave the others to run uncontended until it woke.
+	reportSpins = 10_000
+)
+
+func newSample(set *throughputSet, length time.Duration) *sample {
+	s := &sample{
+		set:           set,
+		length:        length,
+		first:         len(set.record.set.Samples) == 0,
+		elapsedBefore: set.record.set.Elapsed,
+		ending:        make(chan struct{}),
+		drained:       make(chan struct{}, 1),
+		threads:       make([]threadLog, len(set.calls)),
+		inFlight:      len(set.calls),
+	}
+	s.markEnding = sync.OnceFunc(func() { close(s.ending) })
+	for thread := range s.threads {
+		s.threads[thread].busy = true
+	}
+	return s
+}
+
+// start gives each thread a goroutine, and returns once they are calling.
+func (s *sample) start() {
+	run := s.set.run
+	s.set.setup.Signal.lower()
+	running := make(chan struct{})
+	startClock := func() error {
+		s.started = time.Now()
+		close(running)
+		return nil
+	}
+	gate := newBarrier(len(s.threads), run.cpus, 0, 0)
+	for thread := range s.threads {
+		s.spawn(thread, func() error {
+			// Nothing aborts this barrier, so its waits cannot fail.
+			waiter := &gate.waiters[thread]
+			for range barriersToSpreadOut {
+				waiter.wait()
+			}
+			_, _ = waiter.waitAndRun(startClock)
+			defer s.stopCalling(thread)
+			return s.callFreely(thread)
+		})
+	}
+	<-running
+}
+
+// spawn runs a busy thread on a new goroutine, and marks it idle afterwards. By
+// then an error or a panic has stopped the run.
+func (s *sample) spawn(thread int, work func() error) {
+	s.set.run.spawn(owner{&s.set.setup, thread}, work, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.threads[thread].busy = false
+		s.lastReturn = time.Now()
+		s.inFlight--
+		if s.inFlight == 0 {
+			notify(s.drained)
 		}
-	}()
-	for now := time.Now(); s != nil; owed = false {
-		n := 0
-		if size > 0 && (owed || now.Sub(s.start) < s.length) && g.ctx.Err() == nil {
-			n = g.claim(size)
-		}
-		if n == 0 {
-			s = g.leave(thread, s)
-			continue
-		}
-		b, err := g.burst(thread, n)
-		g.claimed.Add(int64(b.done + b.failed - n))
-		if s = g.post(thread, b); err != nil {
-			g.fail(err)
-		}
-		now, size = b.ended, rescale(n, b.ended.Sub(b.began), length)
-		if b.done+b.failed == 0 { // it was dropped
-			size = 0
-		}
-		if len(g.cast) > g.cpus && now.Sub(breathed) > 2*breath {
-			runtime.Gosched()
-			now = time.Now()
-			breathed = now
-		}
+	})
+}
+
+// notify sends on a channel of capacity 1, unless it is full already.
+func notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 
-// claim takes up to n calls of those allowed, and fewer near their end so that all threads get some.
-func (g *gauge) claim(n int) int {
-	if g.plan.Cycles == 0 {
+// awaitEnd returns when the sample's time is up, its cycles are all claimed, or
+// it is ended early.
+func (s *sample) awaitEnd() {
+	timer := time.NewTimer(s.length - time.Since(s.started))
+	defer timer.Stop()
+	select {
+	case <-s.ending:
+	case <-timer.C:
+		s.end()
+	case <-s.set.run.ctx.Done():
+		s.end()
+	}
+}
+
+// end tells the threads to stop after their present calls, even within a burst.
+func (s *sample) end() {
+	s.set.setup.Signal.finish()
+	s.markEnding()
+}
+
+func (s *sample) stopCalling(thread int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stopped := time.Since(s.started)
+	// A call that returns as soon as it is helped was waiting for that help. The
+	// time for which the drain held it back is then no cost of the call's.
+	if time.Since(s.heldBackUntil) < s.heldBack/4 {
+		stopped -= s.heldBack
+	}
+	s.threads[thread].stopped = max(stopped, 1)
+}
+
+// callFreely makes bursts of calls until the sample ends.
+func (s *sample) callFreely(thread int) error {
+	set, cpus := s.set, s.set.run.cpus
+	target := burstLength * time.Duration(1+cpus/cpusPerBurstLength)
+	oversubscribed := len(s.threads) > cpus
+
+	size := 1
+	now := time.Now()
+	lastYield := now
+	// Each thread makes at least one call in a set, however short that is.
+	mustCall := s.first
+	for mustCall || now.Sub(s.started) < s.length && !set.setup.Signal.Raised() {
+		mustCall = false
+		n := set.claim(size)
+		if n == 0 {
+			// The others must finish the calls that they have claimed, so no signal is raised.
+			s.markEnding()
+			return nil
+		}
+		b, err := s.makeBurst(thread, n)
+		set.unclaim(n - b.Done - b.Failed)
+		s.report(thread, b)
+		if err != nil {
+			return actorFault(err)
+		}
+		if err := set.run.externalFailure(); err != nil {
+			return err
+		}
+		size = rescale(n, b.ended.Sub(b.began), target)
+		now = b.ended
+		// Go would let a thread keep its CPU for 10 ms, which may be the whole sample.
+		if oversubscribed && now.Sub(lastYield) > 2*checkInterval {
+			runtime.Gosched()
+			now = time.Now()
+			lastYield = now
+		}
+	}
+	s.end()
+	return nil
+}
+
+// claim takes up to n calls from the sample's quota, and returns how many it
+// got. Near the end of the quota it takes fewer, so that all threads get some.
+func (t *throughputSet) claim(n int) int {
+	if t.run.plan.Cycles == 0 {
 		return n
 	}
 	for {
-		claimed := g.claimed.Load()
-		left := g.allowed.Load() - claimed
-		want := min(left, max(1, min(int64(n), left/int64(2*len(g.cast)))))
-		if want <= 0 || g.claimed.CompareAndSwap(claimed, claimed+want) {
-			return int(max(want, 0))
+		claimed := t.claimed.Load()
+		left := t.quota - claimed
+		if left <= 0 {
+			return 0
+		}
+		fairShare := max(1, left/int64(2*len(t.calls)))
+		taken := min(int64(n), fairShare)
+		if t.claimed.CompareAndSwap(claimed, claimed+taken) {
+			return int(taken)
 		}
 	}
 }
 
-func (g *gauge) burst(thread, n int) (b burst, err error) {
-	overhead := clockCost()
-	b.began = time.Now()
-	b.done, b.failed, err = g.stage.Call(thread, 1)
-	took := time.Since(b.began)
-	if b.ended = b.began.Add(took); b.done == 1 {
+// unclaim gives back calls that were claimed and not made.
+func (t *throughputSet) unclaim(n int) {
+	if n > 0 && t.run.plan.Cycles > 0 {
+		t.claimed.Add(-int64(n))
+	}
+}
+
+// makeBurst makes up to n calls, and times the first of them alone.
+func (s *sample) makeBurst(thread, n int) (burst, error) {
+	runner, overhead := s.set.runner, clockCost()
+	began := time.Now()
+	first, err := runner.Repeat(thread, 1)
+	took := time.Since(began)
+
+	b := burst{CallCount: first, began: began, ended: began.Add(took)}
+	if first.Done == 1 {
 		b.latency = max(took-overhead, 1)
 	}
-	if b.done+b.failed == 0 || n == 1 || took > breath {
+	// If the calls have turned slow, n was chosen for calls that no longer exist.
+	if err != nil || n == 1 || took > checkInterval {
 		return b, err
 	}
-	g.firsts[thread].Store(int64(b.done))
-	done, failed, err := g.stage.Call(thread, n-1)
-	g.firsts[thread].Store(0)
-	b.done, b.failed, b.ended = b.done+done, b.failed+failed, time.Now()
+	rest, err := runner.Repeat(thread, n-1)
+	b.ended = time.Now()
+	b.Done += rest.Done
+	b.Failed += rest.Failed
+	if b.FirstError == nil {
+		b.FirstError = rest.FirstError
+	}
 	return b, err
 }
 
+// clockCost returns the time that is measured for a call that takes none.
 var clockCost = sync.OnceValue(func() time.Duration {
 	least := time.Duration(math.MaxInt64)
 	for range 100 {
@@ -118,99 +277,66 @@ var clockCost = sync.OnceValue(func() time.Duration {
 	return least
 })
 
-// post counts a burst, and returns the sample to go on in. It returns nil for a Go call that has been dropped.
-func (g *gauge) post(thread int, b burst) *sample {
-	// A thread that slept here would leave the others to run uncontended until it woke.
-	for tries := 0; !g.mu.TryLock(); tries++ {
-		if tries == 10_000 {
-			g.mu.Lock()
-			break
-		}
+// report adds a burst to the thread's log, and to the figures that Progress shows.
+func (s *sample) report(thread int, b burst) {
+	s.lockWithoutSleeping()
+	defer s.mu.Unlock()
+	if s.closed {
+		return
 	}
-	defer g.mu.Unlock()
-	if len(g.credited) > 0 {
-		b.done -= g.credited[thread]
-		delete(g.credited, thread)
+	log := &s.threads[thread]
+	ended := max(b.ended.Sub(s.started), 1)
+	if log.firstEnded == 0 { // the first burst is one call
+		log.firstEnded = ended
+		log.firstDone = int64(b.Done)
 	}
-	s := g.sample
-	if s == nil {
-		delete(g.busy, thread)
-		return nil
+	log.done += int64(b.Done)
+	log.failed += int64(b.Failed)
+	if b.latency > 0 {
+		log.addLatency(b.latency, max(minLatenciesPerThread, latenciesPerSample/len(s.threads)))
 	}
-	if b.done+b.failed == 0 {
-		return s
+	if s.firstError == nil {
+		s.firstError = b.FirstError
 	}
-	g.calls[thread], g.failed, g.slowest = g.calls[thread]+int64(b.done), g.failed+int64(b.failed), max(g.slowest, b.latency)
-	c, ended := &s.callers[thread], max(b.ended.Sub(s.start), 1)
-	c.done, c.failed = c.done+int64(b.done), c.failed+int64(b.failed)
-	if ended < s.length/4 || c.mark == 0 {
-		c.mark, c.doneAtMark = ended, c.done
-	}
-	if b.latency > 0 && b.began.After(s.start) {
-		if room := max(8, 2048/len(g.cast)); len(c.latencies) < room {
-			c.latencies = append(c.latencies, float64(b.latency))
-		} else {
-			c.latencies[c.timed%room] = float64(b.latency)
-		}
-		c.timed++
-	}
-	s.ended = max(s.ended, ended)
-	_ = g.ledger.post(int64(b.done), s.before+s.ended, nil, nil) // only outcomes can be too many
-	return s
+	s.slowestCall = max(s.slowestCall, b.latency)
+	s.set.record.addCycles(int64(b.Done), s.elapsedBefore+min(ended, s.length))
 }
 
-// leave ends a thread's part in a sample. If another has begun, it returns that.
-func (g *gauge) leave(thread int, s *sample) *sample {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if s != nil && g.sample != s && g.sample != nil {
-		return g.sample
-	}
-	if s != nil && !g.dropping {
-		s.ended = time.Since(s.start)
-		s.callers[thread].ended = s.ended
-		s.left++
-	}
-	if delete(g.busy, thread); len(g.busy) == 0 {
-		select {
-		case g.idle <- struct{}{}:
-		default:
+func (s *sample) lockWithoutSleeping() {
+	for range reportSpins {
+		if s.mu.TryLock() {
+			return
 		}
 	}
-	return nil
+	s.mu.Lock()
 }
 
-// rate returns the calls a second of all threads in their steady state, if the
-// sample reached one. By Little's law, that is an actor's threads over its mean
-// time for a call.
-func (s *sample) rate(cast []int, roles int) (rate float64, steady bool) {
-	actors := make([]struct {
-		threads, done int64
-		windows       time.Duration
-	}, roles)
-	all, first, everyone := int64(0), s.ended, true
-	for thread, c := range s.callers {
-		a := &actors[cast[thread]]
-		a.threads++
-		all += c.done
-		if c.mark > 0 {
-			first = min(first, c.mark)
-		}
-		if window := cmp.Or(c.ended, s.ended) - c.mark; c.mark == 0 || c.done+c.failed > 1 {
-			a.done, a.windows = a.done+c.done-c.doneAtMark, a.windows+window
-		} else {
-			everyone = false
-		}
+func (l *threadLog) addLatency(latency time.Duration, capacity int) {
+	if len(l.latencies) < capacity {
+		l.latencies = append(l.latencies, float64(latency))
+	} else {
+		l.latencies[l.timed%capacity] = float64(latency)
 	}
-	if s.ended < s.length { // the quota ended it, at no particular time for any thread
-		return perSecond(all, s.ended), true
+	l.timed++
+}
+
+// busyThreads reports for each thread whether it is busy, and how many are.
+func (s *sample) busyThreads() (busy []bool, count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	busy = make([]bool, len(s.threads))
+	for thread := range s.threads {
+		busy[thread] = s.threads[thread].busy
 	}
-	for _, a := range actors {
-		rate += float64(a.threads) * perSecond(a.done, a.windows)
-		steady = steady || a.windows > 0
+	return busy, s.inFlight
+}
+
+// ended reports whether the threads have begun to stop.
+func (s *sample) ended() bool {
+	select {
+	case <-s.ending:
+		return true
+	default:
+		return false
 	}
-	if !everyone { // those with a window may have starved the rest
-		rate = min(rate, perSecond(all-1, s.ended-first))
-	}
-	return rate, steady
 }

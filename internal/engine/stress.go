@@ -1,7 +1,14 @@
 package engine
 
+// Stress mode looks for rare outcomes.
+//
+// A barrier before each cycle would take most of the time. So, as in jcstress, the
+// workers prepare a batch of fresh states, run through all of them with only an
+// occasional barrier, and then tally them. A few batches under one Schedule are a
+// trial. Between two trials the barrier's leader records the outcomes, and asks
+// the tuner for the next schedule.
+
 import (
-	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -10,161 +17,207 @@ import (
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
 )
 
-// A stress runs the cycles of one set in trials: a few batches of fresh states under one schedule.
-type stress struct {
-	*run
-	ledger  *ledger
-	stage   Stage
+// A stressSet runs the cycles of one set.
+type stressSet struct {
+	run     *run
+	record  *setRecord
+	runner  StressRunner
 	workers int
-	tallies []Tally // one for each worker, and the last for the hook
 
-	moorings []mooring
+	tallies   []Tally         // one for each worker, and the last for the end_of_cycle hook
+	positions []pacerSlot     // by worker
+	longWaits []time.Duration // by worker: its time in long waits during the last trial
 
-	trial trial
+	trial trial // the leader writes it, and all workers read it
 
-	_ cpu.Pad // below, what only a conference's leader touches
+	_ cpu.Pad // only the leader touches what follows
 
-	tuner               *tuner
-	started, trialStart time.Time
-	breathed            time.Time
+	tuner        *tuner
+	started      time.Time
+	trialStarted time.Time
+	lastYield    time.Time
 }
 
-// A trial is what the workers do between two conferences.
+// A trial is what the workers do between two of the leader's actions.
 type trial struct {
-	schedule        *Schedule
-	states, batches int
-	first           int64 // the number of its first cycle
+	schedule   *Schedule
+	states     int // in a batch
+	batches    int // 0 ends the set
+	firstCycle int64
 }
 
-func (r *run) stressSet(l *ledger, cast []int) error {
-	workers := len(cast)
-	if r.traits.Divisible {
-		workers = min(workers, r.cpus)
+func (r *run) runStressSet(record *setRecord, setup Setup) error {
+	if r.traits.Threads == Multiplexed {
+		setup.Workers = min(setup.Workers, r.cpus)
 	}
-	states := r.traits.States
-	for r.plan.Cycles > 0 && int64(states/2) >= r.plan.Cycles {
-		states /= 2
+	setup.States = r.traits.MaxStates
+	for r.plan.Cycles > 0 && int64(setup.States/2) >= r.plan.Cycles {
+		setup.States /= 2
 	}
-	stage, err := r.subject.Stage(Setup{Cast: cast, Workers: workers, States: states, CPUs: r.cpus, Seed: r.random.Uint64()})
+	runner, err := r.subject.Stress(setup)
 	if err != nil {
 		return err
 	}
-	k := &stress{run: r, ledger: l, stage: stage, workers: workers, tallies: make([]Tally, workers+1), moorings: make([]mooring, workers)}
-	k.tuner = newTuner(&r.plan, space{traits: r.traits, threads: len(cast), workers: workers, cpus: r.cpus, random: r.random}, states)
-	return r.perform(stage, cast, workers, r.plan.Duration, k.work)
+	schedules := space{kind: r.traits.Threads, threads: len(setup.Actors), workers: setup.Workers, random: r.random}
+	set := &stressSet{
+		run:       r,
+		record:    record,
+		runner:    runner,
+		workers:   setup.Workers,
+		tallies:   make([]Tally, setup.Workers+1),
+		positions: make([]pacerSlot, setup.Workers),
+		longWaits: make([]time.Duration, setup.Workers),
+		tuner:     newTuner(schedules, setup.States, r.plan.Expect),
+	}
+	defer record.closeSample()
+	return r.runWorkers(setup, runner, max(r.plan.Duration, r.plan.MaxDuration), set.work)
 }
 
-func (k *stress) work(worker int, s *seat) error {
+// work is one worker's loop.
+func (s *stressSet) work(worker int, w *waiter) error {
 	cycles := 0 // of the trial, that all workers are through
-	between := func() error { return k.between(cycles, s) }
+	lead := func() error { return s.lead(cycles, w) }
+	tally := &s.tallies[worker]
 	for {
-		k.moorings[worker].waited, s.waited = s.waited, 0
-		if ok, err := s.confer(between); !ok || k.trial.batches == 0 {
+		s.longWaits[worker] = w.longWaits
+		w.longWaits = 0
+		if ok, err := w.waitAndRun(lead); !ok || s.trial.batches == 0 {
 			return err
 		}
-		t := k.trial
-		from, to := share(t.states, worker, min(k.workers, k.cpus))
-		for cycles = 0; cycles < t.batches*t.states; {
-			if err := k.stage.Reset(from, to); err != nil {
+		trial := s.trial
+		from, to := shareOfStates(trial.states, worker, min(s.workers, s.run.cpus))
+		for cycles = 0; cycles < trial.batches*trial.states; {
+			if err := s.runner.Reset(from, to); err != nil {
 				return err
 			}
-			raced, err := k.race(worker, s, &t)
+			raced, err := s.raceBatch(worker, w, &trial)
 			if raced == 0 {
 				return err
 			}
-			if tally := &k.tallies[worker]; k.traits.Outcome && from < min(to, raced) {
-				tally.cycle = t.first + int64(cycles)
-				if err := k.stage.Tally(worker, from, min(to, raced), tally); err != nil {
+			if end := min(to, raced); s.run.traits.HasOutcome && from < end {
+				tally.firstCycle = trial.firstCycle + int64(cycles)
+				if err := s.runner.Tally(worker, from, end, tally); err != nil {
 					return err
 				}
 			}
-			if cycles += raced; s.cutShort() {
+			cycles += raced
+			if w.mustStop() {
 				break
 			}
 		}
 	}
 }
 
-// share returns the states that a worker resets and tallies: whole cache lines, if it has any.
-func share(states, worker, workers int) (from, to int) {
-	each := ((states+workers-1)/workers + 7) &^ 7
+// shareOfStates returns the states that a worker resets and tallies. Neighbouring
+// states may share a cache line, so a share is whole lines.
+func shareOfStates(states, worker, workers int) (from, to int) {
+	lines := (states + wordsPerLine - 1) / wordsPerLine
+	each := (lines + workers - 1) / workers * wordsPerLine
 	return min(worker*each, states), min((worker+1)*each, states)
 }
 
-// race takes a worker through one batch, and returns how many of its states all are through, or 0 if the run has stopped.
-func (k *stress) race(worker int, s *seat, t *trial) (int, error) {
-	stage, schedule := k.stage, t.schedule
+// raceBatch takes a worker through one batch. It returns how many of the batch's
+// states all workers are through, or 0 if the run has stopped.
+func (s *stressSet) raceBatch(worker int, w *waiter, trial *trial) (int, error) {
+	runner, schedule := s.runner, trial.schedule
 	jitter := cpu.Turns(float64(schedule.Jitter))
-	var tether Tether
-	if schedule.Slack > 0 && !s.crowded() && k.workers > 1 && !schedule.cramped() {
-		tether = Tether{&k.moorings[worker].at, &k.moorings[(worker+1)%k.workers].at, k.moorings[worker].at, uint64(schedule.Slack)}
-	}
-	if schedule.Warm && !s.meet() {
+	pacer := s.pacer(worker, w, schedule)
+	// States must not be prefetched while another worker is still resetting them.
+	if schedule.Prefetch && !w.wait() {
 		return 0, nil
 	}
-	for from := 0; from < t.states; from += schedule.Stride {
-		to := min(from+schedule.Stride, t.states)
-		if schedule.Warm {
-			stage.Warm(worker, from, to, schedule)
+	for from := 0; from < trial.states; from += schedule.Stride {
+		to := min(from+schedule.Stride, trial.states)
+		if schedule.Prefetch {
+			runner.Prefetch(worker, from, to, schedule)
 		}
-		if !s.meet() {
+		if !w.wait() {
 			return 0, nil
 		}
-		if from > 0 && s.cutShort() {
+		if from > 0 && w.mustStop() {
 			return from, nil
 		}
-		s.idle(jitter)
-		if err := stage.Race(worker, from, to, schedule, tether); err != nil {
-			return 0, err
+		w.idleUpTo(jitter)
+		if err := runner.Race(worker, from, to, schedule, pacer); err != nil {
+			return 0, actorFault(err)
 		}
-		tether.at += uint64(to - from)
+		pacer.position += uint64(to - from)
 	}
-	if !s.meet() {
+	if !w.wait() {
 		return 0, nil
 	}
-	return t.states, nil
+	return trial.states, nil
 }
 
-// between ends a trial of so many cycles, and plans the next.
-func (k *stress) between(cycles int, s *seat) error {
-	if k.started.IsZero() {
-		k.started = time.Now()
-		k.trialStart = k.started
-	} else if err := k.close(cycles, s); err != nil {
+// pacer returns a disabled Pacer unless the worker's neighbour is running at the same time.
+func (s *stressSet) pacer(worker int, w *waiter, schedule *Schedule) Pacer {
+	allRunning := s.workers > 1 && !w.oversubscribed() && !schedule.leavesWorkerIdle()
+	if schedule.MaxLead == 0 || !allRunning {
+		return Pacer{}
+	}
+	own, neighbour := &s.positions[worker], &s.positions[(worker+1)%s.workers]
+	return Pacer{own: &own.position, neighbour: &neighbour.position, position: own.position, maxLead: uint64(schedule.MaxLead)}
+}
+
+// lead is the leader's action. It closes a trial of so many cycles, and plans the next.
+func (s *stressSet) lead(cycles int, w *waiter) error {
+	if s.started.IsZero() {
+		s.started = time.Now()
+		s.trialStarted = s.started
+	} else if err := s.closeTrial(cycles, w); err != nil {
 		return err
 	}
-	remaining := k.ledger.remaining(&k.plan)
-	if remaining == 0 || cycles > 0 && s.cutShort() {
-		k.trial.batches = 0
+	left := s.record.cyclesLeft(&s.run.plan)
+	if left == 0 || cycles > 0 && w.mustStop() {
+		s.trial.batches = 0
 		return nil
 	}
-	schedule, states, batches := k.tuner.next()
-	states = int(min(int64(states), remaining))
-	if k.traits.EndOfCycle { // it needs each batch's states before they are reset
-		batches = 1
+	if err := s.run.checkBetweenCycles(); err != nil {
+		return err
 	}
-	k.trial = trial{schedule, states, int(min(int64(batches), remaining/int64(states))), k.ledger.set.Cycles + 1}
-	if k.workers >= k.cpus && k.trialStart.Sub(k.breathed) > breath {
-		k.breathed = k.trialStart
+
+	next := s.tuner.nextTrial()
+	next.firstCycle = s.record.set.Cycles + 1
+	next.states = int(min(int64(next.states), left))
+	next.batches = int(min(int64(next.batches), left/int64(next.states)))
+	if s.run.traits.HasEndOfCycle { // it needs a batch's states before they are reset
+		next.batches = 1
+	}
+	// A state that stays open may go on using the CPU, as one with a ticker does.
+	if next.states < s.trial.states {
+		s.run.closeStates(next.states)
+	}
+	s.trial = next
+
+	// Spinning workers on every CPU would keep the watchdog and the user's goroutines waiting.
+	if s.workers >= s.run.cpus && s.trialStarted.Sub(s.lastYield) > checkInterval {
+		s.lastYield = s.trialStarted
 		runtime.Gosched()
 	}
 	return nil
 }
 
-func (k *stress) close(cycles int, s *seat) error {
+func (s *stressSet) closeTrial(cycles int, w *waiter) error {
+	r := s.run
 	var hookErr error
-	if k.traits.EndOfCycle {
-		// Cycles that the hook does not get to go uncounted, unless their outcomes are tallied already.
-		enough := func() bool { return s.hurried.Load() && (!k.traits.Outcome || k.ctx.Err() != nil) }
+	if r.traits.HasEndOfCycle {
+		// An overdue set leaves out the cycles that a slow hook has not got to. But cycles
+		// whose outcomes are tallied already must count, so the hook then sees them all.
+		enough := func() bool { return w.overdue.Load() && (!r.traits.HasOutcome || r.ctx.Err() != nil) }
 		var hooked int
-		if hooked, hookErr = k.endOfCycles(k.stage, cycles, k.trial.first, &k.tallies[k.workers], enough); !k.traits.Outcome {
+		hooked, hookErr = r.callEndOfCycle(s.runner, cycles, s.trial.firstCycle, &s.tallies[s.workers], enough)
+		if !r.traits.HasOutcome {
 			cycles = hooked
 		}
 	}
 	now := time.Now()
-	// Time in which every worker waited was taken by the system, not by the actors.
-	stolen := slices.MinFunc(k.moorings, func(a, b mooring) int { return cmp.Compare(a.waited, b.waited) }).waited
-	k.tuner.timed(cycles, now.Sub(k.trialStart), stolen)
-	k.trialStart = now
-	return errors.Join(hookErr, k.ledger.post(int64(cycles), now.Sub(k.started), k.tallies, k.tuner.saw))
+	// Time in which every worker waited was taken by the system, and says nothing of
+	// the batch. With native threads it may have gone to the states' own goroutines.
+	var stolen time.Duration
+	if r.traits.Threads != Native {
+		stolen = slices.Min(s.longWaits)
+	}
+	s.tuner.recordTime(cycles, now.Sub(s.trialStarted), stolen)
+	s.trialStarted = now
+	return errors.Join(hookErr, s.record.addTallies(int64(cycles), now.Sub(s.started), s.tallies, s.tuner.recordOutcome))
 }

@@ -2,146 +2,209 @@ package engine
 
 import (
 	"context"
-	"time"
+	"sync/atomic"
 
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
 // A Subject is code that Execute can run: Go functions, or a compiled script.
-// Programs that call Run need none of the types in this part of the package.
-//
-// No two hooks run at once, and no thread runs while one does, but for a Go call that was dropped.
+// For each set, the engine asks it for the runner of the plan's mode.
 type Subject interface {
 	Traits() Traits
-	Before(ctx context.Context, t *Tally) error
-	// Stage prepares the threads and states of a set.
-	Stage(Setup) (Stage, error)
-	EndOfSet(ctx context.Context, set results.Set, t *Tally) error
-	After(ctx context.Context, run results.Result, t *Tally) error
-	// Close comes last, however the run ends, unless a thread or a hook is stuck.
-	Close()
+	Hooks() Hooks
 
-	// State returns the kept state, if it can be shown. It may be called at any
-	// time, and unless whole is set it leaves out large arrays.
-	State(whole bool) results.State
-	// Where returns the place of a hook that has stalled, or "".
-	Where(hook string) string
+	Lockstep(Setup) (LockstepRunner, error)
+	Stress(Setup) (StressRunner, error)
+	Throughput(Setup) (ThroughputRunner, error)
 }
 
 // Traits tell the engine what a Subject has, and what may be done with it.
 type Traits struct {
-	// Opaque threads are Go functions. They cannot be switched between
-	// instructions, halted in a call, or asked what they wait for.
-	Opaque bool
-	// Divisible threads never block a goroutine, so one worker can run several.
-	Divisible  bool
-	Outcome    bool
-	EndOfCycle bool
-	States     int // the most fresh states to keep at once; a power of two
+	Threads       ThreadKind
+	HasOutcome    bool // States.Tally may be called
+	HasEndOfCycle bool // States.EndOfCycle may be called
+	MaxStates     int  // the most fresh states to keep at once; a power of two
 }
 
-// A Setup describes a set to its Stage.
+// A ThreadKind says how much control a Subject has over its threads.
+type ThreadKind int
+
+const (
+	// Native threads are Go functions. A call cannot be paused or cut short, so
+	// two calls overlap only if they are on two CPUs.
+	Native ThreadKind = iota
+	// Interpreted threads can be paused between instructions. They may block, so
+	// each needs a goroutine of its own.
+	Interpreted
+	// Multiplexed threads are interpreted, and never block a goroutine in stress
+	// mode. There, one worker runs several of them.
+	Multiplexed
+)
+
+// Hooks are the optional parts of a Subject. Any of them may be nil.
+type Hooks struct {
+	// No two of these run at once, and no thread runs while one does. What they
+	// add to the tally is counted in the nearest set.
+	Before   func(ctx context.Context, tally *Tally) error
+	EndOfSet func(ctx context.Context, set results.Set, tally *Tally) error
+	After    func(ctx context.Context, run results.Result, tally *Tally) error
+	// Close comes last, however the run ends, unless a thread or a hook is stuck.
+	Close func()
+	// CloseStates releases the present set's fresh states, from the given one on.
+	// The engine resets a state before it uses it again.
+	CloseStates func(from int)
+
+	// State returns the kept state, for a result. It is called while threads run.
+	// Unless whole is set, it may leave out large arrays.
+	State func(whole bool) results.State
+	// Where returns the file and line of a hook that has hung, or "". It is called
+	// after the hook has been told to stop, but the hook may still be running.
+	Where func(hook string) string
+	// Callee says whom to blame for a panic or a hang of native code. It is given the
+	// name of the subject's own function that called that code, as a stack shows it.
+	// It returns a name such as "Outcome", or "" to blame the running actor or hook.
+	Callee func(caller string) string
+}
+
+// A Setup describes a set to the Subject that is to run it.
 type Setup struct {
-	Cast    []int // each thread's actor
-	Workers int   // goroutines; one per thread, unless the set is divisible stress
-	States  int
+	Actors  []int // for each thread, the index of its actor in the plan
+	Workers int   // goroutines: one for each thread, unless the threads are multiplexed
+	States  int   // how many are in use at once: one, except in stress mode
 	CPUs    int
 	Seed    uint64
+	Signal  *Signal
 }
 
-// A Stage holds the threads and states of one set. States are numbered from 0;
-// lockstep and throughput have one.
-type Stage interface {
+// A Runner holds the threads of one set, which are numbered from 0. Each mode
+// extends it. A runner may also be an [Inspector].
+type Runner interface {
+	// Progress returns a number that grows when the thread finishes calls. It is
+	// called while the thread runs, and may lag a little.
+	Progress(thread int) uint64
+}
+
+// States are the states that cycles run on, numbered from 0. No thread runs on a
+// state while one of these methods has it.
+type States interface {
 	// Reset makes a range of states fresh.
 	Reset(from, to int) error
-	// Warm brings a range of states into the caller's cache.
-	Warm(worker, from, to int, s *Schedule)
-	// Race runs a worker's threads once on each state of a range, in order.
-	Race(worker, from, to int, s *Schedule, t Tether) error
-	// Call runs a thread n times on state 0, or fewer after a signal. It returns
-	// how many calls succeeded, and how many failed without failing the run.
-	Call(thread, n int) (done, failed int, err error)
-	// Tally adds the outcomes of a range of states.
-	Tally(worker, from, to int, t *Tally) error
-	EndOfCycle(ctx context.Context, state int, cycle int64, t *Tally) error
-	// Close ends the set. It is not called while a thread is still stuck in it.
-	Close()
-
-	// The methods below are called while threads run.
-
-	// Progress returns a number that grows whenever a thread finishes a cycle.
-	Progress() uint64
-	// Look describes the threads that have yet to finish the oldest cycle.
-	Look() []Activity
-	// Signal tells the threads to stop or go on. Halt is repeated until they do.
-	Signal(Signal)
-	// Unreported returns the calls that have succeeded in a Call of an opaque thread that cannot return.
-	Unreported(thread int) int
-	// FirstError returns the message of the first call that Call counted as failed.
-	FirstError() string
+	// Tally counts the outcomes of a range of states.
+	Tally(worker, from, to int, tally *Tally) error
+	// EndOfCycle calls that hook on one state.
+	EndOfCycle(ctx context.Context, state int, cycle int64, tally *Tally) error
 }
 
-// A Signal tells threads how soon to return.
-type Signal int32
+// LockstepThreads make one call at a time, on state 0.
+type LockstepThreads interface {
+	// Prime reads the state, to bring it into the calling CPU's cache.
+	Prime(thread int)
+	// Call makes one call. It returns an error unless the call ran to its end.
+	Call(thread int) error
+}
 
-// The signals, from least to most urgent.
-const (
-	Proceed Signal = iota
-	Finish         // after the present call
-	Drop           // also from a droppable wait; that call is not counted, and gives up its locks
-	Halt           // as soon as they can
-)
+// A LockstepRunner runs a lockstep set.
+type LockstepRunner interface {
+	Runner
+	States
+	LockstepThreads
+}
 
-// An Activity is what an unfinished thread is doing.
-type Activity struct {
-	Thread int    // from 0, or -1 for the outcome function
+// A StressRunner runs a stress set.
+type StressRunner interface {
+	Runner
+	States
+	// Prefetch reads a range of states, to bring them into the calling CPU's cache.
+	Prefetch(worker, from, to int, schedule *Schedule)
+	// Race makes one call of each of the worker's threads on each state of a range,
+	// in order. It returns an error unless all of those calls ran to their end.
+	Race(worker, from, to int, schedule *Schedule, pacer Pacer) error
+}
+
+// A ThroughputRunner runs a throughput set.
+type ThroughputRunner interface {
+	Runner
+	// Repeat makes n calls on state 0. Once the signal is raised it may return
+	// sooner, but it always makes the first call. The count holds with an error too.
+	Repeat(thread, n int) (CallCount, error)
+}
+
+// A CallCount says how the calls of one Repeat ended.
+type CallCount struct {
+	Done int
+	// Failed calls returned an error that is counted, and does not stop the run.
+	Failed     int
+	FirstError error
+}
+
+// An Inspector is a Runner that can see into its threads' calls, and cut them
+// short. Both methods are called while the threads run. For other runners the
+// engine has only the goroutines' stacks to go by.
+type Inspector interface {
+	// Inspect describes the threads that have yet to finish the oldest cycle.
+	Inspect() []ThreadStatus
+	// Interrupt wakes the threads that sleep or are blocked, so that they see that
+	// the signal says to abort. It is repeated until they have all returned.
+	Interrupt()
+}
+
+// A ThreadStatus is what a thread is doing inside a call.
+//
+// A status may be stale, because the system can take a thread's CPU away just as
+// its wait ends. So the engine believes that a thread waits only on evidence that
+// does not depend on time: Retries grows, or Retries is 0 and the Go runtime
+// says that the thread's goroutine is parked.
+type ThreadStatus struct {
+	Thread int    // from 0, or OutcomeThread
 	Place  string // file and line
-	Doing  string // "waits to lock s.mu"
-	// Blocked threads can go on only if another thread acts on a lock or channel of the state.
-	Blocked bool
-	// Expectant threads wait for something that another actor's next call might
-	// bring, such as a message. A lock is not such a thing: its holder owes the unlock.
-	Expectant bool
-	// Droppable threads are expectant, and change nothing while they wait.
-	Droppable bool
-	Turns     int // grows while it spins
+	Doing  string // such as "waits to lock s.mu"
+	Wait   Wait
+	// Retries is for a thread that waits by trying again and again. It counts the
+	// tries that have failed since the thread last got any further. It must be 0
+	// for a thread that waits by blocking its goroutine.
+	Retries uint64
 }
 
-// MaxWidth is the greatest Width of a Schedule.
-const MaxWidth = 256
+// OutcomeThread stands for the outcome function in ThreadStatus.Thread.
+const OutcomeThread = -1
 
-// A Schedule is one way to run stress cycles. The engine tries many.
-type Schedule struct {
-	Stride int           // cycles between two meetings of the workers; a power of two
-	Jitter time.Duration // the most that a worker idles after a meeting
-	// Slack is how many cycles a worker may be ahead of its neighbour, or 0 for any number.
-	Slack int
-	Width int // cycles between two steps of the tether; divides Stride
+// A Wait says whether a thread needs another thread in order to go on.
+type Wait int
 
-	// The rest is for compiled threads, which run one instruction over Width cycles before the next.
-
-	Groups [][]int // the threads of each worker
-	// Quantum is the mean number of shared accesses after which a thread gives
-	// way to another on its CPU, or 0 for none.
-	Quantum int
-	Pause   time.Duration // the most that a thread idles before a shared access
-	Hold    Hold
-	// HotLines is how many lines those stores go round; a power of two, up to 64.
-	// With few, workers get in each other's way, which also keeps them level.
-	HotLines int
-	// Depth, if not 0, makes a long hold: the first worker alone stores to so
-	// many lines in a row, which the others have read while they warmed.
-	Depth int
-	Warm  bool // workers read the states before they meet, so that loads hit the cache and stores miss
-}
-
-// Hold says when a thread stores to a cache line that another CPU has. Stores
-// leave the buffer in order, so those that follow are held there while loads go ahead.
-type Hold int
-
-// The times to hold.
 const (
-	HoldNever    Hold = iota
-	HoldAtStart       // of each column
-	HoldAtRandom      // before any shared access
+	// NotWaiting is a thread that works, or sleeps for a fixed time.
+	NotWaiting Wait = iota
+	// MayBeWaiting is a thread whose wait might also end by itself, such as a loop
+	// that reads the state.
+	MayBeWaiting
+	// Blocked is a thread that nothing but another thread of the set can release:
+	// no timer, and no other goroutine. If all are blocked, that is a deadlock.
+	Blocked
 )
+
+// A Signal tells the threads of a set to return. They read it after every call,
+// so it has a cache line to itself.
+type Signal struct {
+	_     cpu.Pad
+	level atomic.Int32
+	_     cpu.Pad
+}
+
+// The levels of a Signal.
+const (
+	signalLowered = iota
+	signalFinish
+	signalAbort // final: the run has stopped
+)
+
+// Raised reports whether the threads must return after their present call.
+func (s *Signal) Raised() bool { return s.level.Load() != signalLowered }
+
+// Aborted reports whether the run has stopped. A thread should then return as
+// soon as it can, even from the middle of a call. Any error that it returns is ignored.
+func (s *Signal) Aborted() bool { return s.level.Load() == signalAbort }
+
+func (s *Signal) finish() { s.level.CompareAndSwap(signalLowered, signalFinish) }
+func (s *Signal) lower()  { s.level.CompareAndSwap(signalFinish, signalLowered) }
+func (s *Signal) abort()  { s.level.Store(signalAbort) }

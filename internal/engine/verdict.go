@@ -1,5 +1,10 @@
 package engine
 
+// The verdict. Every rule that turns what a run saw into its status is here.
+//
+// In order: whatever stopped the run decides; else a forbidden outcome fails it;
+// else any reason to doubt it makes it inconclusive; else it has passed.
+
 import (
 	"context"
 	"errors"
@@ -7,96 +12,189 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contentionlab/contentionlab/internal/base/words"
+	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
-// verdict returns the status of a run that ended with the given cause, which is nil at its natural end.
+// minCycles is the fewest cycles on which a check of several threads may pass. A
+// bug that shows in one cycle of twenty escapes this many less than once in a hundred runs.
+const minCycles = 100
+
+// verdict judges a run that ended with the given cause, which is nil at its natural end.
 func (r *run) verdict(res results.Result, cause error) (results.Status, string) {
-	var stop results.Stop
+	status, message := r.judge(res, cause)
+	surprise := r.beyondModel(res, cause)
 	switch {
-	case errors.As(cause, &stop):
-		return stop.Status, stop.Message
-	case cause != nil && !errors.Is(cause, errFailFast):
-		return results.Cancelled, cancellation(cause)
+	case surprise == "":
+		return status, message
+	case status == results.Passed:
+		return results.Inconclusive, surprise
 	}
-	counts := res.Counts()
-	if message := r.forbiddenSeen(counts); message != "" {
+	return status, message + "\n" + surprise
+}
+
+func (r *run) judge(res results.Result, cause error) (results.Status, string) {
+	if stop, ok := errors.AsType[results.Stop](cause); ok {
+		return stop.Status, stop.Message
+	}
+	if errors.Is(cause, context.Canceled) {
+		return results.Cancelled, "the run was cancelled"
+	}
+	if cause != nil && !errors.Is(cause, errFailFast) {
+		return results.Cancelled, "the run was cancelled: " + cause.Error()
+	}
+	if message := r.forbiddenSeen(res); message != "" {
 		return results.Failed, message
 	}
-	if message := r.doubt(res, counts); message != "" {
-		return results.Inconclusive, message
+	doubts := []func(results.Result) string{
+		r.nothingGraded, r.couldNotRace, r.expectedUnseen, everyCallFailed, modelFindsFault, r.tooShort,
+	}
+	for _, doubt := range doubts {
+		if message := doubt(res); message != "" {
+			return results.Inconclusive, message
+		}
 	}
 	return results.Passed, ""
 }
 
-func cancellation(cause error) string {
-	if errors.Is(cause, context.Canceled) {
-		return "the run was cancelled"
-	}
-	return "the run was cancelled: " + cause.Error()
-}
+// Each of the following returns its reason, or "" if it does not apply.
 
-func (r *run) forbiddenSeen(counts map[string]int64) string {
+func (r *run) forbiddenSeen(res results.Result) string {
 	var keys []string
 	var cycles int64
-	for key, n := range counts {
-		if r.book.grade(key) == results.Forbidden {
-			keys, cycles = append(keys, key), cycles+n
+	for key, n := range res.Counts() {
+		if r.record.grade(key) == results.Forbidden {
+			keys = append(keys, key)
+			cycles += n
 		}
 	}
 	if keys == nil {
 		return ""
 	}
-	return fmt.Sprintf("forbidden %s showed in %s", nameOutcomes(keys), words.Count(cycles, "cycle"))
+	return fmt.Sprintf("forbidden %s showed in %s", nameOutcomes(keys), display.Plural(cycles, "cycle"))
 }
 
-// doubt returns why a run that met no fault has shown nothing, or "".
-func (r *run) doubt(res results.Result, counts map[string]int64) string {
-	if r.plan.grades() && len(counts) == 0 {
+func (r *run) nothingGraded(res results.Result) string {
+	if r.plan.hasGrades() && len(res.Counts()) == 0 {
 		return "the run grades outcomes, but tallied none"
 	}
-	several := slices.ContainsFunc(res.Sets, func(s results.Set) bool { return s.Threads > 1 })
-	if r.traits.Opaque && r.cpus == 1 && r.plan.Mode != results.Throughput && several {
+	return ""
+}
+
+func (r *run) couldNotRace(res results.Result) string {
+	meantToRace := r.plan.Mode != results.Throughput && slices.ContainsFunc(res.Sets, func(s results.Set) bool { return s.Threads > 1 })
+	if meantToRace && r.traits.Threads == Native && r.cpus == 1 {
 		return "Go functions cannot race on one usable CPU; run this on two or more"
 	}
-	missing := slices.DeleteFunc(slices.Clone(r.plan.Expect), func(key string) bool { return counts[key] > 0 })
-	if len(missing) > 0 {
-		return fmt.Sprintf("expected %s did not show, so the run may be unable to find its bug", nameOutcomes(missing))
-	}
-	for _, set := range res.Sets {
-		if set.Cycles == 0 && set.Calls != nil && set.Calls.Errors > 0 {
-			return fmt.Sprintf("every call with %s returned an error: %s", words.Count(set.Threads, "thread"), set.Calls.FirstError)
+	return ""
+}
+
+func (r *run) expectedUnseen(res results.Result) string {
+	counts := res.Counts()
+	var missing []string
+	for _, key := range r.plan.Expect {
+		if counts[key] == 0 {
+			missing = append(missing, key)
 		}
 	}
+	if missing == nil {
+		return ""
+	}
+	return fmt.Sprintf("expected %s did not show, so the run may be unable to find its bug", nameOutcomes(missing))
+}
+
+func everyCallFailed(res results.Result) string {
 	for _, set := range res.Sets {
-		if set.Model != nil && set.Model.Faulty() {
-			return missedFault(set.Model, set.Copies)
+		if set.Cycles == 0 && set.Calls != nil && set.Calls.Errors > 0 {
+			return fmt.Sprintf("every call with %s returned an error: %s", display.Plural(set.Threads, "thread"), set.Calls.FirstError)
 		}
 	}
 	return ""
 }
 
-// missedFault describes the first thing wrong that a model reaches and the run did not.
-func missedFault(e *explain.Explanation, copies int) string {
-	const way = "the run did not meet %s, which the model reaches at threads = %d; fix the workload, or run it longer in stress mode to see it happen"
-	if i := slices.IndexFunc(e.Outcomes, explain.Outcome.Forbidden); i >= 0 {
-		return fmt.Sprintf(way, "the forbidden outcome "+e.Outcomes[i].Key, copies)
+// modelFindsFault describes the first thing wrong that a model reaches and the run did not.
+func modelFindsFault(res results.Result) string {
+	const format = "the run did not meet %s, which the model reaches with %s; fix the workload, or run it longer in stress mode to see it happen"
+	for _, set := range res.Sets {
+		model := set.Model
+		if model == nil || !model.Faulty() {
+			continue
+		}
+		threads := display.Plural(set.Threads, "thread")
+		if i := slices.IndexFunc(model.Outcomes, explain.Outcome.Forbidden); i >= 0 {
+			return fmt.Sprintf(format, "the forbidden outcome "+model.Outcomes[i].Key, threads)
+		}
+		first := model.Faults[0]
+		return fmt.Sprintf(format, "a possible "+first.Kind, threads) + "\n" + first.Message
 	}
-	return fmt.Sprintf(way, "a possible "+e.Faults[0].Kind, copies) + "\n" + e.Faults[0].Message
+	return ""
+}
+
+func (r *run) tooShort(res results.Result) string {
+	for _, set := range res.Sets {
+		// A model has tried every order of the threads, but it does not run hooks.
+		vouched := set.Model != nil && set.Model.Complete && !r.traits.HasEndOfCycle
+		if r.plan.tooFewCycles(&set) && !vouched {
+			return fmt.Sprintf("only %s ran with %s, too few to show a race; give a longer duration, or set cycles if so few are enough",
+				display.Plural(set.Cycles, "cycle"), display.Plural(set.Threads, "thread"))
+		}
+	}
+	return ""
+}
+
+// tooFewCycles reports whether a set checks a race with fewer than minCycles,
+// although the plan did not ask for so few, by their number or by their pace.
+func (p *Plan) tooFewCycles(set *results.Set) bool {
+	checksRace := p.HasCheck && set.Threads > 1 && p.Mode != results.Throughput
+	askedFor := p.Every > 0 || p.Cycles > 0 && set.Cycles >= p.Cycles
+	return checksRace && set.Cycles < minCycles && !askedFor
+}
+
+// beyondModel describes anything that the run saw and a complete model rules out.
+// Then the model's word is worth nothing for this workload, on this machine.
+func (r *run) beyondModel(res results.Result, cause error) string {
+	const format = "the run met %s with %s, which the model calls impossible; the model does not hold for this workload on this machine"
+	met, _ := errors.AsType[*fault](cause)
+	for i, set := range res.Sets {
+		if set.Model == nil || !set.Model.Complete {
+			continue
+		}
+		threads := display.Plural(set.Threads, "thread")
+		var unlisted []string
+		for _, outcome := range set.Outcomes {
+			_, listed := set.Model.Outcome(outcome.Key)
+			if !listed && !r.record.countedByHook(outcome.Key) {
+				unlisted = append(unlisted, outcome.Key)
+			}
+		}
+		if unlisted != nil {
+			return fmt.Sprintf(format, nameOutcomes(unlisted), threads)
+		}
+		// A fault ends the run, so it is the last set's. A stored model keeps only
+		// some of its faults, so only one that has none rules any out.
+		endedHere := met != nil && met.kind != "" && i == len(res.Sets)-1
+		if endedHere && len(set.Model.Faults) == 0 {
+			return fmt.Sprintf(format, "this "+met.kind, threads)
+		}
+	}
+	return ""
 }
 
 // worthExplaining reports whether a run that ended with the given cause has a
 // verdict of its own, and time left for a model to add to it.
-func (r *run) worthExplaining(cause error) bool {
+func worthExplaining(cause error) bool {
 	if cause == nil || errors.Is(cause, errFailFast) {
 		return true
 	}
+	if hang, ok := errors.AsType[*fault](cause); ok && hang.timedOut {
+		return false
+	}
 	stop, _ := errors.AsType[results.Stop](cause)
-	return stop.Status == results.Failed || stop.Status == results.Hung && !r.timedOut
+	return stop.Status == results.Failed || stop.Status == results.Hung
 }
 
+// nameOutcomes sorts the keys, and names the first few.
 func nameOutcomes(keys []string) string {
 	const most = 5
 	slices.SortFunc(keys, results.CompareKeys)

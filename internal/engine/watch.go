@@ -3,172 +3,92 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/contentionlab/contentionlab/internal/base/words"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
 const (
 	watchPeriod    = 25 * time.Millisecond
 	progressPeriod = 100 * time.Millisecond
-	// Threads must be seen blocked this many times in a row to be called
-	// deadlocked: one that has just been woken still looks blocked.
-	deadlockLooks = 12
-	mostListed    = 16 // threads in a message
+	// Many outcomes make a snapshot costly. Progress is then reported less often, so
+	// as to take a hundredth of the time, but at least once in maxProgressPeriod.
+	progressCostRatio = 100
+	maxProgressPeriod = 2 * time.Second
 )
 
-// watch waits for the conductor, reports progress and notices hangs. It returns why the run stopped early, or nil.
-func (r *run) watch(conductor <-chan struct{}) error {
+// watch waits for the driver, reports progress and notices hangs. It returns why
+// the run stopped early, or nil.
+func (r *run) watch(driverDone <-chan struct{}) error {
 	ticker := time.NewTicker(watchPeriod)
 	defer ticker.Stop()
-	start := time.Now()
-	dog := watchdog{run: r, looked: start}
-	due := start.Add(progressPeriod)
+	dog := newWatchdog(r)
+	progressDue := time.Now().Add(progressPeriod)
 	for {
 		select {
-		case <-conductor:
-			return context.Cause(r.ctx)
+		case <-driverDone:
+			return r.completeHang(context.Cause(r.ctx))
 		case <-r.ctx.Done():
-			return r.windDown(conductor)
+			r.shutDown(driverDone)
+			return r.completeHang(context.Cause(r.ctx))
 		case <-ticker.C:
 		}
-		now := time.Now()
-		if message := dog.look(now); message != "" {
-			r.fail(results.Stop{Status: results.Hung, Message: message})
-		} else if r.plan.Timeout > 0 && now.Sub(start) > r.plan.Timeout {
-			r.timedOut = true
-			sc := r.scene.Load()
-			r.stop(results.Stop{Status: results.Hung, Message: fmt.Sprintf("the run did not end within its timeout of %v%s", r.plan.Timeout, r.whereabouts(sc, sc.look()))})
+		if err := r.externalFailure(); err != nil {
+			r.fail(err)
 		}
-		if r.plan.Progress != nil && now.After(due) {
+		switch hang := dog.check(); {
+		case hang == nil:
+		case hang.timedOut: // the threads may be well, so they get to finish their cycle
+			r.stop(hang)
+		default:
+			r.fail(hang)
+		}
+		if now := time.Now(); r.plan.Progress != nil && now.After(progressDue) {
 			r.plan.Progress(r.snapshot(false))
-			// Many outcomes make a snapshot dear, and it must stay a small part of the run.
-			due = now.Add(max(progressPeriod-watchPeriod/2, min(100*time.Since(now), 2*time.Second)))
+			pause := min(progressCostRatio*time.Since(now), maxProgressPeriod)
+			// Half a tick early, or every report would slip to the tick after.
+			progressDue = now.Add(max(pause, progressPeriod-watchPeriod/2))
 		}
 	}
 }
 
-// windDown lets a stopped run end at a cycle's boundary, then halts it, then gives up on what is stuck.
-func (r *run) windDown(conductor <-chan struct{}) error {
-	cause := context.Cause(r.ctx)
-	var stop results.Stop
-	faulty := errors.As(cause, &stop)
-	grace, orderly := 100*time.Millisecond, time.Duration(0)
-	if r.traits.Opaque && !faulty {
-		// A slow call cannot be cut short, and a thread that is halted may leave another waiting for it.
-		grace, orderly = time.Second, 200*time.Millisecond
+// The stages of stopping a run.
+const (
+	abortPeriod  = 10 * time.Millisecond // between two attempts to abort the threads
+	abandonAfter = 100 * time.Millisecond
+	// A healthy run of native threads gets longer. A slow call cannot be cut short,
+	// and a thread that is aborted may leave another waiting for it for good.
+	nativeAbortAfter   = 200 * time.Millisecond
+	nativeAbandonAfter = time.Second
+	// Once the run is abandoned, the driver returns at once unless it is stuck in a hook.
+	driverGrace = 20 * time.Millisecond
+)
+
+// shutDown lets a stopped run end between two cycles, then aborts its threads,
+// and at last abandons whatever is stuck.
+func (r *run) shutDown(driverDone <-chan struct{}) {
+	var abortAfter time.Duration
+	giveUpAfter := abandonAfter
+	_, faulty := errors.AsType[results.Stop](context.Cause(r.ctx))
+	if r.traits.Threads == Native && !faulty {
+		abortAfter = nativeAbortAfter
+		giveUpAfter = nativeAbandonAfter
 	}
-	ticker := time.NewTicker(10 * time.Millisecond)
+	ticker := time.NewTicker(abortPeriod)
 	defer ticker.Stop()
-	for start := time.Now(); time.Since(start) < grace; {
+	for start := time.Now(); time.Since(start) < giveUpAfter; {
 		select {
-		case <-conductor:
-			return cause
+		case <-driverDone:
+			return
 		case <-ticker.C:
 		}
-		if time.Since(start) > orderly || r.plan.Mode == results.Throughput {
-			r.halt()
+		if time.Since(start) > abortAfter {
+			r.abortThreads()
 		}
 	}
 	close(r.abandoned)
 	select {
-	case <-conductor:
-	case <-time.After(20 * time.Millisecond): // it is stuck in a hook
+	case <-driverDone:
+	case <-time.After(driverGrace):
 	}
-	if r.traits.Opaque && stop.Status == results.Hung {
-		for _, s := range firstFew(r.stacks()) {
-			stop.Message += fmt.Sprintf("\n\n%s is stuck:\n%s", s.name, s.text)
-		}
-		return stop
-	}
-	return cause
-}
-
-func firstFew[T any](list []T) []T { return list[:min(len(list), mostListed)] }
-
-// A watchdog measures the time in which a run makes no progress.
-type watchdog struct {
-	*run
-	looked   time.Time
-	progress uint64
-	stalled  time.Duration
-	blocked  int // looks in a row at which all unfinished threads were
-}
-
-// look returns a message if the run is hung.
-func (d *watchdog) look(now time.Time) string {
-	// A long gap means that the whole process was stopped, which is not the workload's doing.
-	gap := min(now.Sub(d.looked), 10*watchPeriod)
-	d.looked = now
-	sc, progress := d.scene.Load(), d.beats.Load()
-	if sc != nil {
-		progress += sc.stage.Progress()
-	}
-	if progress != d.progress || d.resting.Load() {
-		d.progress, d.stalled, d.blocked = progress, 0, 0
-		return ""
-	}
-	d.stalled += gap
-	if hook := d.hook.Load(); hook != nil {
-		if d.stalled < d.plan.Stall {
-			return ""
-		}
-		message := fmt.Sprintf("the %s hook did not return within the stall limit of %v", *hook, d.plan.Stall)
-		if place := d.subject.Where(*hook); place != "" {
-			return place + ": " + message
-		}
-		return message
-	}
-	threads := sc.look()
-	if d.blocked++; !allBlocked(threads) {
-		d.blocked = 0
-	}
-	switch {
-	case d.blocked >= deadlockLooks:
-		return "deadlock: every unfinished thread is blocked" + d.whereabouts(sc, threads)
-	case d.stalled >= d.plan.Stall:
-		return fmt.Sprintf("no thread finished a cycle within the stall limit of %v%s", d.plan.Stall, d.whereabouts(sc, threads))
-	}
-	return ""
-}
-
-func (sc *scene) look() []Activity {
-	if sc == nil {
-		return nil
-	}
-	return sc.stage.Look()
-}
-
-func allBlocked(threads []Activity) bool {
-	return len(threads) > 0 && !slices.ContainsFunc(threads, func(a Activity) bool { return !a.Blocked })
-}
-
-// whereabouts lists what unfinished threads are doing, a line for all that do the same.
-func (r *run) whereabouts(sc *scene, threads []Activity) string {
-	var distinct []Activity
-	alike := map[string]int{}
-	for _, a := range threads {
-		if alike[a.Place+a.Doing]++; alike[a.Place+a.Doing] == 1 {
-			distinct = append(distinct, a)
-		}
-	}
-	var text strings.Builder
-	for _, a := range firstFew(distinct) {
-		who := "the outcome function"
-		if a.Thread >= 0 {
-			who = r.threadNamer(sc.cast)(a.Thread)
-		}
-		fmt.Fprintf(&text, "\n%s: %s %s", a.Place, who, a.Doing)
-		if others := alike[a.Place+a.Doing] - 1; others > 0 && a.Thread >= 0 {
-			fmt.Fprintf(&text, ", like %s", words.Count(others, "other thread"))
-		}
-	}
-	if more := len(distinct) - mostListed; more > 0 {
-		fmt.Fprintf(&text, "\nand %d more", more)
-	}
-	return text.String()
 }

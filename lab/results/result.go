@@ -68,8 +68,11 @@ type Set struct {
 	Outcomes   []Outcome     `json:"outcomes"`    // in the order of their keys
 
 	Oversubscribed bool `json:"oversubscribed,omitempty"` // more threads than CPUs
-	// Samples are actor calls a second in separate stretches of the set, less warm-up.
-	Samples []float64 `json:"samples,omitempty"`
+	// Samples are the actor calls a second in about ten stretches that together
+	// make up Elapsed, and SampleNs are their lengths. Their mean, weighted by those
+	// lengths, is OpsPerSec. A stored set that has no SampleNs left out a warm-up.
+	Samples  []float64 `json:"samples,omitempty"`
+	SampleNs []float64 `json:"sample_ns,omitempty"`
 	// EmptyCycleNs is what a lockstep cycle of as many idle threads costs.
 	EmptyCycleNs float64 `json:"empty_cycle_ns,omitempty"`
 	// Calls describes the calls of a throughput set.
@@ -92,7 +95,7 @@ type Calls struct {
 	MedianNs float64      `json:"median_ns"` // of calls that were timed one at a time
 	P99Ns    float64      `json:"p99_ns"`
 	Actors   []ActorCalls `json:"actors"`
-	Waiting  int          `json:"waiting,omitempty"` // calls that still waited when the set ended
+	Waiting  int          `json:"waiting,omitempty"` // only in old stored sets: calls that were left unfinished
 	// Errors counts calls of a Task that returned one. They are in no other figure.
 	Errors     int64  `json:"errors,omitempty"`
 	FirstError string `json:"first_error,omitempty"`
@@ -104,6 +107,10 @@ type ActorCalls struct {
 	Calls  int64  `json:"calls"`
 	Fewest int64  `json:"fewest"` // by any one of its threads
 	Most   int64  `json:"most"`
+	// Fixed says that the actor has its own number of threads, whatever the set's Copies.
+	Fixed bool `json:"fixed,omitempty"`
+	// Samples are its calls a second in each of the set's samples. A lone actor has none.
+	Samples []float64 `json:"samples,omitempty"`
 }
 
 // Count returns how many cycles, in all sets, had the outcome.

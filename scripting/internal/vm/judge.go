@@ -38,7 +38,7 @@ func (j *judge) tally(from, to int, t *engine.Tally) error {
 		if j.thread != nil { // its registers hold one aligned column
 			width := j.thread[0].width
 			end = min(to, from&^(width-1)+width)
-			if err := j.worker.race(j.thread, from, end, width, &undisturbed, engine.Tether{}); err != nil {
+			if err := j.worker.race(j.thread, from, end, width, &undisturbed, engine.Pacer{}); err != nil {
 				return err
 			}
 		}

@@ -41,7 +41,6 @@ type instr struct {
 	cond    ir.Cond
 	shared  bool  // it touches the state
 	waits   bool  // it is in a wait loop
-	idles   bool  // and that loop changes nothing
 	fuel    int32 // what taking its jump burns
 	to      *instr
 	d, a, b operand
@@ -109,12 +108,12 @@ func (b *binding) value(v value) operand {
 func (b *binding) code(id int64) ([]instr, []draft) {
 	fill(column(b.operand(ir.R(ir.ID)).at, b.width), id)
 	drafts, starts := b.drafts()
-	waits, idles := waitLoops(b.f)
+	waits := waitLoops(b.f)
 	code := make([]instr, len(drafts)+1) // so that next never points past the slice
 	for i, d := range drafts {
 		in := &code[i]
 		*in = b.instr(d)
-		in.waits, in.idles = waits[d.pc], idles[d.pc]
+		in.waits = waits[d.pc]
 		if !jumps(d.op) {
 			continue
 		}

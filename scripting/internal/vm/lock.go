@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -158,32 +157,5 @@ func take(kind ir.Kind, lock unsafe.Pointer, holders int64) {
 func pry(kind ir.Kind, lock unsafe.Pointer) {
 	for more := !unlock(kind, lock) && kind == ir.RWMutex; more; {
 		more = (*rwMutex)(lock).rUnlock()
-	}
-}
-
-// A heldLock is one that a call has taken, and how.
-type heldLock struct {
-	lock    unsafe.Pointer
-	kind    ir.Kind
-	release ir.Op
-}
-
-// noteLock follows a lock's operation that has succeeded.
-func (t *thread) noteLock(in *instr, lock unsafe.Pointer) {
-	h := heldLock{lock, in.field.Kind, ir.Unlock}
-	if in.op == ir.RLock || in.op == ir.RUnlock {
-		h.release = ir.RUnlock
-	}
-	if in.op != h.release {
-		t.held = append(t.held, h)
-	} else if i := slices.Index(t.held, h); i >= 0 {
-		t.held = slices.Delete(t.held, i, i+1)
-	}
-}
-
-// releaseLocks gives up what a dropped call holds, for the calls that go on.
-func (t *thread) releaseLocks() {
-	for _, h := range t.held {
-		quickLock(h.release, h.kind, h.lock)
 	}
 }

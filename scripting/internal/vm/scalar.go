@@ -20,7 +20,10 @@ func (t *thread) call(n int) (done int, err error) {
 		if done = n - left; left == 0 {
 			return done, nil
 		}
-		if t.signal.Load() != 0 { // this call is the last
+		if t.signal.Raised() { // this call is the last
+			if t.signal.Aborted() {
+				return done, errSignalled
+			}
 			n = done + 1
 		}
 		switch {
@@ -31,7 +34,12 @@ func (t *thread) call(n int) (done int, err error) {
 		case in.op == ir.Div || in.op == ir.Mod:
 			err = t.failure(in, ir.ErrZeroDivisor)
 		default:
-			err, in = t.perform(in, 0), in.next()
+			err = t.perform(in, 0)
+			if in.waits { // such a loop gets new fuel on each turn, so it never breathes
+				t.show(in, nil)
+				t.waited++
+			}
+			in = in.next()
 		}
 		if err != nil {
 			return done, err
@@ -116,8 +124,6 @@ func (t *thread) sprint(in, first *instr, left int) (_ *instr, _ int, jumped boo
 				*in.d.word() = atomic.LoadInt64((*int64)(cell))
 			case !quickLock(op, in.field.Kind, cell):
 				return in, left, false
-			case t.droppable:
-				t.noteLock(in, cell)
 			}
 		case op == ir.Sub:
 			*in.d.word() = *in.a.word() - *in.b.word()

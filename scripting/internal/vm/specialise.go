@@ -78,25 +78,21 @@ func specialise(f *ir.Func, id int64) *ir.Func {
 }
 
 // waitLoops marks the instructions of loops that may go round until another
-// thread acts: those that read the state and do not count their turns. Such a
-// loop also idles if its turns change nothing, so that it does no work of its own.
-func waitLoops(f *ir.Func) (waits, idles []bool) {
-	// How many instructions before each position read the state, and how many work.
-	reads, works := make([]int64, len(f.Code)+1), make([]int64, len(f.Code)+1)
+// thread acts: those that read the state and do not count their turns.
+func waitLoops(f *ir.Func) []bool {
+	reads := make([]int64, len(f.Code)+1) // how many instructions before each position read the state
 	for pc, in := range f.Code {
-		steps := (in.Op == ir.Add || in.Op == ir.Sub) && (in.A == ir.R(in.Dst) || in.B == ir.R(in.Dst))
 		reads[pc+1] = reads[pc] + ir.Bit(in.Op.HasDst() && (in.Op.HasCell() || in.Op == ir.Call))
-		works[pc+1] = works[pc] + ir.Bit(steps || in.Op == ir.Store || in.Op == ir.FetchAdd || in.Op == ir.Send || in.Op == ir.Call)
 	}
-	waits, idles = make([]bool, len(f.Code)), make([]bool, len(f.Code))
+	waits := make([]bool, len(f.Code))
 	for pc, in := range f.Code {
 		if jumps(in.Op) && in.Target <= pc && reads[pc+1] > reads[in.Target] && !counts(f, pc) {
 			for i := in.Target; i <= pc; i++ {
-				waits[i], idles[i] = true, idles[i] || works[pc+1] == works[in.Target]
+				waits[i] = true
 			}
 		}
 	}
-	return waits, idles
+	return waits
 }
 
 // counts reports whether the branch at pc tests a register that has just been stepped.

@@ -2,11 +2,9 @@ package vm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
@@ -17,7 +15,7 @@ import (
 
 // A stage holds the threads and states of one set.
 type stage struct {
-	signal atomic.Int32
+	signal *engine.Signal
 	*linker
 	subject *subject
 	view    *State // for end_of_cycle
@@ -40,22 +38,22 @@ const (
 	mostWarmed       = 16
 )
 
-func (s *subject) Stage(setup engine.Setup) (engine.Stage, error) {
+func (s *subject) newStage(setup engine.Setup) (*stage, error) {
 	instructions, registers := 0, 1
-	for _, actor := range setup.Cast {
+	for _, actor := range setup.Actors {
 		instructions += len(s.program.Actors[actor].Code)
 		registers += s.program.Actors[actor].Regs + len(s.program.Actors[actor].Code)/4 // and constants
 	}
 	if instructions > mostInstructions {
 		return nil, lab.Stop{Status: lab.Errored, Message: fmt.Sprintf(
-			"%d threads of these actors are past the limit of 2,097,152 instructions in a set; use fewer threads or shorter actors", len(setup.Cast))}
+			"%d threads of these actors are past the limit of 2,097,152 instructions in a set; use fewer threads or shorter actors", len(setup.Actors))}
 	}
 	stress := s.plan.Mode == lab.Stress
 	g := &stage{
-		linker:  &linker{program: s.program, memory: s.state.memory, width: 1, crowded: len(setup.Cast) > setup.CPUs, constants: map[int64]unsafe.Pointer{}},
-		subject: s, view: s.state, swept: make([]bool, len(s.program.Fields)),
-		columns: stress || s.plan.Mode == lab.Lockstep && setup.CPUs == 1 && len(setup.Cast) > 1,
-		divided: stress && s.Traits().Divisible,
+		linker: &linker{program: s.program, memory: s.state.memory, width: 1, crowded: len(setup.Actors) > setup.CPUs, constants: map[int64]unsafe.Pointer{}},
+		signal: setup.Signal, subject: s, view: s.state, swept: make([]bool, len(s.program.Fields)),
+		columns: stress || s.plan.Mode == lab.Lockstep && setup.CPUs == 1 && len(setup.Actors) > 1,
+		divided: stress && s.Traits().Threads == engine.Multiplexed,
 	}
 	if s.plan.Fresh {
 		fields := slices.Clone(s.program.Fields)
@@ -79,9 +77,9 @@ func (s *subject) Stage(setup engine.Setup) (engine.Stage, error) {
 
 // hire makes the threads, workers and judges.
 func (g *stage) hire(setup engine.Setup) {
-	private := g.privateFields(setup.Cast)
+	private := g.privateFields(setup.Actors)
 	oneStep := func(field int) bool { return !g.columns || private[field] }
-	for i, actor := range setup.Cast {
+	for i, actor := range setup.Actors {
 		f := specialise(&g.program.Actors[actor], int64(i+1))
 		g.survey(f)
 		t := g.newThread(g.bind(f, oneStep), int64(i+1), !g.columns)
@@ -119,7 +117,6 @@ func (g *stage) newThread(b *binding, id int64, scalar bool) *thread {
 	if end := slices.IndexFunc(drafts, func(d draft) bool { return d.op == ir.Return }); end > 0 {
 		t.whole = b.findIncrement(drafts[:end], code)
 	}
-	t.droppable = slices.ContainsFunc(code, func(in instr) bool { return in.idles || in.op == ir.Send || in.op == ir.Recv })
 	b.fuseLoops(drafts, code)
 	b.markBriefSections(drafts, code)
 	return t
@@ -174,11 +171,13 @@ func (g *stage) Reset(from, to int) error {
 	return nil
 }
 
+func (g *stage) Prime(thread int) { g.Prefetch(thread, 0, 1, nil) }
+
 //go:norace
-func (g *stage) Warm(worker, from, to int, s *engine.Schedule) {
+func (g *stage) Prefetch(worker, from, to int, s *engine.Schedule) {
 	var sum int64
 	if s != nil && worker > 0 {
-		sum = g.workers[worker].hot.steal(s.Depth)
+		sum = g.workers[worker].hot.steal(s.DelayDepth)
 	}
 	for _, at := range g.loaded {
 		cells := column(at, to)
@@ -190,7 +189,7 @@ func (g *stage) Warm(worker, from, to int, s *engine.Schedule) {
 }
 
 //go:norace
-func (g *stage) Race(worker, from, to int, s *engine.Schedule, tether engine.Tether) error {
+func (g *stage) Race(worker, from, to int, s *engine.Schedule, pacer engine.Pacer) error {
 	w, group := &g.workers[worker], g.threads[worker:worker+1]
 	if g.divided {
 		switch ids := s.Groups[worker]; len(ids) {
@@ -206,19 +205,29 @@ func (g *stage) Race(worker, from, to int, s *engine.Schedule, tether engine.Tet
 			group = w.group
 		}
 	}
-	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Hold == engine.HoldAtStart && to%line == 0 && !tether.Tied() && s.Depth == 0 {
-		moveLines(t.code[:len(t.code)-2], from, to, w.hot, s.HotLines)
+	if t := group[0]; len(group) == 1 && t.moves && s.Width == line && t.width >= line && s.Pause == 0 && s.Delay == engine.DelayAtStart && to%line == 0 && !pacer.Enabled() && s.DelayDepth == 0 {
+		moveLines(t.code[:len(t.code)-2], from, to, w.hot, s.DelayLines)
 		t.calls++
 		return nil
 	}
-	return w.race(group, from, to, min(s.Width, g.width), s, tether)
+	return w.race(group, from, to, min(s.Width, g.width), s, pacer)
 }
 
 // On one CPU, lockstep threads give way to each other at random.
 var takeTurns = [...]engine.Schedule{{Quantum: 1}, {Quantum: 2}, {Quantum: 5}, {Quantum: 50}}
 
+func (g *stage) Call(thread int) error {
+	_, err := g.call(thread, 1)
+	return err
+}
+
+func (g *stage) Repeat(thread, n int) (engine.CallCount, error) {
+	done, err := g.call(thread, n)
+	return engine.CallCount{Done: done}, err
+}
+
 //go:norace
-func (g *stage) Call(thread, n int) (done, failed int, err error) {
+func (g *stage) call(thread, n int) (done int, err error) {
 	t := g.threads[thread]
 	switch {
 	case t.whole != nil:
@@ -228,19 +237,15 @@ func (g *stage) Call(thread, n int) (done, failed int, err error) {
 		done = n
 	case g.columns:
 		w := &g.workers[thread]
-		if err = w.race(g.threads[thread:thread+1], 0, 1, 1, &takeTurns[w.below(len(takeTurns))], engine.Tether{}); err == nil {
+		if err = w.race(g.threads[thread:thread+1], 0, 1, 1, &takeTurns[w.below(len(takeTurns))], engine.Pacer{}); err == nil {
 			done = 1
 		}
 	default:
-		t.state, t.at, t.held = 0, nil, t.held[:0]
+		t.state, t.at = 0, nil
 		done, err = t.call(n)
 	}
 	t.state = idle
-	if err != nil && errors.Is(err, errSignalled) {
-		err = nil
-		t.releaseLocks()
-	}
-	return done, 0, err
+	return done, err
 }
 
 func (g *stage) Tally(worker, from, to int, t *engine.Tally) error {
@@ -251,7 +256,3 @@ func (g *stage) EndOfCycle(ctx context.Context, state int, cycle int64, t *engin
 	g.view.at = state
 	return g.subject.hooks.EndOfCycle(ctx, g.view, cycle, t)
 }
-
-func (*stage) Close()             {}
-func (*stage) Unreported(int) int { return 0 }
-func (*stage) FirstError() string { return "" }

@@ -12,7 +12,6 @@ import (
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
-	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -21,19 +20,18 @@ type thread struct {
 	_ cpu.Pad
 
 	*stage
-	code      []instr
-	whole     *increment    // if the actor is nothing else
-	random    rand.PCG      // for lab.random alone, so that a seed repeats its values
-	wake      chan struct{} // a signal has come
-	timer     *time.Timer
-	args      []int64
-	droppable bool       // it has a wait in which its call may be dropped
-	held      []heldLock // by this call, if so
-	fenced    atomic.Int64
-	waited    int // times that it has found itself waiting
-	spans     spanQueue
-	moves     bool  // it only makes plain loads and stores of fixed cells
-	warmth    int64 // the sum of what Warm has read, so that it must
+	code    []instr
+	whole   *increment    // if the actor is nothing else
+	random  rand.PCG      // for lab.random alone, so that a seed repeats its values
+	wake    chan struct{} // a signal has come
+	timer   *time.Timer
+	args    []int64
+	fenced  atomic.Int64
+	waited  int // times that it has found itself waiting
+	retries uint64
+	spans   spanQueue
+	moves   bool  // it only makes plain loads and stores of fixed cells
+	warmth  int64 // the sum of what Prefetch has read, so that it must
 
 	// What the watchdog sees. These are plain words: an atomic store would be a fence.
 	calls uint64
@@ -63,16 +61,10 @@ func fence(private *atomic.Int64) {
 	private.Load()
 }
 
-// mustReturn reports whether a signal ends a call that can be dropped where it is, or one that cannot.
-func (t *thread) mustReturn(droppable bool) bool {
-	signal := engine.Signal(t.signal.Load())
-	return signal == engine.Halt || signal == engine.Drop && droppable
-}
-
 // breathe is called now and then from a loop.
 func (t *thread) breathe(in *instr) error {
 	t.show(in, nil)
-	if t.mustReturn(in.idles) {
+	if t.signal.Aborted() {
 		return errSignalled
 	}
 	if in.waits {
@@ -90,7 +82,7 @@ func (t *thread) giveWay() {
 }
 
 func (t *thread) failure(in *instr, err error) error {
-	if engine.Signal(t.signal.Load()) == engine.Halt { // its locks may have been taken from it
+	if t.signal.Aborted() { // its locks may have been taken from it
 		return errSignalled
 	}
 	return fmt.Errorf("%s: %w", t.placeOf(in), err)
@@ -157,9 +149,6 @@ func (t *thread) synchronize(in *instr, state int, a int64) error {
 	if how == misused {
 		return t.failure(in, in.field.Misuse(in.op, index))
 	}
-	if t.droppable && in.field.Kind != ir.Chan && (in.op != ir.TryLock || v != 0) {
-		t.noteLock(in, cell)
-	}
 	if in.ok.at != nil {
 		*in.ok.of(state) = ir.Bit(ok)
 	}
@@ -174,7 +163,7 @@ func (t *thread) block(in *instr, cell unsafe.Pointer, a int64) (v int64, ok boo
 	t.show(in, cell)
 	defer t.show(nil, nil)
 	switch {
-	case in.field.Kind == ir.Chan && t.mustReturn(true):
+	case in.field.Kind == ir.Chan && t.signal.Aborted():
 		return 0, false, mustWait
 	case in.op == ir.Send:
 		return 0, false, (*channel)(cell).send(a, t.wake)
@@ -182,7 +171,7 @@ func (t *thread) block(in *instr, cell unsafe.Pointer, a int64) (v int64, ok boo
 		return (*channel)(cell).receive(t.wake)
 	default:
 		awaitLock(in.op, in.field.Kind, cell)
-		if t.mustReturn(false) { // the lock was pried open, and the next waiter needs that too
+		if t.signal.Aborted() { // the lock was pried open, and the next waiter needs that too
 			pry(in.field.Kind, cell)
 			return 0, false, mustWait
 		}
@@ -209,7 +198,7 @@ func (t *thread) sleep(in *instr, d time.Duration) error {
 	if t.timer == nil {
 		t.timer = time.NewTimer(d)
 	}
-	for t.timer.Reset(d); !t.mustReturn(in.idles); {
+	for t.timer.Reset(d); !t.signal.Aborted(); {
 		select {
 		case <-t.timer.C:
 			return nil

@@ -44,12 +44,28 @@ func New(p *ir.Program, plan engine.Plan, hooks Hooks) engine.Subject {
 }
 
 func (s *subject) Traits() engine.Traits {
-	return engine.Traits{
-		Divisible:  !slices.ContainsFunc(s.program.Actors, s.blocks),
-		Outcome:    s.program.Outcome != nil,
-		EndOfCycle: s.hooks.EndOfCycle != nil,
-		States:     batchSize(s.program),
+	threads := engine.Multiplexed
+	if slices.ContainsFunc(s.program.Actors, s.blocks) {
+		threads = engine.Interpreted
 	}
+	return engine.Traits{
+		Threads:       threads,
+		HasOutcome:    s.program.Outcome != nil,
+		HasEndOfCycle: s.hooks.EndOfCycle != nil,
+		MaxStates:     batchSize(s.program),
+	}
+}
+
+func (s *subject) Hooks() engine.Hooks {
+	return engine.Hooks{Before: s.Before, EndOfSet: s.EndOfSet, After: s.After, State: s.State, Where: s.hooks.Where}
+}
+
+func (s *subject) Lockstep(setup engine.Setup) (engine.LockstepRunner, error) {
+	return s.newStage(setup)
+}
+func (s *subject) Stress(setup engine.Setup) (engine.StressRunner, error) { return s.newStage(setup) }
+func (s *subject) Throughput(setup engine.Setup) (engine.ThroughputRunner, error) {
+	return s.newStage(setup)
 }
 
 // blocks reports whether an actor needs a goroutine of its own. A lock can be
@@ -91,15 +107,6 @@ func (s *subject) After(ctx context.Context, run lab.Result, t *engine.Tally) er
 		return nil
 	}
 	return s.hooks.After(ctx, s.kept(), run, t)
-}
-
-func (*subject) Close() {}
-
-func (s *subject) Where(hook string) string {
-	if s.hooks.Where == nil {
-		return ""
-	}
-	return s.hooks.Where(hook)
 }
 
 // Larger arrays are left out of a run's progress.

@@ -208,7 +208,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 	}
 }
 
-func TestThroughputDropsOnlyCallsThatWaitInVain(t *testing.T) {
+func TestThroughputFinishesCallsThatWait(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for name, actors := range map[string]string{
 		"channel under a lock": `function(s) s.pipe:send(1) end, function(s) s.mu:lock(); s.pipe:recv(); s.mu:unlock(); s.taken:add(1) end`,
@@ -223,7 +223,7 @@ func TestThroughputDropsOnlyCallsThatWaitInVain(t *testing.T) {
 	}
 	const leak = `return { mode = "throughput", duration = "30ms", state = { mu = lab.mutex() },
 		actors = { function(s) s.mu:lock() end, function() end } }`
-	run(t, leak, runs.Settings{}, lab.Hung)
+	run(t, leak, runs.Settings{Stall: 300 * time.Millisecond}, lab.Hung)
 }
 
 func TestThroughputLetsCallsWaitFromOneSampleToTheNext(t *testing.T) {
@@ -243,7 +243,7 @@ func TestThroughputLetsCallsWaitFromOneSampleToTheNext(t *testing.T) {
 func TestAWaitingConsumerHidesNoDeadlock(t *testing.T) {
 	const script = `return { mode = "throughput", duration = "30ms", state = { mu = lab.mutex(), pipe = lab.chan(0) }, actors = {
 		function(s) s.mu:lock(); s.mu:lock() end, function(s) s.pipe:recv() end, function() end } }`
-	if message := run(t, script, runs.Settings{}, lab.Hung).Message; !strings.Contains(message, "waits to lock s.mu") {
+	if message := run(t, script, runs.Settings{Stall: 300 * time.Millisecond}, lab.Hung).Message; !strings.Contains(message, "waits to lock s.mu") {
 		t.Error(message)
 	}
 }

@@ -11,16 +11,16 @@ import (
 // These methods look at threads, and signal them, while they run.
 
 //go:norace
-func (g *stage) Progress() (calls uint64) {
-	for _, t := range g.threads {
-		calls += t.calls
-	}
-	return calls
-}
+func (g *stage) Progress(thread int) uint64 { return g.threads[thread].calls }
+
+// noteRetry counts a turn that a thread has had on a worker which it may share.
+//
+//go:norace
+func (t *thread) noteRetry() { t.retries++ }
 
 //go:norace
-func (g *stage) Look() []engine.Activity {
-	var unfinished []engine.Activity
+func (g *stage) Inspect() []engine.ThreadStatus {
+	var unfinished []engine.ThreadStatus
 	oldest := idle
 	for i, t := range g.threads {
 		state := t.state
@@ -34,7 +34,7 @@ func (g *stage) Look() []engine.Activity {
 	for i := range g.judges {
 		for _, t := range g.judges[i].thread {
 			if t.state != idle {
-				unfinished = append(unfinished, engine.Activity{Thread: -1, Place: t.activity(i).Place, Doing: "is running"})
+				unfinished = append(unfinished, engine.ThreadStatus{Thread: engine.OutcomeThread, Place: t.activity(i).Place, Doing: "is running"})
 			}
 		}
 	}
@@ -54,18 +54,25 @@ func (t *thread) seen() (*instr, unsafe.Pointer) {
 }
 
 //go:norace
-func (t *thread) activity(index int) engine.Activity {
+func (t *thread) activity(index int) engine.ThreadStatus {
 	in, cell := t.seen()
 	if in == nil {
-		return engine.Activity{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
+		return engine.ThreadStatus{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
 	}
-	a := engine.Activity{Thread: index, Place: t.placeOf(in), Doing: "is in a loop", Expectant: in.waits, Droppable: in.idles, Turns: t.waited}
+	a := engine.ThreadStatus{Thread: index, Place: t.placeOf(in), Doing: "is in a loop"}
+	if cell == nil && in.waits {
+		a.Wait, a.Retries = engine.MayBeWaiting, uint64(t.waited)
+	} else if t.divided {
+		a.Retries = t.retries
+	}
 	switch {
 	case cell != nil && in.field.Kind != ir.Chan:
-		a.Doing, a.Blocked = in.field.Awaits(in.source.Op, in.place.indexOf(cell)), holders(cell) != 0
-		a.Expectant, a.Droppable = false, false
+		a.Doing = in.field.Awaits(in.source.Op, in.place.indexOf(cell))
+		if holders(cell) != 0 {
+			a.Wait = engine.Blocked
+		}
 	case cell != nil:
-		a.Doing, a.Blocked, a.Expectant, a.Droppable = in.field.Awaits(in.op, in.place.indexOf(cell)), true, true, true
+		a.Doing, a.Wait = in.field.Awaits(in.op, in.place.indexOf(cell)), engine.Blocked
 	case in.op == ir.Sleep:
 		a.Doing = "sleeps"
 	case in.op == ir.Call:
@@ -80,34 +87,18 @@ func (g *stage) placeOf(in *instr) string {
 	return fmt.Sprintf("%s:%d", g.program.File, in.source.Line)
 }
 
-func (g *stage) Signal(signal engine.Signal) {
-	// Nothing may undo a failure's Halt, nor a late timer's Finish a Drop.
-	old := engine.Signal(g.signal.Load())
-	for old != engine.Halt && (signal != engine.Finish || old == engine.Proceed) && !g.signal.CompareAndSwap(int32(old), int32(signal)) {
-		old = engine.Signal(g.signal.Load())
-	}
-	if g.divided || signal < engine.Drop && old != engine.Drop {
+func (g *stage) Interrupt() {
+	if g.divided {
 		return
 	}
 	for _, t := range g.threads {
-		t.notify(signal)
-	}
-}
-
-// notify ends the thread's wait, or takes back the notice of a Drop that is over.
-func (t *thread) notify(signal engine.Signal) {
-	if signal == engine.Proceed && len(t.wake) > 0 {
-		<-t.wake
-	}
-	if signal < engine.Drop {
-		return
-	}
-	select {
-	case t.wake <- struct{}{}:
-	default:
-	}
-	// A Go lock has no other way out than to be unlocked.
-	if in, cell := t.seen(); signal == engine.Halt && cell != nil && in.field.Kind != ir.Chan {
-		pry(in.field.Kind, cell)
+		select {
+		case t.wake <- struct{}{}:
+		default:
+		}
+		// A Go lock has no other way out than to be unlocked.
+		if in, cell := t.seen(); cell != nil && in.field.Kind != ir.Chan {
+			pry(in.field.Kind, cell)
+		}
 	}
 }

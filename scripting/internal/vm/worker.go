@@ -26,7 +26,7 @@ type worker struct {
 	fussy   bool // permit has something to do
 	quantum int  // shared accesses left before a switch
 	pause   int
-	hold    engine.Hold
+	hold    engine.StoreDelay
 	depth   int
 	lines   int
 
@@ -78,30 +78,30 @@ func (w *worker) permit() bool {
 	if w.pause > 0 && w.below(2) == 0 {
 		cpu.Idle(w.below(w.pause))
 	}
-	if w.hold == engine.HoldAtRandom && w.below(2) == 0 {
+	if w.hold == engine.DelayAtRandom && w.below(2) == 0 {
 		w.holdStores(w.below(w.lines))
 	}
 	return true
 }
 
 // race runs threads once on each of a range of states, a column at a time.
-func (w *worker) race(threads []*thread, from, to, width int, s *engine.Schedule, tether engine.Tether) error {
+func (w *worker) race(threads []*thread, from, to, width int, s *engine.Schedule, pacer engine.Pacer) error {
 	quantum := s.Quantum
 	if len(threads) == 1 && (threads[0].divided || !threads[0].crowded) {
 		quantum = 0 // nobody needs its CPU
 	}
-	w.pause, w.hold, w.lines, w.quantum = 0, s.Hold, s.HotLines, math.MaxInt
-	if w.depth = s.Depth; s.Depth > 0 && !w.first {
-		w.hold = engine.HoldNever
+	w.pause, w.hold, w.lines, w.quantum = 0, s.Delay, s.DelayLines, math.MaxInt
+	if w.depth = s.DelayDepth; s.DelayDepth > 0 && !w.first {
+		w.hold = engine.DelayNever
 	}
 	if s.Pause > 0 {
 		w.pause = cpu.Turns(float64(s.Pause))
 	}
-	w.fussy = quantum > 0 || w.pause > 0 || w.hold == engine.HoldAtRandom
+	w.fussy = quantum > 0 || w.pause > 0 || w.hold == engine.DelayAtRandom
 	for ; from < to; from += width {
 		end := min(from+width, to)
-		if tether.Tied() {
-			tether = tether.Step(end - from)
+		if pacer.Enabled() {
+			pacer = pacer.Advance(end - from)
 		}
 		w.turn, w.used = from/width, 0
 		for _, t := range threads {
@@ -125,7 +125,7 @@ func (w *worker) finish(threads []*thread, quantum int) error {
 		if quantum > 0 {
 			w.quantum = 1 + w.below(2*quantum-1)
 		}
-		if fresh && w.hold == engine.HoldAtStart {
+		if fresh && w.hold == engine.DelayAtStart {
 			w.holdStores(w.turn)
 		}
 		why, err := t.advance(w)
@@ -187,9 +187,10 @@ func rest(threads []*thread) error {
 	for _, t := range threads {
 		if !t.spans.empty() {
 			t.showOldest()
+			t.noteRetry()
 		}
 	}
-	if threads[0].mustReturn(false) {
+	if threads[0].signal.Aborted() {
 		return errSignalled
 	}
 	threads[0].giveWay()

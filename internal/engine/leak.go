@@ -1,0 +1,151 @@
+package engine
+
+// Finding native workloads that leave a goroutine behind in every cycle.
+//
+// The number of goroutines in the process says little, because parallel tests
+// start their own. So the driver takes a profiler label, which the runtime hands
+// on to every goroutine that descends from it, and only those are counted.
+//
+// A library may well start some goroutines once, or keep a pool of them. So there
+// is a leak only if their number is in proportion to the cycles, and stays so
+// after the states are closed and the goroutines have had time to end.
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/pprof"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+)
+
+const (
+	// A leak is at least minLeaked goroutines, and one for every cyclesPerLeak cycles.
+	minLeaked     = 50
+	cyclesPerLeak = 2
+	// A fresh run is first checked when the process has this many more goroutines
+	// than at its start, before a leak uses up the memory.
+	manyGoroutines = 20_000
+	// leakPatience is how long the number of goroutines must not fall.
+	leakPatience = 2 * time.Second
+
+	runLabel = "lab.run"
+)
+
+var lastRunID atomic.Int64
+
+type leakCheck struct {
+	run       *run
+	id        string // the value of the label
+	nextCheck int    // the goroutines in the process at which checkIfMany checks
+}
+
+// startLeakCheck labels the calling goroutine.
+func startLeakCheck(r *run) *leakCheck {
+	id := strconv.FormatInt(lastRunID.Add(1), 10)
+	pprof.SetGoroutineLabels(pprof.WithLabels(r.ctx, pprof.Labels(runLabel, id)))
+	return &leakCheck{run: r, id: id, nextCheck: runtime.NumGoroutine() + manyGoroutines}
+}
+
+// checkIfMany is check for the middle of a fresh set, whose states it may close.
+func (c *leakCheck) checkIfMany() error {
+	if runtime.NumGoroutine() < c.nextCheck {
+		return nil
+	}
+	c.nextCheck = 2 * runtime.NumGoroutine()
+	c.run.closeStates(0)
+	return c.check()
+}
+
+// check returns an error if the cycles so far have leaked. Their states must be closed.
+func (c *leakCheck) check() error {
+	var cycles int64
+	for _, set := range c.run.record.sets {
+		cycles += set.set.Cycles
+	}
+	threshold := int(max(minLeaked, cycles/cyclesPerLeak))
+	c.run.waiting.Store(true)
+	defer c.run.waiting.Store(false)
+
+	var left leftovers
+	started, lastFall := time.Now(), time.Now()
+	for pause := time.Millisecond; c.run.ctx.Err() == nil && runtime.NumGoroutine() >= threshold; pause *= 2 {
+		before := left.count
+		left = c.leftovers()
+		if left.count < threshold {
+			return nil
+		}
+		if left.count < before {
+			lastFall = time.Now()
+		}
+		// A sleep ends by itself, so a goroutine in one gets as long as a call would.
+		stuck := time.Since(lastFall) > leakPatience && !left.sleeping
+		if stuck || time.Since(started) > max(c.run.plan.Stall, leakPatience) {
+			return fmt.Errorf("the workload leaks goroutines: %s left %s running; stop them in the actors or in Close\n\n%s are in:\n%s",
+				display.Plural(cycles, "cycle"), display.Plural(left.count, "goroutine"), display.Count(left.alike), left.commonest.trace())
+		}
+		// Some libraries stop their goroutines from a finalizer.
+		runtime.GC()
+		pause = min(pause, leakPatience/8)
+		select {
+		case <-time.After(pause):
+		case <-c.run.ctx.Done():
+		}
+	}
+	return nil
+}
+
+// leftovers describes the goroutines that the user's code has started in a run.
+type leftovers struct {
+	count     int
+	commonest goroutine // the stack that most of them have
+	alike     int       // how many have it
+	sleeping  bool      // it is in time.Sleep
+}
+
+// leftovers reads the goroutine profile, which unlike a stack dump has the labels.
+// It has a paragraph for each stack, the commonest first:
+//
+//	12 @ 0x47d4ae 0x4152fc
+//	# labels: {"lab.run":"3"}
+//	#	0x4152fb	example.com/pool.worker+0x1b	/src/pool/pool.go:41
+func (c *leakCheck) leftovers() leftovers {
+	var profile strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&profile, 1) // a Builder takes every write
+	_, paragraphs, _ := strings.Cut(profile.String(), "\n")
+
+	var left leftovers
+	for paragraph := range strings.SplitSeq(paragraphs, "\n\n") {
+		if !strings.Contains(paragraph, fmt.Sprintf("%q:%q", runLabel, c.id)) {
+			continue
+		}
+		count, g := parseProfileRecord(paragraph)
+		if g.innermostOwnFunction() != "" { // the driver or a worker
+			continue
+		}
+		left.count += count
+		if count > left.alike {
+			left.commonest = g
+			left.alike = count
+			left.sleeping = len(g.frames) > 0 && g.frames[0].function == "time.Sleep"
+		}
+	}
+	return left
+}
+
+func parseProfileRecord(paragraph string) (count int, g goroutine) {
+	head, _, _ := strings.Cut(paragraph, " ")
+	count, _ = strconv.Atoi(head)
+	for line := range strings.Lines(paragraph) {
+		// The columns are padded with tabs.
+		columns := strings.FieldsFunc(line, func(r rune) bool { return r == '\t' || r == '\n' })
+		if len(columns) == 4 {
+			function, _, _ := strings.Cut(columns[2], "+0x")
+			g.frames = append(g.frames, frame{function, columns[3]})
+		}
+	}
+	return count, g
+}
