@@ -140,8 +140,8 @@ function lab.sleep(duration) end
 ---@return integer
 function lab.random(lo, hi) end
 
----Adds one to an outcome. Not for actors.
----@param key string|integer|boolean
+---Adds one to an outcome. A boolean counts as "1" or "0". Not for actors.
+---@param key lab.Key
 function lab.count(key) end
 
 ---Stores a value for pollers. Not for actors.
@@ -155,6 +155,8 @@ function lab.record(value, label) end
 ---@param default T
 ---@return T
 function lab.param(name, default) end
+
+---@alias lab.Key string|integer|boolean
 
 ---@alias lab.Actor fun(s: table, id: integer)
 
@@ -186,10 +188,10 @@ function lab.param(name, default) end
 ---@field state? table<string, any>
 ---@field actors table<integer|string, lab.Actor|{ [1]: lab.Actor, copies: integer }>
 ---@field outcome? string[]|fun(s: table): ...: integer|boolean
----@field allow? string[]
----@field interesting? string[]
----@field forbid? string[]
----@field expect? string[]
+---@field allow? lab.Key[]
+---@field interesting? lab.Key[]
+---@field forbid? lab.Key[]
+---@field expect? lab.Key[]
 ---@field before? fun(s: table)
 ---@field end_of_cycle? fun(s: table, cycle: integer)
 ---@field end_of_set? fun(s: table, set: lab.Set)

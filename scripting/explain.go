@@ -156,7 +156,7 @@ func (s *script) timelineLines() []model.Line {
 
 // modelSeesEveryOutcome reports whether the outcomes of one cycle are all that a run can count.
 func (w *Workload) modelSeesEveryOutcome() bool {
-	return w.plan.Fresh && w.def.outcome != nil && !w.mayCount
+	return w.plan.Fresh && w.def.outcome != nil && !w.def.mayCount
 }
 
 // unchecked names what could make a real run differ from the model.

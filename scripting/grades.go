@@ -3,6 +3,7 @@ package scripting
 import (
 	"fmt"
 	"strconv"
+	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -83,17 +84,20 @@ func isBooleanWord(key string) bool { return key == "true" || key == "false" }
 
 // checkGrades refuses a graded key that can never show.
 func (p *spec) checkGrades(def *definition) {
-	var checkKey func(key string) error
+	// It is made only if there is a key, as it may read all the hooks.
+	countable := sync.OnceValue(func() *countableKeys { return p.countableKeys(def) })
+	checkKey := func(key string) error {
+		if def.outcome != nil {
+			return def.outcome.format.Check(key)
+		}
+		return countable().check(key)
+	}
+
+	givesKeys := def.outcome != nil || def.mayCount
 	for list, keys := range def.grades.lists {
 		name := gradeListNames[list]
-		hasEffect := len(keys) > 0 || keys != nil && gradeList(list) == allowList
-		if !hasEffect {
-			continue
-		}
-		if checkKey == nil {
-			checkKey = p.keyChecker(def)
-		}
-		if checkKey == nil {
+		hasEffect := len(keys) > 0 || gradeList(list) == allowList && keys != nil
+		if hasEffect && !givesKeys {
 			p.fail(name, "%s has nothing to grade, as the workload has no outcome and never calls lab.count; "+
 				`add one, as in outcome = { "a", "b" }`, name)
 			return
@@ -105,18 +109,6 @@ func (p *spec) checkGrades(def *definition) {
 			}
 		}
 	}
-}
-
-// keyChecker returns the function that says why a workload can never give a
-// key, or nil if the workload gives no keys at all.
-func (p *spec) keyChecker(def *definition) func(key string) error {
-	if def.outcome != nil {
-		return def.outcome.format.Check
-	}
-	if !p.mayCount(def.hooks) {
-		return nil
-	}
-	return p.countableKeys(def).check
 }
 
 // checkSpelling refuses to count a boolean where the grades spell it as a word,

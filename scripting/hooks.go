@@ -64,7 +64,7 @@ type start struct {
 func (w *Workload) newHookRunner(record func(runs.Record)) *hookRunner {
 	h := &hookRunner{workload: w, script: w.script, proxy: newProxy(w.script.lua.LState, w.def.fields), record: record}
 	w.script.hooks = h
-	w.script.effects.add(w.reach)
+	w.script.effects.add(w.def.reach)
 	return h
 }
 

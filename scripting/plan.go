@@ -127,7 +127,7 @@ func (p *spec) conflicts(def *definition, mode lab.Mode) []conflict {
 	refuse("end_of_cycle", neverStop, func() { def.hooks[endOfCycle] = nil })
 	// Grades that are meant for what each cycle gives would find nothing here.
 	gradesCycles := def.outcome != nil || def.hooks[endOfCycle] != nil
-	if gradesCycles || !p.mayCount(def.hooks) {
+	if gradesCycles || !def.mayCount {
 		for list, name := range gradeListNames {
 			refuse(name, "its cycles have no outcomes", func() { def.grades.lists[list] = nil })
 		}

@@ -42,8 +42,8 @@ func (w *Workload) seesEarlierHooks() bool {
 	if effects.interrupted {
 		return true // and the state must not even be read
 	}
-	if effects.drewRandom && w.reach.MayCall(usesGenerator) {
+	if effects.drewRandom && w.def.reach.MayCall(usesGenerator) {
 		return true
 	}
-	return effects.changes.VisibleTo(w.reach) || w.def.constants.Changed() != nil
+	return effects.changes.VisibleTo(w.def.reach) || w.def.constants.Changed() != nil
 }

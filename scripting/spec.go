@@ -43,6 +43,8 @@ type definition struct {
 	outcome   *outcome
 	constants *outer.Constants // of the actors and the outcome function
 	hooks     hookFunctions
+	reach     *outer.Reach // of the hooks, from the state that the top level left
+	mayCount  bool         // a hook or the top level may call lab.count
 	grades    grades
 }
 
@@ -92,6 +94,8 @@ func (p *spec) read(defaultName string, assignments *outer.Assignments) *definit
 	}
 
 	def.hooks = p.hookFunctions(def.fields)
+	def.reach = p.scanner.Reach(def.hooks[:]...)
+	def.mayCount = len(p.topLevel.counts) > 0 || def.reach.MayCall(isCount)
 	def.grades = p.grades()
 	if p.err != nil {
 		return def

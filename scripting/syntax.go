@@ -47,6 +47,19 @@ func fieldWithKey(table *ast.TableExpr, name string) *ast.Field {
 	return nil
 }
 
+// firstResults returns the first value of each of a function's own return statements.
+func firstResults(function *ast.FunctionExpr) []ast.Expr {
+	var results []ast.Expr
+	lua51.Inspect(function, func(node ast.PositionHolder) bool {
+		if stmt, ok := node.(*ast.ReturnStmt); ok && len(stmt.Exprs) > 0 {
+			results = append(results, stmt.Exprs[0])
+		}
+		nested, isFunction := node.(*ast.FunctionExpr)
+		return !isFunction || nested == function
+	})
+	return results
+}
+
 // localNames describes the variables of a function and of those nested in it.
 // It goes by name, so it knows nothing of a name that is declared twice.
 type localNames struct {

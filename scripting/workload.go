@@ -9,7 +9,6 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
-	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 )
 
@@ -21,9 +20,6 @@ type Workload struct {
 	def     *definition
 	plan    engine.Plan
 	program *ir.Program
-
-	reach    *outer.Reach // of the hooks, from the state that the top level left
-	mayCount bool         // a hook or the top level may call lab.count
 }
 
 func newWorkload(s *script, index int, def *definition, plan engine.Plan) *Workload {
@@ -31,15 +27,7 @@ func newWorkload(s *script, index int, def *definition, plan engine.Plan) *Workl
 	if def.outcome != nil {
 		program.Outcome = &def.outcome.code
 	}
-	return &Workload{
-		script:   s,
-		index:    index,
-		def:      def,
-		plan:     plan,
-		program:  program,
-		reach:    s.scanner.Reach(def.hooks[:]...),
-		mayCount: s.mayCount(def.hooks),
-	}
+	return &Workload{script: s, index: index, def: def, plan: plan, program: program}
 }
 
 // An Outline says how a workload will run, with the request's settings and the defaults applied.
@@ -72,7 +60,7 @@ func (w *Workload) Outline() Outline {
 	for _, copies := range w.plan.Threads {
 		outline.Threads = append(outline.Threads, len(w.plan.Cast(copies)))
 	}
-	if !w.mayCount {
+	if !w.def.mayCount {
 		outline.KeyFormat = &runs.KeyFormat{}
 		if w.def.outcome != nil {
 			outline.KeyFormat.Booleans = slices.Clone(w.def.outcome.format.Booleans)

@@ -105,6 +105,9 @@ func (p place) read() lua.LValue {
 	}
 }
 
+// Len returns how many constants there are.
+func (c *Constants) Len() int { return len(c.list) }
+
 // Changed returns the first constant that no longer has its value, or nil.
 func (c *Constants) Changed() *Constant {
 	for i := range c.list {
@@ -117,14 +120,10 @@ func (c *Constants) Changed() *Constant {
 
 // Within returns the constants that code with the given reach could change.
 func (c *Constants) Within(reach *Reach) *Constants {
-	if reach.unbounded {
-		return c
-	}
-	// Only setfenv changes an environment, and it makes a reach unbounded.
 	within := &Constants{}
 	for _, constant := range c.list {
-		p := constant.place
-		if reach.tables[p.table] || reach.assigned[p.variable] {
+		// An environment has no variable. Only setfenv changes one, and it makes a reach unbounded.
+		if reach.mayChange(constant.place.variable) {
 			within.list = append(within.list, constant)
 		}
 	}

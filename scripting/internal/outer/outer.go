@@ -48,8 +48,3 @@ func (v variable) get() lua.LValue {
 func IsUpvalue(closure *lua.LFunction, name string) bool {
 	return variableNamed(closure, name).upvalue != nil
 }
-
-// ValueOf returns the present value of a name that a closure does not declare.
-func ValueOf(closure *lua.LFunction, name string) lua.LValue {
-	return variableNamed(closure, name).get()
-}

@@ -95,6 +95,29 @@ func (r *Reach) ChangesNothing() bool {
 	return !r.unbounded && len(r.assigned) == 0 && len(r.tables) == 0
 }
 
+// Fixed returns the value of a name that a closure does not declare, or of the
+// path name.key1.key2 from it, if the functions cannot change that value.
+func (r *Reach) Fixed(closure *lua.LFunction, name string, keys ...string) (lua.LValue, bool) {
+	v := variableNamed(closure, name)
+	for !r.mayChange(v) {
+		value := v.get()
+		if len(keys) == 0 {
+			return value, value != lua.LNil // a metatable may stand in for nil
+		}
+		table, ok := value.(*lua.LTable)
+		if !ok {
+			break
+		}
+		v = variable{table: table, key: lua.LString(keys[0])}
+		keys = keys[1:]
+	}
+	return nil, false
+}
+
+func (r *Reach) mayChange(v variable) bool {
+	return r.unbounded || r.assigned[v] || r.tables[v.table]
+}
+
 // MayCall reports whether the functions may call a builtin whose name matches.
 func (r *Reach) MayCall(matches func(builtin string) bool) bool {
 	for name := range r.builtins {
