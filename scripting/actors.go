@@ -13,7 +13,7 @@ import (
 
 // An actor is one entry of a workload's actors.
 type actor struct {
-	role     engine.Role
+	engine.Actor
 	function *lua.LFunction
 }
 
@@ -46,7 +46,7 @@ func (p *spec) actors() []actor {
 	for i, item := range items {
 		number := strconv.Itoa(i + 1)
 		numbered := p.actor(number, item)
-		numbered.role.Name = "actor " + number
+		numbered.Name = "actor " + number
 		actors = append(actors, numbered)
 	}
 	for _, name := range names {
@@ -57,16 +57,16 @@ func (p *spec) actors() []actor {
 
 // actor reads a function, or { function, copies = n }.
 func (p *spec) actor(name string, value lua.LValue) actor {
-	role := engine.Role{Name: name}
+	copies := 0
 	if table, ok := value.(*lua.LTable); ok {
-		role.Copies = p.copies(name, table)
+		copies = p.copies(name, table)
 		value = table.RawGetInt(1)
 	}
 	function, ok := value.(*lua.LFunction)
 	if !ok {
 		p.fail("actors", "actor %s must be a function(s, id) or { f, copies = 1 }, not %s", name, describe(value))
 	}
-	return actor{role: role, function: function}
+	return actor{Actor: engine.Actor{Name: name, Copies: copies}, function: function}
 }
 
 // copies reads the n of { function, copies = n }, which is 0 if it is left out.

@@ -2,9 +2,12 @@ package scripting
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	lua "github.com/yuin/gopher-lua"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
@@ -28,11 +31,12 @@ func (p *spec) plan(def *definition) engine.Plan {
 		Duration:    def.duration,
 		Threads:     def.threads,
 		Every:       def.every,
-		Roles:       def.roles,
+		Actors:      def.actors,
 		Allow:       def.grades.lists[allowList],
 		Interesting: def.grades.lists[interestingList],
 		Forbid:      def.grades.lists[forbidList],
 		Expect:      def.grades.lists[expectList],
+		HasCheck:    p.hasCheck(def),
 		Notes:       notes,
 
 		Seed:     p.req.Seed,
@@ -58,16 +62,30 @@ func (p *spec) plan(def *definition) engine.Plan {
 	}
 
 	plan, err := plan.Normalize()
-	if err != nil {
-		key := "threads"
-		if strings.Contains(err.Error(), "forbidden") {
-			key = "forbid"
-		}
-		p.fail(key, "%v", err)
+	if refusal, ok := errors.AsType[*engine.PlanError](err); ok {
+		p.fail(refusal.Key, "%s", refusal.Message)
 	}
 	p.checkStateUses(def.hooks, plan.Fresh)
 	return plan
 }
+
+// hasCheck reports whether a workload judges or tallies what its threads do,
+// which one cycle cannot do well. A hook that only prints or records does not.
+func (p *spec) hasCheck(def *definition) bool {
+	if def.outcome != nil {
+		return true
+	}
+	// An actor gets its builtins from outer variables, like any other constant.
+	for value := range def.constants.Values() {
+		if function, ok := value.(*lua.LFunction); ok && isAssertion(p.scanner.Builtins[function]) {
+			return true
+		}
+	}
+	afterCycles := p.scanner.Reach(def.hooks[endOfCycle], def.hooks[endOfSet], def.hooks[after])
+	return afterCycles.MayCall(isAssertion) || afterCycles.MayCall(isCount)
+}
+
+func isAssertion(builtin string) bool { return builtin == "assert" || builtin == "error" }
 
 // setAside removes from a definition the keys that a mode cannot honour. It
 // returns the notes that tell the user of those, and of the keys that a search

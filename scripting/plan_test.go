@@ -1,6 +1,7 @@
 package scripting
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"testing"
@@ -50,6 +51,32 @@ func TestSettingsReplaceKeys(t *testing.T) {
 		got := summary{plan.Mode, plan.Cycles, plan.Duration, plan.Every, plan.Threads, plan.Fresh, plan.Allow != nil, plan.Notes}
 		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
+		}
+	}
+}
+
+func TestCheckOfSeveralThreadsGetsASecond(t *testing.T) {
+	const script = `local steps, insist = { 1, 2 }, assert
+		return { threads = 2, state = { n = 0 }, actors = { function(s, id) s.n = steps[id]; %s end }, %s }`
+	for _, c := range []struct {
+		inActor, keys string
+		isCheck       bool
+	}{
+		{"assert(s.n > 0)", "", true},
+		{"insist(s.n > 0)", "", true},
+		{`if s.n == 0 then error("lost") end`, "", true},
+		{"", `outcome = { "n" }`, true},
+		{"", `end_of_cycle = function(s) insist(s.n > 0) end`, true},
+		{"", `end_of_cycle = function(s) lab.count(s.n) end`, true},
+		{"", `after = function(s) if s.n == 0 then error("lost") end end`, true},
+
+		{"", "", false},
+		{"", `before = function(s) assert(s.n == 0) end`, false},
+		{"", `end_of_cycle = function(s) lab.record(s.n) end, after = function(s) print(s.n) end`, false},
+	} {
+		plan := loadOne(t, runs.Request{Script: fmt.Sprintf(script, c.inActor, c.keys)}, Options{}).plan
+		if (plan.Duration == time.Second) != c.isCheck || (plan.Cycles == 1) == c.isCheck {
+			t.Errorf("%s%s: got %d cycles and %v", c.inActor, c.keys, plan.Cycles, plan.Duration)
 		}
 	}
 }

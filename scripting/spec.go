@@ -38,8 +38,8 @@ type definition struct {
 	fresh    *bool
 
 	fields    *compile.Fields
-	roles     []engine.Role
-	actors    []ir.Func // the code of each role
+	actors    []engine.Actor
+	code      []ir.Func // of each actor
 	outcome   *outcome
 	constants *outer.Constants // of the actors and the outcome function
 	hooks     hookFunctions
@@ -83,9 +83,9 @@ func (p *spec) read(defaultName string, assignments *outer.Assignments) *definit
 		Locals:   p.topLevel.locals,
 	}
 	for _, actor := range actors {
-		def.roles = append(def.roles, actor.role)
+		def.actors = append(def.actors, actor.Actor)
 	}
-	def.actors = p.compileActors(unit, actors)
+	def.code = p.compileActors(unit, actors)
 	def.outcome = p.outcome(unit)
 	def.constants = &unit.Constants
 	// This replaces any mistake so far, which may only be that the variable is still nil.

@@ -23,7 +23,7 @@ type Workload struct {
 }
 
 func newWorkload(s *script, index int, def *definition, plan engine.Plan) *Workload {
-	program := &ir.Program{File: s.req.File, Fields: def.fields.List, Natives: s.natives, Actors: def.actors}
+	program := &ir.Program{File: s.req.File, Fields: def.fields.List, Natives: s.natives, Actors: def.code}
 	if def.outcome != nil {
 		program.Outcome = &def.outcome.code
 	}
@@ -58,7 +58,7 @@ func (w *Workload) Outline() Outline {
 		Expect:        slices.Clone(w.plan.Expect),
 	}
 	for _, copies := range w.plan.Threads {
-		outline.Threads = append(outline.Threads, len(w.plan.Cast(copies)))
+		outline.Threads = append(outline.Threads, len(w.plan.ThreadActors(copies)))
 	}
 	if !w.def.mayCount {
 		outline.KeyFormat = &runs.KeyFormat{}

@@ -2,6 +2,7 @@ package outer
 
 import (
 	"fmt"
+	"iter"
 	"math"
 
 	lua "github.com/yuin/gopher-lua"
@@ -107,6 +108,17 @@ func (p place) read() lua.LValue {
 
 // Len returns how many constants there are.
 func (c *Constants) Len() int { return len(c.list) }
+
+// Values yields the value of each constant that is not a whole table.
+func (c *Constants) Values() iter.Seq[lua.LValue] {
+	return func(yield func(lua.LValue) bool) {
+		for _, constant := range c.list {
+			if constant.value != nil && !yield(constant.value) {
+				return
+			}
+		}
+	}
+}
 
 // Changed returns the first constant that no longer has its value, or nil.
 func (c *Constants) Changed() *Constant {
