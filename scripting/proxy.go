@@ -9,7 +9,7 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 )
 
-// A proxy is s in a hook.
+// A proxy is what a hook gets as its argument s: a Lua value that reads and writes the VM's state.
 //
 // Calling Go for every read would be most of the cost of a small hook. So the
 // fields that hooks have read are copied, before each call, to a table in
@@ -22,36 +22,37 @@ type proxy struct {
 	// changed says that the call in progress has written to the state, or used a lock or channel.
 	changed bool
 
-	copies     *lua.LTable
-	copied     []fieldCopy
+	copies     *lua.LTable // where the interpreter looks for a field before it calls Go
+	copied     []fieldCopy // the values in copies, which must be kept up to date
 	arrayMeta  *lua.LTable
 	methodMeta *lua.LTable
 }
 
+// A fieldCopy is a field, and the value that the interpreter has for it.
 type fieldCopy struct {
 	field int
 	value int64
 }
 
-// maxCopies bounds what a call pays for fields that only an earlier one read.
+// maxCopies bounds the fields that are copied. Every call pays to refresh each, even if only an earlier call read it.
 const maxCopies = 16
 
-// An array is s.a in a hook, and a cell is s.x or s.a[i] where its value is not what is wanted.
-type (
-	array struct {
-		*proxy
-		field int
-	}
-	cell struct {
-		array
-		index int64
-	}
-)
+// An array is a field of the state, as in s.a. A field that is no array counts as one of a single cell.
+type array struct {
+	*proxy
+	field int
+}
+
+// A cell is s.x or s.a[i] as a place, and not as a value: what a method is called on, or lab.increment is given.
+type cell struct {
+	array
+	index int64
+}
 
 func newProxy(l *lua.LState, fields *compile.Fields) *proxy {
 	table := func(entries map[string]lua.LGFunction) *lua.LTable {
 		t := l.SetFuncs(l.CreateTable(0, len(entries)+2), entries)
-		t.RawSetString("__metatable", lua.LFalse)
+		t.RawSetString("__metatable", lua.LFalse) // so that a script cannot get at it
 		return t
 	}
 	// Without a size the library makes a map too large for Go to search without hashing.
@@ -78,6 +79,7 @@ func (p *proxy) show(state *vm.State, which hook) {
 	p.copied = nil
 }
 
+// refresh brings the copies up to date with the state.
 func (p *proxy) refresh() {
 	for i := range p.copied {
 		c := &p.copied[i]
@@ -111,7 +113,8 @@ func (p *proxy) Table(l *lua.LState) *lua.LTable {
 
 // Table implements lua51.Collection.
 func (a array) Table(l *lua.LState) *lua.LTable {
-	if a.needState(l); !a.declared().Array {
+	a.needState(l)
+	if !a.declared().Array {
 		l.RaiseError("s.%s is %s, not an array", a.declared().Name, compile.Describe(a.declared()))
 	}
 	t := l.CreateTable(a.declared().Len, 0)
@@ -139,12 +142,14 @@ func (p *proxy) field(l *lua.LState, key lua.LValue) array {
 
 func (a array) declared() *ir.Field { return &a.fields.List[a.field] }
 
+// needState refuses the use of s where a fresh run has no single state.
 func (a array) needState(l *lua.LState) {
 	if a.state == nil {
 		l.RaiseError("%s", noOneState(hookNames[a.hook]))
 	}
 }
 
+// element returns the cell that a[key] names.
 func (a array) element(l *lua.LState, key lua.LValue) cell {
 	a.needState(l)
 	f := a.declared()
@@ -158,6 +163,7 @@ func (a array) element(l *lua.LState, key lua.LValue) cell {
 	return cell{a, i}
 }
 
+// readField is s.name for a field that has no copy yet. It makes one where it can.
 func (p *proxy) readField(l *lua.LState) int {
 	a := p.field(l, l.Get(2))
 	f := a.declared()
@@ -176,16 +182,19 @@ func (p *proxy) readField(l *lua.LState) int {
 	return 1
 }
 
+// readElement is s.a[i].
 func readElement(l *lua.LState) int {
 	l.Push(l.CheckUserData(1).Value.(array).element(l, l.Get(2)).read())
 	return 1
 }
 
+// length is #s.a.
 func length(l *lua.LState) int {
 	l.Push(lua.LNumber(l.CheckUserData(1).Value.(array).declared().Len))
 	return 1
 }
 
+// read returns the cell's value or, for a lock or a channel, the cell itself.
 func (c cell) read() lua.LValue {
 	if f := c.declared(); f.Kind.Holds() {
 		return luaValue(c.state.Load(c.field, c.index), f.Bool)
@@ -209,6 +218,7 @@ func cellAt(l *lua.LState, object, key lua.LValue) (cell, bool) {
 	return cell{}, false
 }
 
+// write is s.x = v or s.a[i] = v.
 func write(l *lua.LState) int {
 	c, ok := cellAt(l, l.Get(1), l.Get(2))
 	f := c.declared()
@@ -241,6 +251,7 @@ func cellOf(v lua.LValue) (c cell, ok bool) {
 	return c, ok
 }
 
+// method looks up cell:name, and returns a function that performs it.
 func method(l *lua.LState) int {
 	c, _ := cellOf(l.Get(1))
 	f := c.declared()
@@ -264,17 +275,11 @@ func method(l *lua.LState) int {
 	return 1
 }
 
+// do performs an operation on the cell, and returns its results.
 func (c cell) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
 	c.needState(l)
 	c.changed = c.changed || op != ir.Load
 	defer c.refresh()
-	switch op {
-	case ir.Load:
-		return c.state.Load(c.field, c.index), true
-	case ir.Store:
-		c.state.Store(c.field, c.index, a)
-		return 0, true
-	}
 	v, ok, err := c.state.Do(op, c.field, c.index, a, b)
 	check(l, err)
 	return v, ok
