@@ -85,7 +85,7 @@ func Eval(op Op, cond Cond, a, b int64) (int64, error) {
 	case Compare:
 		return Bit(cond.Holds(a, b)), nil
 	default:
-		return a, nil
+		panic("ir: " + op.String() + " is not arithmetic")
 	}
 }
 

@@ -62,7 +62,6 @@ type site struct {
 type footprint struct{ reads, writes, adds cellSet }
 
 func newProgram(p *ir.Program, start ir.Start, cast []int, b *budget) *program {
-	start = start.Recoded(p)
 	prog := &program{Program: p, used: p.UsedOps()}
 	prog.findReading(start)
 	for _, cells := range start.Cells {

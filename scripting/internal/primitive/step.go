@@ -65,6 +65,14 @@ const (
 	TakesOver                 // it takes the argument of any one thread that is at a Send on the cell
 )
 
+// Partner returns the operation that the other thread of a HandsOver or a TakesOver must be at.
+func (k MoveKind) Partner() ir.Op {
+	if k == HandsOver {
+		return ir.Recv
+	}
+	return ir.Send
+}
+
 // TryWord is Runtime.Try for a cell of a Pollable primitive that is kept as its
 // word alone. Each step is a compare-and-swap, so this is exactly the meaning
 // that the model has. With an empty View.Used, no call has a phase to remember.

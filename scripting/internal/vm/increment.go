@@ -5,122 +5,152 @@ import (
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // An increment is the commonest contended work: adding a constant to a fixed
-// cell, perhaps under a mutex. It runs as the loop that a Go programmer would
-// write, so that dispatch does not hide the contention being measured.
+// cell, perhaps under a mutex. Scalar code runs it as the loop that a Go programmer
+// would write, so that dispatch does not hide the contention being measured.
 type increment struct {
-	kind  method
+	style incrementStyle
 	cell  *int64
 	step  int64
-	mutex *mutex
-	lock  *instr // that takes the mutex
+	mutex *primitive.GoMutex // nil if there is none
+	lock  *instr             // the instruction that takes the mutex, for hang reports
 }
 
-// A method is a way to add to a cell.
-type method uint8
+// An incrementStyle is a way to add to a cell.
+type incrementStyle uint8
 
 const (
-	plainly    method = iota // load and store
-	inOrder                  // the same, sequentially consistent
-	atOnce                   // one atomic addition
-	byRetrying               // load, and compare-and-swap until that succeeds
+	plainLoadAndStore incrementStyle = iota
+	orderedLoadAndStore
+	atomicAdd
+	casLoop // load, and compare-and-swap, until that succeeds
 )
 
-// findIncrement returns the increment that is the whole of some drafts, whose code is also given, or nil.
-func (b *binding) findIncrement(drafts []draft, code []instr) *increment {
-	if n := len(drafts); n >= 3 && drafts[0].op == ir.Lock && drafts[n-1].op == ir.Unlock {
-		c, fixed := fixedCell(b.fields, drafts[0].source)
-		released, _ := fixedCell(b.fields, drafts[n-1].source)
-		inner := b.findIncrement(drafts[1:n-1], code[1:])
-		if !fixed || c != released || code[0].field.Kind != ir.Mutex || inner == nil || inner.mutex != nil {
-			return nil
-		}
-		inner.mutex, inner.lock = (*mutex)(b.cellOperand(c).at), &code[0]
-		return inner
-	}
-	if len(drafts) == 0 || len(drafts) == 2 || len(drafts) > 4 {
+// findIncrement returns the increment that is the whole of the code from one position up to another, or nil.
+func (lf *linkedFunc) findIncrement(from, to int) *increment {
+	switch body := lf.fused[from:to]; {
+	case len(body) >= 3 && body[0].op == ir.Lock:
+		return lf.lockedIncrement(from, to)
+	case len(body) == 1:
+		return lf.oneStepIncrement(body[0])
+	case len(body) == 3 || len(body) == 4:
+		return lf.loadedIncrement(body, from)
+	default:
 		return nil
 	}
-	first, last := drafts[0], drafts[len(drafts)-1]
-	c, fixed := fixedCell(b.fields, first.source)
-	found := func(kind method, c ir.Cell, step int64) *increment {
-		return &increment{kind: kind, cell: (*int64)(b.cellOperand(c).at), step: step}
-	}
-	if len(drafts) == 1 {
-		if step, ok := stepOf(first, first.d); ok && first.d.isCell {
-			return found(plainly, first.d.cell, step)
-		}
-		if fixed && first.op == ir.FetchAdd && !first.a.IsReg && !b.needed(first.pc, first.d.Reg) {
-			return found(atOnce, c, first.a.Const)
-		}
+}
+
+// lockedIncrement matches a lock of a mutex, an increment, and the unlock.
+func (lf *linkedFunc) lockedIncrement(from, to int) *increment {
+	lock, unlock := lf.fused[from], lf.fused[to-1]
+	c, fixed := fixedCell(lf.fields, lock.source)
+	if !fixed || lf.fields[c.Field].Kind != ir.Mutex || unlock.op != ir.Unlock || !lf.usesCell(unlock, c) {
 		return nil
 	}
-	sum, write := drafts[1].d, drafts[2]
-	written, _ := fixedCell(b.fields, write.source)
-	step, ok := stepOf(drafts[1], first.d)
-	switch {
-	case !ok || !fixed || first.op != ir.Load || written != c || !sum.IsReg || b.needed(last.pc, first.d.Reg) || b.needed(last.pc, sum.Reg):
-	case len(drafts) == 3 && write.op == ir.Store && write.a == sum:
-		return found(inOrder, c, step)
-	case len(drafts) == 4 && write.op == ir.CAS && write.a == first.d && write.b == sum && sum != first.d && !b.needed(last.pc, write.d.Reg) &&
-		last.op == ir.Branch && last.source.Cond == ir.Eq && last.a == write.d && last.b == value{} && code[3].to == &code[0]:
-		return found(byRetrying, c, step)
+	inner := lf.findIncrement(from+1, to-1)
+	if inner == nil || inner.mutex != nil {
+		return nil
+	}
+	inner.mutex = (*primitive.GoMutex)(lf.cellOperand(c).at)
+	inner.lock = new(lf.code[from]) // a copy, since a repeat may take the original's place
+	return inner
+}
+
+// oneStepIncrement matches s.x = s.x + k on a plain cell, and s.x:add(k) whose result is not used.
+func (lf *linkedFunc) oneStepIncrement(fu fused) *increment {
+	if step, ok := constantStep(fu, fu.d); ok && fu.d.isCell {
+		return lf.newIncrement(plainLoadAndStore, fu.d.cell, step)
+	}
+	c, fixed := fixedCell(lf.fields, fu.source)
+	if fixed && fu.op == ir.FetchAdd && fu.a.isConstant() && !lf.neededAfter(fu.pc, fu.d.Reg) {
+		return lf.newIncrement(atomicAdd, c, fu.a.Const)
 	}
 	return nil
 }
 
-// stepOf returns the constant that a draft adds to a value.
-func stepOf(d draft, to value) (int64, bool) {
-	constant := func(v value) bool { return !v.IsReg && !v.isCell }
-	switch {
-	case d.op == ir.Add && d.a == to && constant(d.b):
-		return d.b.Const, true
-	case d.op == ir.Add && d.b == to && constant(d.a):
-		return d.a.Const, true
-	case d.op == ir.Sub && d.a == to && constant(d.b):
-		return -d.b.Const, true
+// loadedIncrement matches an ordered load and an addition, followed either by an
+// ordered store, or by a compare-and-swap and a branch back to the load at position top.
+func (lf *linkedFunc) loadedIncrement(body []fused, top int) *increment {
+	load, add, write, last := body[0], body[1], body[2], body[len(body)-1]
+	old, sum := load.d, add.d
+	unused := func(l location) bool { return l.IsReg && !lf.neededAfter(last.pc, l.Reg) }
+	c, fixed := fixedCell(lf.fields, load.source)
+	step, adds := constantStep(add, old)
+	if load.op != ir.Load || !fixed || !adds || !lf.usesCell(write, c) || !unused(old) || !unused(sum) {
+		return nil
 	}
-	return 0, false
+	if len(body) == 3 && write.op == ir.Store && write.a == sum {
+		return lf.newIncrement(orderedLoadAndStore, c, step)
+	}
+	swaps := write.op == ir.CAS && write.a == old && write.b == sum && sum != old && unused(write.d)
+	ifFailed := last.op == ir.Branch && last.source.Cond == ir.Eq && last.a == write.d && last.b == location{}
+	if len(body) == 4 && swaps && ifFailed && last.target == top {
+		return lf.newIncrement(casLoop, c, step)
+	}
+	return nil
+}
+
+func (lf *linkedFunc) usesCell(fu fused, c ir.Cell) bool {
+	own, fixed := fixedCell(lf.fields, fu.source)
+	return fixed && own == c
+}
+
+func (lf *linkedFunc) newIncrement(style incrementStyle, c ir.Cell, step int64) *increment {
+	return &increment{style: style, cell: (*int64)(lf.cellOperand(c).at), step: step}
+}
+
+// constantStep returns the constant that an instruction adds to a location, if that is what it does.
+func constantStep(fu fused, to location) (int64, bool) {
+	switch {
+	case fu.op == ir.Add && fu.a == to && fu.b.isConstant():
+		return fu.b.Const, true
+	case fu.op == ir.Add && fu.b == to && fu.a.isConstant():
+		return fu.a.Const, true
+	case fu.op == ir.Sub && fu.a == to && fu.b.isConstant():
+		return -fu.b.Const, true
+	default:
+		return 0, false
+	}
 }
 
 // fuseLoops gives each counted loop of scalar code one instruction for its step
 // and test, or one for all of it if its body is an increment. The instructions
 // that they stand for stay in place, so jumps to those still work.
-func (b *binding) fuseLoops(drafts []draft, code []instr) {
-	for i := 1; i < len(drafts); i++ {
-		add, test := &code[i-1], &code[i]
-		step, ok := stepOf(drafts[i-1], drafts[i-1].d)
-		if !ok || test.op != branch || test.cond != ir.Le || test.fuel == 0 || !drafts[i-1].d.IsReg || test.a != add.d || test.b == add.d || test.shared {
+func (lf *linkedFunc) fuseLoops() {
+	for i := 1; i < len(lf.fused); i++ {
+		add, test := &lf.code[i-1], &lf.code[i]
+		counter := lf.fused[i-1].d
+		step, steps := constantStep(lf.fused[i-1], counter)
+		loopsBack := test.op == branch && test.cond == ir.Le && lf.fused[i].target <= i
+		comparesCounter := test.a == add.d && test.b != add.d && !test.shared
+		if !steps || !counter.IsReg || !loopsBack || !comparesCounter {
 			continue
 		}
-		add.op, add.a = loopLe, b.operand(ir.K(step))
-		top := i - int((uintptr(unsafe.Pointer(test))-uintptr(unsafe.Pointer(test.to)))/unsafe.Sizeof(*test))
+		add.op, add.a = loopLe, lf.operand(ir.K(step))
+		top := lf.fused[i].target
 		if top >= i-1 || step != 1 {
 			continue
 		}
-		if inc := b.findIncrement(drafts[top:i-1], code[top:]); inc != nil {
-			if inc.lock != nil {
-				inc.lock = new(*inc.lock)
-			}
-			code[top] = instr{op: repeat, d: add.d, a: test.b, to: test.next(), increment: inc, source: code[top].source}
+		if inc := lf.findIncrement(top, i-1); inc != nil {
+			lf.code[top] = instr{op: repeat, d: add.d, a: test.b, to: test.next(), increment: inc, source: lf.code[top].source}
 		}
 	}
 }
 
-// run makes n increments. It takes the mutex without counting itself a holder:
-// nothing can come between its lock and its unlock.
+// run makes n increments. With a mutex, each is a short critical section (see section.go).
 //
 //go:norace
 func (inc *increment) run(t *thread, n int) {
 	if inc.mutex == nil {
-		addTimes(inc.kind, inc.cell, inc.cell, inc.step, n)
+		addTimes(inc.style, inc.cell, inc.cell, inc.step, n)
 		return
 	}
-	t.show(inc.lock, unsafe.Pointer(inc.mutex))
+	t.publish(inc.lock, unsafe.Pointer(inc.mutex))
 	mu, cell, step := &inc.mutex.Mutex, inc.cell, inc.step
-	if inc.kind == plainly {
+	if inc.style == plainLoadAndStore { // a call would lengthen the critical section
 		for range n {
 			mu.Lock()
 			*cell += step
@@ -129,21 +159,22 @@ func (inc *increment) run(t *thread, n int) {
 	} else {
 		for range n {
 			mu.Lock()
-			addTimes(inc.kind, cell, cell, step, 1)
+			addTimes(inc.style, cell, cell, step, 1)
 			mu.Unlock()
 		}
 	}
-	t.show(nil, nil)
+	t.publish(nil, nil)
 }
 
-// The cell comes under two names, so that the compiler cannot keep it in a register.
+// addTimes gets the cell under two names, so that the compiler cannot keep it in a register.
 //
 //go:norace
 //go:noinline
-func addTimes(kind method, cell, alias *int64, step int64, n int) {
-	switch kind {
-	case plainly:
-		for ; n >= 4; n -= 4 { // so that the loop's place in memory does not set the pace
+func addTimes(style incrementStyle, cell, alias *int64, step int64, n int) {
+	switch style {
+	case plainLoadAndStore:
+		// So short a loop would run at a pace set by its alignment in memory, so it is unrolled.
+		for ; n >= 4; n -= 4 {
 			*cell = *alias + step
 			*cell = *alias + step
 			*cell = *alias + step
@@ -152,17 +183,18 @@ func addTimes(kind method, cell, alias *int64, step int64, n int) {
 		for range n {
 			*cell = *alias + step
 		}
-	case inOrder:
+	case orderedLoadAndStore:
 		for range n {
 			atomic.StoreInt64(cell, atomic.LoadInt64(cell)+step)
 		}
-	case byRetrying:
+	case casLoop:
 		for n > 0 {
-			if old := atomic.LoadInt64(cell); atomic.CompareAndSwapInt64(cell, old, old+step) {
+			old := atomic.LoadInt64(cell)
+			if atomic.CompareAndSwapInt64(cell, old, old+step) {
 				n--
 			}
 		}
-	case atOnce:
+	case atomicAdd:
 		for range n {
 			atomic.AddInt64(cell, step)
 		}

@@ -4,169 +4,151 @@ import (
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-// The VM's own operations, beyond the IR's.
-const (
-	repeat        ir.Op = ir.Return + 1 + iota // a whole counted loop of increments; scalar only
-	mask                                       // Mod by a power of two
-	loadOrdered                                // of a fixed cell
-	loadOrderedAt                              // of any other
-	storeOrdered
-
-	lockBriefly // of a brief section, each followed by its unlock; scalar only
-	unlockBriefly
-	rLockBriefly
-	rUnlockBriefly
-
-	branch // also for Jump. Its comparison is never Gt or Ge
-	loopLe // Add to a counter, then branch on it; scalar only
-)
-
-// An operand is a column of words: a constant, a register or a cell.
-type operand struct {
-	at   unsafe.Pointer
-	mask uintptr // of a state's offset. Cells have one word for each state, the others only for a span
-}
-
-func (o *operand) word() *int64 { return (*int64)(o.at) }
-
-func (o *operand) of(state int) *int64 { return (*int64)(unsafe.Add(o.at, uintptr(state)*word&o.mask)) }
-
-func (o *operand) column(from, n int) []int64 { return column(unsafe.Pointer(o.of(from)), n) }
-
-// An instr is a draft bound to the addresses of one thread. Those of a function lie in order in one slice.
-type instr struct {
-	op      ir.Op
-	cond    ir.Cond
-	shared  bool  // it touches the state
-	waits   bool  // it is in a wait loop
-	fuel    int32 // what taking its jump burns
-	to      *instr
-	d, a, b operand
-
-	index, ok operand
-	place     place
-	cells     uint64 // in the field
-	field     *ir.Field
-	args      []operand
-	increment *increment
-	source    *ir.Instr
-}
-
-func (in *instr) next() *instr { return (*instr)(unsafe.Add(unsafe.Pointer(in), unsafe.Sizeof(*in))) }
-
-// has reports whether an index is within the instruction's field.
-func (in *instr) has(index int64) bool { return uint64(index-1) < in.cells }
-
-// A linker binds the functions of one set.
+// A linker replaces the registers, constants and cells of a set's functions by their addresses.
 type linker struct {
-	program   *ir.Program
-	memory    *memory
-	width     int  // the most states in a span; a power of two
-	crowded   bool // more threads than CPUs
-	constants map[int64]unsafe.Pointer
+	program        *ir.Program
+	memory         *memory
+	width          int                      // the most states in a span; a power of two
+	oversubscribed bool                     // there are more threads than CPUs
+	constants      map[int64]unsafe.Pointer // a column of each, which all threads share
 }
 
-// A binding is a function and its registers, on the way to being code.
-type binding struct {
+// A linkedFunc is one thread's copy of a function, with registers of its own.
+type linkedFunc struct {
 	*linker
 	fuser
 	registers unsafe.Pointer
+	fused     []fused
+	code      []instr // one for each of fused, and a spare so that next never points past the slice
 }
 
-func (l *linker) bind(f *ir.Func, oneStep func(field int) bool) *binding {
-	return &binding{l, fuser{fields: l.program.Fields, f: f, oneStep: oneStep}, allocate(uintptr(f.Regs * l.width * word))}
-}
-
-func (b *binding) operand(o ir.Operand) operand {
-	mask := uintptr(b.width-1) * word
-	if o.IsReg {
-		return operand{unsafe.Add(b.registers, int(o.Reg)*b.width*word), mask}
+// link binds a function for the thread with an id. See [fuser] for mayJoin.
+func (l *linker) link(f *ir.Func, id int64, mayJoin func(field int) bool) *linkedFunc {
+	lf := &linkedFunc{
+		linker:    l,
+		fuser:     fuser{fields: l.program.Fields, f: f, mayJoin: mayJoin},
+		registers: allocate(uintptr(f.Regs * l.width * wordSize)),
 	}
-	at := b.constants[o.Const]
+	fill(words(lf.operand(ir.R(ir.ID)).at, l.width), id)
+	lf.fused = lf.fuse()
+	lf.code = make([]instr, len(lf.fused)+1)
+	waits := waitLoops(f)
+	for i, fu := range lf.fused {
+		lf.code[i] = lf.bind(fu)
+		lf.code[i].waits = waits[fu.pc]
+		if fu.op.Jumps() {
+			lf.linkJump(i)
+		}
+	}
+	return lf
+}
+
+func (lf *linkedFunc) operand(o ir.Operand) operand {
+	mask := uintptr(lf.width-1) * wordSize
+	if o.IsReg {
+		return operand{unsafe.Add(lf.registers, int(o.Reg)*lf.width*wordSize), mask}
+	}
+	at := lf.constants[o.Const]
 	if at == nil {
-		at = allocate(uintptr(b.width * word))
-		fill(column(at, b.width), o.Const)
-		b.constants[o.Const] = at
+		at = allocate(uintptr(lf.width * wordSize))
+		fill(words(at, lf.width), o.Const)
+		lf.constants[o.Const] = at
 	}
 	return operand{at, mask}
 }
 
 func (l *linker) cellOperand(c ir.Cell) operand {
-	return operand{l.memory.places[c.Field].cell(c.Index, 0), ^uintptr(0)}
+	return operand{l.memory.layouts[c.Field].cell(c.Index, 0), ^uintptr(0)}
 }
 
-func (b *binding) value(v value) operand {
-	if v.isCell {
-		return b.cellOperand(v.cell)
+func (lf *linkedFunc) locate(l location) operand {
+	if l.isCell {
+		return lf.cellOperand(l.cell)
 	}
-	return b.operand(v.Operand)
+	return lf.operand(l.Operand)
 }
 
-// code links the function for a thread, and returns it with the drafts that it came from.
-func (b *binding) code(id int64) ([]instr, []draft) {
-	fill(column(b.operand(ir.R(ir.ID)).at, b.width), id)
-	drafts, starts := b.drafts()
-	waits := waitLoops(b.f)
-	code := make([]instr, len(drafts)+1) // so that next never points past the slice
-	for i, d := range drafts {
-		in := &code[i]
-		*in = b.instr(d)
-		in.waits = waits[d.pc]
-		if !jumps(d.op) {
-			continue
-		}
-		target := starts[d.source.Target]
-		if d.op == ir.Jump && drafts[target].op == ir.Return {
-			in.op = ir.Return
-		}
-		in.to = &code[target]
-		if in.waits = in.waits && !counts(b.f, d.pc); target <= i {
-			in.fuel = 1
-			if in.waits && b.crowded { // whoever it waits for may need this CPU
-				in.fuel = tank / 64
-			}
-		}
-	}
-	return code, drafts
-}
-
-func (b *binding) instr(d draft) instr {
-	source := d.source
-	in := instr{
-		op: d.op, cond: source.Cond, d: b.value(d.d), a: b.value(d.a), b: b.value(d.b), source: source,
-		shared: d.op.HasCell() || d.op == ir.Call || d.d.isCell || d.a.isCell || d.b.isCell,
-	}
+// bind returns an instruction with its addresses, and with the quickest of the VM's operations that does its work.
+func (lf *linkedFunc) bind(fu fused) instr {
+	source := fu.source
+	in := instr{op: fu.op, cond: source.Cond, d: lf.locate(fu.d), a: lf.locate(fu.a), b: lf.locate(fu.b), source: source}
+	in.shared = fu.op.HasCell() || fu.op == ir.Call || fu.d.isCell || fu.a.isCell || fu.b.isCell
 	for _, arg := range source.Args {
-		in.args = append(in.args, b.operand(arg))
+		in.args = append(in.args, lf.operand(arg))
 	}
-	if d.op.HasCell() {
-		in.index, in.place, in.field = b.operand(source.Index), b.memory.places[source.Field], &b.memory.fields[source.Field]
+	if fu.op.HasOK() {
+		in.ok = lf.operand(ir.R(source.OK))
+	}
+	if fu.op.HasCell() {
+		in.index = lf.operand(source.Index)
+		in.field, in.layout = &lf.fields[source.Field], lf.memory.layouts[source.Field]
 		in.cells = uint64(in.field.Len)
 	}
-	if d.op.HasOK() {
-		in.ok = b.operand(ir.R(source.OK))
-	}
-	switch c, fixed := fixedCell(b.fields, source); {
-	case d.op == ir.Load && fixed:
-		in.op, in.a = loadOrdered, b.cellOperand(c)
-	case d.op == ir.Load && source.Order != ir.Unordered:
+
+	c, fixed := fixedCell(lf.fields, source)
+	ordered := source.Order != ir.Unordered
+	switch divisor := fu.b.Const; {
+	case fu.op == ir.Load && fixed: // a plain one has become a Move
+		in.op, in.a = loadOrdered, lf.cellOperand(c)
+	case fu.op == ir.Load && ordered:
 		in.op = loadOrderedAt
-	case d.op == ir.Store && source.Order != ir.Unordered:
+	case fu.op == ir.Store && ordered:
 		in.op = storeOrdered
-	}
-	if k := d.b.Const; d.op == ir.Mod && k > 0 && k&(k-1) == 0 {
-		in.op, in.b = mask, b.operand(ir.K(k-1))
-	}
-	if jumps(d.op) {
-		if d.op == ir.Jump {
-			in.cond, in.b = ir.Eq, in.a
-		}
-		if in.cond == ir.Gt || in.cond == ir.Ge {
-			in.a, in.b, in.cond = in.b, in.a, in.cond^ir.Ne
-		}
-		in.op = branch
+	case fu.op == ir.Mod && divisor > 0 && divisor&(divisor-1) == 0:
+		in.op, in.b = mask, lf.operand(ir.K(divisor-1))
+	case fu.op.Class() == ir.Sync && in.layout.inWord:
+		in.polls = in.layout.primitive.MethodFor(fu.op).Awaits != ""
+		lf.bindUncontended(&in)
 	}
 	return in
+}
+
+// bindUncontended works out, once, what an operation on a bare word does when
+// it meets no other thread. If that is one step, the instruction becomes a syncWord.
+func (lf *linkedFunc) bindUncontended(in *instr) {
+	method := in.layout.primitive.MethodFor(in.op)
+	if method.Args > 0 || in.op.HasOK() {
+		return
+	}
+	move := in.layout.primitive.Step(primitive.View{Op: in.op, Word: method.Uncontended})
+	if move.Kind != primitive.Completes || move.Result != ir.Bit(in.op.HasDst()) {
+		return
+	}
+	in.succeeds = in.op.HasDst()
+	in.op = syncWord
+	in.a, in.b = lf.operand(ir.K(method.Uncontended)), lf.operand(ir.K(move.Word))
+}
+
+// With more threads than CPUs, the thread that a wait loop waits for may need its
+// CPU. So it gives way after this many turns, and not only after stepsPerCheck.
+const spinsWhenOversubscribed = 64
+
+// linkJump points the jump at position i to its target.
+func (lf *linkedFunc) linkJump(i int) {
+	in, fu := &lf.code[i], lf.fused[i]
+	in.op, in.to = branch, &lf.code[fu.target]
+	switch {
+	case fu.op == ir.Jump && lf.fused[fu.target].op == ir.Return:
+		in.op = ir.Return
+	case fu.op == ir.Jump:
+		in.cond, in.b = ir.Eq, in.a
+	case in.cond == ir.Gt:
+		in.cond, in.a, in.b = ir.Lt, in.b, in.a
+	case in.cond == ir.Ge:
+		in.cond, in.a, in.b = ir.Le, in.b, in.a
+	}
+	if testsCounter(lf.f, fu.pc) { // a counted loop inside a wait loop is not itself waiting
+		in.waits = false
+	}
+	switch {
+	case fu.target > i:
+		in.cost = 0
+	case in.waits && lf.oversubscribed:
+		in.cost = stepsPerCheck / spinsWhenOversubscribed
+	default:
+		in.cost = 1
+	}
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-// These loops run one instruction over a span. They make each load and store once, 64 bits wide, and in the order of the states.
+// These loops run one instruction over a span. They make each load and store once,
+// 64 bits wide, and in the order of the states, which is why none uses copy. Each
+// begins by cutting its slices to one length, which lets Go drop the bounds checks.
 
 //go:norace
 func move(d, a []int64) {
@@ -48,6 +50,8 @@ func add(d, a, b []int64) {
 	}
 }
 
+// compute runs any other arithmetic. The common operations have loops of their own.
+//
 //go:norace
 func compute(in *instr, d, a, b []int64) error {
 	a, b = a[:len(d)], b[:len(d)]
@@ -80,20 +84,21 @@ func compute(in *instr, d, a, b []int64) error {
 	return nil
 }
 
-// accessWords runs an instruction on cells of one word, values or bare locks,
-// in up to n states. It returns how many it did before one that needs more care:
-// a bad index, a busy lock or a misused one.
+// accessWords runs an instruction whose cells are bare words, in up to n states.
+// It returns how many it did before one that it leaves to thread.perform: one with
+// a bad index, or with a lock that is contended or misused.
 //
 //go:norace
 func accessWords(in *instr, from, n int) int {
 	index := in.index.column(from, n)
 	d, a, b := in.d.column(from, n), in.a.column(from, n), in.b.column(from, n)
-	op, first, span, cells := in.op, in.place.cell(1, from), in.place.span, in.cells
+	op, cells := in.op, in.cells
+	first, stride := in.layout.cell(1, from), in.layout.stride
 	for i, at := range index {
 		if uint64(at-1) >= cells {
 			return i
 		}
-		cell := (*int64)(unsafe.Add(first, uintptr(at-1)*span+uintptr(i)*word))
+		cell := (*int64)(unsafe.Add(first, uintptr(at-1)*stride+uintptr(i)*wordSize))
 		switch op {
 		case ir.Load:
 			d[i] = *cell
@@ -109,65 +114,62 @@ func accessWords(in *instr, from, n int) int {
 			d[i] = atomic.SwapInt64(cell, a[i])
 		case ir.CAS:
 			d[i] = ir.Bit(atomic.CompareAndSwapInt64(cell, a[i], b[i]))
-		case ir.TryLock:
-			d[i] = ir.Bit(turn(unsafe.Pointer(cell), 0, ir.Locked))
-		case ir.Unlock:
-			if !turn(unsafe.Pointer(cell), ir.Locked, 0) {
+		case syncWord:
+			// The plain look spares a held lock's cache line from being taken away for nothing.
+			if *cell != a[i] || !atomic.CompareAndSwapInt64(cell, a[i], b[i]) {
 				return i
 			}
-		case ir.Lock: // if nobody holds it or wants it; else with more care
-			if *cell != 0 || !turn(unsafe.Pointer(cell), 0, ir.Locked) {
-				return i
+			if in.succeeds {
+				d[i] = 1
 			}
 		default:
-			if !(*bareLock)(unsafe.Pointer(cell)).try(op) {
-				return i
-			}
+			return i
 		}
 	}
 	return n
 }
 
 // decide returns whether the first state takes a jump, and how many states in a row do as it does.
+// It loads each operand once, because another thread may be changing it.
 //
 //go:norace
 func decide(cond ir.Cond, a, b []int64) (taken bool, alike int) {
-	switch cond {
-	case ir.Eq, ir.Ne:
+	if cond == ir.Eq || cond == ir.Ne {
 		b = b[:len(a)]
 		equal := a[0] == b[0]
-		for alike = 1; alike < len(a) && a[alike] == b[alike] == equal; {
+		for alike = 1; alike < len(a) && (a[alike] == b[alike]) == equal; {
 			alike++
 		}
 		return equal == (cond == ir.Eq), alike
-	case ir.Le: // not b < a
+	}
+	if cond == ir.Le { // a <= b is the opposite of b < a
 		a, b = b, a
-	default:
 	}
 	b = b[:len(a)]
 	less := a[0] < b[0]
-	for alike = 1; alike < len(a) && a[alike] < b[alike] == less; {
+	for alike = 1; alike < len(a) && (a[alike] < b[alike]) == less; {
 		alike++
 	}
 	return less == (cond == ir.Lt), alike
 }
 
-// line is how many states' cells share a cache line.
-const line = 8
-
-// moveLines runs code of nothing but moves over whole lines of states, each
-// behind a held store. A store stays buffered only while the buffer has room for
-// those that follow, so this keeps to registers and stores nothing to the stack.
+// moveLines runs code of nothing but moves, a cache line of states at a time, with
+// a store to a contended line before each. That is the quickest way to a reordering.
+//
+// A store stays in the buffer only while the buffer has room for those that follow
+// it. So this keeps to registers, and stores nothing to the stack.
 //
 //go:norace
 //go:nocheckptr
-func moveLines(moves []instr, from, to int, hot *hotLines, lines int) {
-	mask := uintptr(lines-1) * cpu.Line
-	for at, end := uintptr(from)*word, uintptr(to)*word; at < end; at += line * word {
-		*(*int64)(unsafe.Add(unsafe.Pointer(hot), at*(cpu.Line/line/word)&mask)) = 1
+func moveLines(moves []instr, from, to int, contended *contendedLines, lines int) {
+	const lineSize = statesPerLine * wordSize
+	wrap := uintptr(lines-1) * cpu.Line
+	for at, end := uintptr(from)*wordSize, uintptr(to)*wordSize; at < end; at += lineSize {
+		*(*int64)(unsafe.Add(unsafe.Pointer(contended), at*(cpu.Line/lineSize)&wrap)) = 1
 		for i := range moves {
 			in := &moves[i]
-			d, a := (*[line]int64)(unsafe.Add(in.d.at, at&in.d.mask)), (*[line]int64)(unsafe.Add(in.a.at, at&in.a.mask))
+			d := (*[statesPerLine]int64)(unsafe.Add(in.d.at, at&in.d.mask))
+			a := (*[statesPerLine]int64)(unsafe.Add(in.a.at, at&in.a.mask))
 			d[0] = a[0]
 			d[1] = a[1]
 			d[2] = a[2]

@@ -6,103 +6,139 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-const word = 8
+const (
+	wordSize = 8
+	// statesPerLine is how many states have their copies of a value in one 64-byte cache line.
+	statesPerLine = 8
+)
 
 // A memory holds one or more states. One state is laid out as a Go struct would
-// be. Several are laid out by columns: each cell's copies lie side by side.
+// be. Several are laid out by columns: the copies of each cell lie side by side.
 type memory struct {
-	fields []ir.Field
-	places []place
+	fields  []ir.Field
+	layouts []layout // by field
 }
 
-// A place is where the cells of a field are.
-type place struct {
-	base unsafe.Pointer
-	size uintptr // of a cell: from one state to the next
-	span uintptr // from one element of an array to the next
+// A layout says where the cells of a field are, and in what form.
+type layout struct {
+	base   unsafe.Pointer
+	size   uintptr // of a cell, which is also the way from one state to the next
+	stride uintptr // from one element of an array to the next
+
+	primitive *primitive.Primitive
+	// inWord says that a cell is one plain word: a value, or the state of a lock
+	// that threads only poll. Any other cell belongs to the primitive's Runtime.
+	inWord bool
 }
 
-func cellSize(kind ir.Kind) uintptr {
-	switch kind {
-	case ir.Mutex:
-		return (unsafe.Sizeof(mutex{}) + word - 1) &^ (word - 1)
-	case ir.RWMutex:
-		return (unsafe.Sizeof(rwMutex{}) + word - 1) &^ (word - 1)
-	case ir.Chan:
-		return unsafe.Sizeof(channel{})
-	default:
-		return word
-	}
-}
-
-// batchSize returns how many states to keep in flight: few enough to stay in
-// the cache where that leaves a useful number, and fewer still if they are huge.
-func batchSize(p *ir.Program) int {
-	bytes := 1
-	for _, f := range p.Fields {
-		each := int(cellSize(f.Kind))
-		if f.Kind == ir.Chan {
-			each += 100 + word*f.Capacity
+// newMemory lays out some states, but gives their cells no starting values. If
+// polled is set, no thread will ever block on a cell.
+func newMemory(fields []ir.Field, states int, polled bool) *memory {
+	m := &memory{fields: fields, layouts: make([]layout, len(fields))}
+	column := columnLength(states)
+	offsets := map[int]uintptr{} // of the fields that share one block
+	var end uintptr
+	for i := range fields {
+		f, l := &fields[i], &m.layouts[i]
+		l.primitive = primitive.Of(f.Kind)
+		l.inWord = f.Kind.Holds() || polled && l.primitive.Pollable
+		cell := primitive.Layout{Size: wordSize}
+		if !l.inWord {
+			cell = l.primitive.Runtime.Layout(f)
 		}
-		bytes += f.Len * each
-	}
-	states := min(4096, max(512<<10/bytes, min(64, 16<<20/bytes), 1))
-	return 1 << (bits.Len(uint(states)) - 1)
-}
-
-func newMemory(fields []ir.Field, states int) *memory {
-	m := &memory{fields: fields, places: make([]place, len(fields))}
-	pitch := uintptr(states)
-	if states >= 64 {
-		pitch += 8 + pitch/512*8 // keeps the columns in different cache sets
-	}
-	offsets, end := make([]uintptr, len(fields)), uintptr(0)
-	for i, f := range fields {
-		p := &m.places[i]
-		p.size = cellSize(f.Kind)
-		p.span = p.size * pitch
-		if f.Kind == ir.Chan { // the collector must see these
-			p.base = unsafe.Pointer(unsafe.SliceData(make([]channel, uintptr(f.Len)*pitch+1)))
+		l.size, l.stride = cell.Size, cell.Size*column
+		if cell.Allocate != nil {
+			// The spare cell keeps an address just past the last one inside the allocation.
+			l.base = cell.Allocate(uintptr(f.Len)*column + 1)
 			continue
 		}
 		if f.Padded && states == 1 {
-			p.span, end = cpu.Line, wholeLines(end)
+			l.stride = cpu.Line
+			end = wholeLines(end)
 		}
-		offsets[i], end = end, end+p.span*uintptr(f.Len)
+		offsets[i] = end
+		end += l.stride * uintptr(f.Len)
 	}
 	block := allocate(end)
-	for i := range m.places {
-		if fields[i].Kind != ir.Chan {
-			m.places[i].base = unsafe.Add(block, offsets[i])
-		}
+	for i, offset := range offsets {
+		m.layouts[i].base = unsafe.Add(block, offset)
 	}
 	return m
 }
+
+// columnLength returns how many cells to leave room for in a column. Columns of
+// exactly a power of two would all fall into the same few sets of the cache, and
+// evict each other, so long ones get a spare line, and one more for each page.
+func columnLength(states int) uintptr {
+	const statesPerPage = 4096 / wordSize
+	if states < 8*statesPerLine {
+		return uintptr(states)
+	}
+	return uintptr(states + statesPerLine + states/statesPerPage*statesPerLine)
+}
+
+// These bound the batch of fresh states that stress mode keeps in flight.
+const (
+	maxBatch    = 4096      // states
+	cachedBytes = 512 << 10 // a batch should fit the second-level cache
+	usefulBatch = 64        // but with fewer states, workers would spend their time at the barrier
+	maxBytes    = 16 << 20  // and huge states must not take all of the memory
+)
+
+// batchSize returns how many states to keep in flight. It is a power of two.
+func batchSize(p *ir.Program) int {
+	bytes := 1
+	for i := range p.Fields {
+		f := &p.Fields[i]
+		each := wordSize
+		if !f.Kind.Holds() {
+			cell := primitive.Of(f.Kind).Runtime.Layout(f)
+			each = int(cell.Size) + cell.Heap
+		}
+		bytes += f.Len * each
+	}
+	atLeast := max(1, min(usefulBatch, maxBytes/bytes))
+	return floorPowerOfTwo(min(maxBatch, max(cachedBytes/bytes, atLeast)))
+}
+
+// floorPowerOfTwo returns the greatest power of two that is not above n, and at least 1.
+func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n|1)) - 1) }
 
 func wholeLines(bytes uintptr) uintptr { return (bytes + cpu.Line - 1) &^ (cpu.Line - 1) }
 
 // allocate returns zeroed memory for values without pointers, on cache lines that nothing else shares.
 func allocate(bytes uintptr) unsafe.Pointer {
-	block := unsafe.Pointer(unsafe.SliceData(make([]int64, (wholeLines(bytes)+2*cpu.Line)/word)))
+	block := unsafe.Pointer(unsafe.SliceData(make([]int64, (wholeLines(bytes)+2*cpu.Line)/wordSize)))
 	return unsafe.Add(block, wholeLines(uintptr(block))-uintptr(block))
 }
 
 // cell returns the address of a cell, whose index counts from 1.
-func (p *place) cell(index int64, state int) unsafe.Pointer {
-	return unsafe.Add(p.base, uintptr(index-1)*p.span+uintptr(state)*p.size)
+func (l *layout) cell(index int64, state int) unsafe.Pointer {
+	return unsafe.Add(l.base, uintptr(index-1)*l.stride+uintptr(state)*l.size)
 }
 
-func (p *place) indexOf(cell unsafe.Pointer) int64 {
-	return int64((uintptr(cell)-uintptr(p.base))/p.span) + 1
+// indexOf is the inverse of cell.
+func (l *layout) indexOf(cell unsafe.Pointer) int64 {
+	return int64((uintptr(cell)-uintptr(l.base))/l.stride) + 1
 }
 
-// column returns n words, without the checks that unsafe.Slice would make for every instruction.
+// try performs an operation of the class ir.Sync unless it would have to wait.
+func (l *layout) try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, status primitive.Status) {
+	if l.inWord {
+		return l.primitive.TryWord(op, (*int64)(cell), a)
+	}
+	return l.primitive.Runtime.Try(op, cell, a)
+}
+
+// words returns n words, without the checks that unsafe.Slice would make for every instruction.
 //
 //go:nocheckptr
-func column(at unsafe.Pointer, n int) []int64 { return (*[1 << 24]int64)(at)[:n:n] }
+func words(at unsafe.Pointer, n int) []int64 { return (*[1 << 24]int64)(at)[:n:n] }
 
+// fill sets all cells to v. It copies ever longer runs, which is far quicker than a loop of stores.
 func fill(cells []int64, v int64) {
 	if v == 0 {
 		clear(cells)
@@ -116,31 +152,29 @@ func fill(cells []int64, v int64) {
 
 // reset gives a cell its starting value in n states that no thread is using.
 func (m *memory) reset(start *ir.Start, c ir.Cell, from, n int) {
-	f, p, v := &m.fields[c.Field], &m.places[c.Field], start.Cells[c.Field][c.Index-1]
-	at := p.cell(c.Index, from)
+	l := &m.layouts[c.Field]
+	word := start.Cells[c.Field][c.Index-1]
 	switch {
-	case f.Kind.Holds() && n == 1:
-		*(*int64)(at) = v
-	case f.Kind.Holds():
-		fill(column(at, n), v)
-	case f.Kind == ir.Chan:
-		for i := range n {
-			(*channel)(p.cell(c.Index, from+i)).reset(f.Capacity, start.Queued[c], v != 0)
-		}
+	case l.inWord && n == 1:
+		*(*int64)(l.cell(c.Index, from)) = word
+	case l.inWord:
+		fill(words(l.cell(c.Index, from), n), word)
 	default:
-		clear(column(at, n*int(p.size/word)))
-		for i := 0; v != 0 && i < n; i++ {
-			take(f.Kind, p.cell(c.Index, from+i), v)
+		queued := start.Queued[c]
+		for state := from; state < from+n; state++ {
+			l.primitive.Runtime.Reset(l.cell(c.Index, state), &m.fields[c.Field], word, queued)
 		}
 	}
 }
 
+// resetField is reset for every cell of a field.
 func (m *memory) resetField(start *ir.Start, field, from, n int) {
-	if p := &m.places[field]; p.span == word && m.fields[field].Kind.Holds() { // one state, and no padding
-		copy(column(p.base, m.fields[field].Len), start.Cells[field])
+	l, length := &m.layouts[field], m.fields[field].Len
+	if l.inWord && l.stride == wordSize { // there is one state, and no padding
+		copy(words(l.base, length), start.Cells[field])
 		return
 	}
-	for index := range int64(m.fields[field].Len) {
+	for index := range int64(length) {
 		m.reset(start, ir.Cell{Field: field, Index: index + 1}, from, n)
 	}
 }

@@ -1,43 +1,52 @@
 package vm
 
+// The scalar interpreter runs lockstep and throughput mode, which have one state
+// and measure what a call costs. It has two parts. runFast is a tight loop for the
+// instructions that go on at once, and call handles whatever that stops at.
+
 import (
+	"runtime"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-// call runs the thread's function n times on the only state, or fewer after a
-// signal, and returns how many times it got to the end.
+// call runs the thread's function n times, or fewer after a signal, and returns
+// how many times it got to the end.
 //
 //go:norace
 func (t *thread) call(n int) (done int, err error) {
 	first := &t.code[0]
 	for in := first; ; {
 		var left int
-		var jumped bool
-		in, left, jumped = t.sprint(in, first, n-done)
+		var atJump bool
+		in, left, atJump = t.runFast(in, first, n-done)
 		t.calls += uint64(n - done - left)
-		if done = n - left; left == 0 {
+		done = n - left
+		if left == 0 {
 			return done, nil
 		}
+		if t.signal.Aborted() {
+			return done, errAborted
+		}
 		if t.signal.Raised() { // this call is the last
-			if t.signal.Aborted() {
-				return done, errSignalled
-			}
 			n = done + 1
 		}
 		switch {
-		case jumped:
-			err, in = t.breathe(in), in.to
+		case atJump:
+			err = t.checkSignal(in)
+			in = in.to
 		case in.op == repeat:
-			err, in = t.repeat(in), in.to
+			err = t.repeat(in)
+			in = in.to
 		case in.op == ir.Div || in.op == ir.Mod:
 			err = t.failure(in, ir.ErrZeroDivisor)
 		default:
 			err = t.perform(in, 0)
-			if in.waits { // such a loop gets new fuel on each turn, so it never breathes
-				t.show(in, nil)
-				t.waited++
+			if in.waits {
+				t.spunOnce(in)
 			}
 			in = in.next()
 		}
@@ -47,52 +56,74 @@ func (t *thread) call(n int) (done int, err error) {
 	}
 }
 
-// sprint runs until no calls are left, or it comes to an instruction that may
-// wait or fail, or to a jump that its fuel does not cover.
+// spunOnce does the work of checkSignal for a wait loop that leaves runFast each
+// time round. That starts the count of steps anew, so it never runs out.
 //
-// It calls little, so that Go keeps its variables in registers. It tests for
+//go:norace
+func (t *thread) spunOnce(in *instr) {
+	t.publish(in, nil)
+	t.spins++
+	if t.oversubscribed && t.spins%spinsWhenOversubscribed == 0 {
+		runtime.Gosched()
+	}
+}
+
+// runFast runs calls until none is left. It stops early at an instruction that may
+// wait or fail, which it has not run, or at a jump back once it is time to check
+// for a signal. It returns where it is, and how many calls are left.
+//
+// It calls few functions, so that Go keeps its variables in registers. It tests for
 // the commonest operations first: that is quicker than the jump through a table
 // which a switch on the operation would become.
 //
 //go:norace
-func (t *thread) sprint(in, first *instr, left int) (_ *instr, _ int, jumped bool) {
-	for fuel := int32(tank); ; {
+func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bool) {
+	for steps := int32(stepsPerCheck); ; {
 		switch op := in.op; {
 		case op == ir.Add:
 			*in.d.word() = *in.a.word() + *in.b.word()
 		case op == ir.Return:
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				return first, 0, false
 			}
-			in, fuel = first, tank
+			in, steps = first, stepsPerCheck
 			continue
-		case op >= branch:
+		case op >= branch: // or loopLe
 			a, b := *in.a.word(), *in.b.word()
 			if op == loopLe {
 				a += *in.d.word()
-				*in.d.word(), in = a, in.next()
+				*in.d.word() = a
+				in = in.next()
 				b = *in.b.word()
 			}
 			if in.cond.Holds(a, b) {
-				if fuel -= in.fuel; fuel <= 0 {
+				steps -= in.cost
+				if steps <= 0 {
 					return in, left, true
 				}
 				in = in.to
 				continue
 			}
-		case op >= lockBriefly:
+		case op >= lockMutex: // or any other end of a short critical section
 			switch op {
-			case lockBriefly:
-				t.show(in, in.a.at)
-				(*mutex)(in.a.at).Lock()
-			case rLockBriefly:
-				t.show(in, in.a.at)
-				(*rwMutex)(in.a.at).RLock()
-			case unlockBriefly:
-				(*mutex)(in.a.at).Unlock()
+			case lockMutex:
+				t.publish(in, in.a.at)
+				(*primitive.GoMutex)(in.a.at).Lock()
+			case unlockMutex:
+				(*primitive.GoMutex)(in.a.at).Unlock()
 				t.at = nil
-			default:
-				(*rwMutex)(in.a.at).RUnlock()
+			case lockReader:
+				t.publish(in, in.a.at)
+				(*primitive.GoRWMutex)(in.a.at).RLock()
+			case unlockReader:
+				(*primitive.GoRWMutex)(in.a.at).RUnlock()
+				t.at = nil
+			case lockWriter:
+				t.publish(in, in.a.at)
+				(*primitive.GoRWMutex)(in.a.at).Lock()
+			case unlockWriter:
+				(*primitive.GoRWMutex)(in.a.at).Unlock()
 				t.at = nil
 			}
 		case op == ir.Move:
@@ -103,40 +134,44 @@ func (t *thread) sprint(in, first *instr, left int) (_ *instr, _ int, jumped boo
 			*in.d.word() = *in.a.word() & *in.b.word()
 		case in.cells != 0:
 			index := *in.index.word()
-			if !in.has(index) {
+			if !in.inRange(index) {
 				return in, left, false
 			}
-			cell := in.place.cell(index, 0)
+			cell := (*int64)(in.layout.cell(index, 0))
 			switch {
 			case op == ir.Load:
-				*in.d.word() = *(*int64)(cell)
+				*in.d.word() = *cell
 			case op == ir.Store:
-				*(*int64)(cell) = *in.a.word()
+				*cell = *in.a.word()
 			case op == ir.CAS:
-				*in.d.word() = ir.Bit(atomic.CompareAndSwapInt64((*int64)(cell), *in.a.word(), *in.b.word()))
+				*in.d.word() = ir.Bit(atomic.CompareAndSwapInt64(cell, *in.a.word(), *in.b.word()))
 			case op == ir.FetchAdd:
-				*in.d.word() = atomic.AddInt64((*int64)(cell), *in.a.word())
+				*in.d.word() = atomic.AddInt64(cell, *in.a.word())
 			case op == storeOrdered:
-				atomic.StoreInt64((*int64)(cell), *in.a.word())
+				atomic.StoreInt64(cell, *in.a.word())
 			case op == ir.Swap:
-				*in.d.word() = atomic.SwapInt64((*int64)(cell), *in.a.word())
+				*in.d.word() = atomic.SwapInt64(cell, *in.a.word())
 			case op == loadOrderedAt:
-				*in.d.word() = atomic.LoadInt64((*int64)(cell))
-			case !quickLock(op, in.field.Kind, cell):
+				*in.d.word() = atomic.LoadInt64(cell)
+			case in.trySync(unsafe.Pointer(cell), 0) != primitive.Done:
 				return in, left, false
 			}
 		case op == ir.Sub:
 			*in.d.word() = *in.a.word() - *in.b.word()
 		case op == ir.Mul:
 			*in.d.word() = *in.a.word() * *in.b.word()
-		case !pure(op) || compute(in, column(in.d.at, 1), column(in.a.at, 1), column(in.b.at, 1)) != nil:
+		case !isArithmetic(op):
 			return in, left, false
+		default:
+			if compute(in, words(in.d.at, 1), words(in.a.at, 1), words(in.b.at, 1)) != nil {
+				return in, left, false
+			}
 		}
 		in = in.next()
 	}
 }
 
-// repeat runs a loop of increments, which tests its counter after each.
+// repeat runs a loop of increments, which tests its counter after each. It checks for a signal now and then.
 //
 //go:norace
 func (t *thread) repeat(in *instr) error {
@@ -144,13 +179,14 @@ func (t *thread) repeat(in *instr) error {
 	for {
 		n := 1
 		if *counter < last {
-			n += int(min(uint64(last-*counter), tank))
+			n += int(min(uint64(last-*counter), stepsPerCheck))
 		}
 		in.increment.run(t, n)
-		if *counter += int64(n); *counter > last {
+		*counter += int64(n)
+		if *counter > last {
 			return nil
 		}
-		if err := t.breathe(in); err != nil {
+		if err := t.checkSignal(in); err != nil {
 			return err
 		}
 	}

@@ -13,59 +13,70 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // A thread runs one copy of an actor, or the outcome function.
 type thread struct {
 	_ cpu.Pad
 
-	*stage
-	code    []instr
-	whole   *increment    // if the actor is nothing else
-	random  rand.PCG      // for lab.random alone, so that a seed repeats its values
-	wake    chan struct{} // a signal has come
-	timer   *time.Timer
-	args    []int64
-	fenced  atomic.Int64
-	waited  int // times that it has found itself waiting
-	retries uint64
-	spans   spanQueue
-	moves   bool  // it only makes plain loads and stores of fixed cells
-	warmth  int64 // the sum of what Prefetch has read, so that it must
+	*runner
+	code          []instr
+	onlyIncrement *increment // if scalar code is nothing else
+	onlyMoves     []instr    // if column code is nothing but plain loads and stores of fixed cells
+	spans         spanQueue
 
-	// What the watchdog sees. These are plain words: an atomic store would be a fence.
-	calls uint64
-	state int            // the oldest that it has not finished, or idle
-	at    *instr         // where it last waited or looped, or nil
-	cell  unsafe.Pointer // the lock or channel that it waits for there
+	random    rand.PCG      // for lab.random alone, so that a seed repeats its values
+	interrupt chan struct{} // the run has stopped
+	timer     *time.Timer
+	args      []int64      // scratch
+	fenceWord atomic.Int64 // see fence
+	sink      int64        // keeps the compiler from removing the loads of a prefetch
+
+	// What the watchdog sees. These are plain words, because an atomic store would
+	// be a fence, and hide the reorderings that a run looks for.
+	calls   uint64         // grows as calls end
+	state   int            // the oldest that it has not finished, or idle
+	at      *instr         // where it last waited or looped, or nil
+	cell    unsafe.Pointer // the lock or channel that it waits for there, or nil
+	spins   uint64         // how often it has been seen going round a wait loop
+	retries uint64         // how often in a row it has been seen polling a lock, with no step between
+
+	loops    uint64 // grows when a span jumps back
+	lastSeen polling
 
 	_ cpu.Pad
 }
 
+// idle is the state of a thread that is in no call.
 const idle = math.MaxInt
 
-// A thread stops to look for a signal when its loops have burnt this much fuel.
-const tank = 8192
+// stepsPerCheck is how many jumps back a thread takes between checks for a signal.
+// That is some tens of microseconds of a short loop, so checks cost nothing to speak of.
+const stepsPerCheck = 8192
 
 var (
-	errSignalled = errors.New("the thread was told to return")
-	errBusy      = errors.New("the lock is held")
+	errAborted = errors.New("the run has stopped")
+	errBusy    = errors.New("the lock is held")
 )
 
+// publish tells the watchdog where the thread is.
+//
 //go:norace
-func (t *thread) show(at *instr, cell unsafe.Pointer) { t.at, t.cell = at, cell }
+func (t *thread) publish(at *instr, cell unsafe.Pointer) { t.at, t.cell = at, cell }
 
-// fence is a full barrier, given a private word. On arm64 it takes the load too.
+// fence is a full memory barrier, given a word that no other thread uses. Go has
+// none as such. On x86 the atomic add is one; on arm64 it takes the load as well.
 func fence(private *atomic.Int64) {
 	private.Add(1)
 	private.Load()
 }
 
-// breathe is called now and then from a loop.
-func (t *thread) breathe(in *instr) error {
-	t.show(in, nil)
+// checkSignal is called now and then from a long loop. It returns an error if the run has stopped.
+func (t *thread) checkSignal(in *instr) error {
+	t.publish(in, nil)
 	if t.signal.Aborted() {
-		return errSignalled
+		return errAborted
 	}
 	if in.waits {
 		t.giveWay()
@@ -73,38 +84,37 @@ func (t *thread) breathe(in *instr) error {
 	return nil
 }
 
+// spinsPerSystemYield is how seldom a waiting thread makes the system call that gives up its CPU.
+const spinsPerSystemYield = 16
+
+// giveWay lets the thread that this one waits for run, whether that lacks a
+// processor of Go's or has been put on this CPU by the system.
+//
 //go:norace
 func (t *thread) giveWay() {
 	runtime.Gosched()
-	if t.waited++; t.waited%16 == 0 {
-		cpu.Yield() // the system may have put a partner on this CPU
+	t.spins++
+	if t.spins%spinsPerSystemYield == 0 {
+		cpu.Yield()
 	}
 }
 
+// failure returns the error that fails the run at an instruction.
 func (t *thread) failure(in *instr, err error) error {
-	if t.signal.Aborted() { // its locks may have been taken from it
-		return errSignalled
+	if t.signal.Aborted() { // Interrupt may have taken its locks away, so this is no fault of the script's
+		return errAborted
 	}
 	return fmt.Errorf("%s: %w", t.placeOf(in), err)
-}
-
-// draw returns any integer from lo to hi. The bias is below hi-lo in 2^64.
-func (t *thread) draw(lo, hi int64) int64 {
-	random := t.random.Uint64()
-	if count := uint64(hi-lo) + 1; count != 0 {
-		random, _ = bits.Mul64(random, count)
-	}
-	return lo + int64(random)
 }
 
 // perform runs, on one state, an instruction that neither interpreter has a quicker way for.
 //
 //go:norace
 func (t *thread) perform(in *instr, state int) error {
-	a := *in.a.of(state)
 	if in.field != nil {
-		return t.synchronize(in, state, a)
+		return t.synchronize(in, state)
 	}
+	a := *in.a.of(state)
 	switch in.op {
 	case ir.Random:
 		b := *in.b.of(state)
@@ -113,7 +123,7 @@ func (t *thread) perform(in *instr, state int) error {
 		}
 		*in.d.of(state) = t.draw(a, b)
 	case ir.Fence:
-		fence(&t.fenced)
+		fence(&t.fenceWord)
 	case ir.Yield:
 		runtime.Gosched()
 	case ir.Spin:
@@ -122,68 +132,93 @@ func (t *thread) perform(in *instr, state int) error {
 		return t.sleep(in, time.Duration(a))
 	case ir.Call:
 		return t.callNative(in, state)
-	default:
+	case ir.Fail:
 		return t.failure(in, in.source.Failure(t.arguments(in, state)))
+	default:
+		panic(fmt.Sprintf("vm: unknown operation %d", in.op))
 	}
 	return nil
 }
 
-// synchronize acts on a lock or a channel. It also reports any index that is out of range.
+// synchronize acts on a lock or a channel, and waits if it must and may. An access
+// to a value comes here only if its index is out of range.
 //
 //go:norace
-func (t *thread) synchronize(in *instr, state int, a int64) error {
+func (t *thread) synchronize(in *instr, state int) error {
 	index := *in.index.of(state)
-	if !in.has(index) {
+	if !in.inRange(index) {
 		return t.failure(in, in.field.BadIndex(index))
 	}
-	cell := in.place.cell(index, state)
-	v, ok, how := attempt(in.op, in.field.Kind, cell, a, 0)
-	if how == mustWait {
-		if t.divided {
+	cell := in.layout.cell(index, state)
+	status := in.trySync(cell, state)
+	if status == primitive.MustWait {
+		if t.strategy == sharedColumns {
 			return errBusy
 		}
-		if v, ok, how = t.block(in, cell, a); how == mustWait {
-			return errSignalled
-		}
+		status = t.block(in, cell, state)
 	}
-	if how == misused {
-		return t.failure(in, in.field.Misuse(in.op, index))
+	switch status {
+	case primitive.Done:
+		return nil
+	case primitive.Misused:
+		return t.failure(in, primitive.Misuse(in.field, in.source.Op, index))
+	default:
+		return errAborted
 	}
-	if in.ok.at != nil {
-		*in.ok.of(state) = ir.Bit(ok)
+}
+
+// trySync performs a lock or channel instruction on a cell, unless it would have to wait.
+//
+//go:norace
+func (in *instr) trySync(cell unsafe.Pointer, state int) primitive.Status {
+	v, ok, status := in.layout.try(in.source.Op, cell, *in.a.of(state))
+	if status == primitive.Done {
+		in.setResults(state, v, ok)
 	}
-	if in.op.HasDst() {
+	return status
+}
+
+//go:norace
+func (in *instr) setResults(state int, v int64, ok bool) {
+	if in.source.Op.HasDst() {
 		*in.d.of(state) = v
 	}
-	return nil
-}
-
-// block waits for a lock or a channel. It returns mustWait if a signal ends the call.
-func (t *thread) block(in *instr, cell unsafe.Pointer, a int64) (v int64, ok bool, how verdict) {
-	t.show(in, cell)
-	defer t.show(nil, nil)
-	switch {
-	case in.field.Kind == ir.Chan && t.signal.Aborted():
-		return 0, false, mustWait
-	case in.op == ir.Send:
-		return 0, false, (*channel)(cell).send(a, t.wake)
-	case in.op == ir.Recv:
-		return (*channel)(cell).receive(t.wake)
-	default:
-		awaitLock(in.op, in.field.Kind, cell)
-		if t.signal.Aborted() { // the lock was pried open, and the next waiter needs that too
-			pry(in.field.Kind, cell)
-			return 0, false, mustWait
-		}
-		return 0, false, succeeded
+	if in.source.Op.HasOK() {
+		*in.ok.of(state) = ir.Bit(ok)
 	}
 }
 
+// block waits for a lock or a channel. It returns MustWait if the run stops first.
+//
+//go:norace
+func (t *thread) block(in *instr, cell unsafe.Pointer, state int) primitive.Status {
+	t.publish(in, cell)
+	v, ok, status := in.layout.primitive.Runtime.Wait(in.source.Op, cell, *in.a.of(state), t.interrupt)
+	t.publish(nil, nil)
+	if t.signal.Aborted() { // Interrupt may have let this thread in, and the next waiter needs the same
+		in.layout.primitive.Runtime.Release(cell)
+		return primitive.MustWait
+	}
+	in.setResults(state, v, ok)
+	return status
+}
+
+// draw returns any integer from lo to hi, by Lemire's multiplication. It rejects
+// no draw, which leaves a bias below (hi-lo) in 2^64.
+func (t *thread) draw(lo, hi int64) int64 {
+	random := t.random.Uint64()
+	if count := uint64(hi-lo) + 1; count != 0 { // 0 stands for all 2^64 values
+		random, _ = bits.Mul64(random, count)
+	}
+	return lo + int64(random)
+}
+
+// spin is lab.spin.
 func (t *thread) spin(in *instr, turns int64) error {
-	const most = 1 << 20
-	for ; turns > most; turns -= most {
-		cpu.Idle(most)
-		if err := t.breathe(in); err != nil {
+	const turnsPerCheck = 1 << 20 // under a millisecond
+	for ; turns > turnsPerCheck; turns -= turnsPerCheck {
+		cpu.Idle(turnsPerCheck)
+		if err := t.checkSignal(in); err != nil {
 			return err
 		}
 	}
@@ -191,23 +226,26 @@ func (t *thread) spin(in *instr, turns int64) error {
 	return nil
 }
 
+// sleep is lab.sleep.
+//
 //go:norace
 func (t *thread) sleep(in *instr, d time.Duration) error {
-	t.show(in, nil)
-	t.waited++
+	t.publish(in, nil)
+	t.spins++
 	if t.timer == nil {
 		t.timer = time.NewTimer(d)
 	}
-	for t.timer.Reset(d); !t.signal.Aborted(); {
-		select {
-		case <-t.timer.C:
-			return nil
-		case <-t.wake:
-		}
+	t.timer.Reset(d)
+	select {
+	case <-t.timer.C:
+		return nil
+	case <-t.interrupt:
+		return errAborted
 	}
-	return errSignalled
 }
 
+// arguments returns the values of an instruction's Args, which last until the next call.
+//
 //go:norace
 func (t *thread) arguments(in *instr, state int) []int64 {
 	t.args = t.args[:0]
@@ -219,7 +257,7 @@ func (t *thread) arguments(in *instr, state int) []int64 {
 
 //go:norace
 func (t *thread) callNative(in *instr, state int) error {
-	t.show(in, nil)
+	t.publish(in, nil)
 	native := &t.program.Natives[in.source.Target]
 	v, err := native.Invoke(t.arguments(in, state)...)
 	if err != nil {

@@ -1,22 +1,29 @@
 // Package vm runs compiled actors on the engine.
 //
-// Stress mode keeps each cell of the state as a column, with one element for
-// each cycle in flight, and runs an instruction over a span of cycles before the
-// next (column.go). Each cycle still sees its actors in program order on real
-// CPUs. The other modes have one state, and run it a call at a time (scalar.go),
-// unless lockstep threads must be switched on one CPU.
+// For each set, every thread gets its own copy of its actor's code, in four passes:
 //
-// Functions that touch the state, or what a thread shows to the watchdog, race
-// on purpose and are marked go:norace.
+//   - specialise.go makes the thread's id, and all that follows from it, constant;
+//   - fuse.go merges instructions, so that there are fewer to dispatch;
+//   - link.go replaces registers, constants and cells by their addresses;
+//   - increment.go and section.go replace common shapes by Go's own code.
+//
+// Two interpreters run that code. Stress mode keeps many states, and runs each
+// instruction over a span of them (column.go), under a schedule (worker.go). The
+// other modes have one state, and run it a call at a time (scalar.go), unless
+// lockstep threads must be switched on a single CPU. What neither has a quick way
+// for goes to thread.go, and from there to package primitive.
+//
+// Functions that touch the state, or what a thread publishes for the watchdog, race
+// on purpose. They are marked go:norace, so that the race detector can check the rest.
 package vm
 
 import (
 	"context"
-	"slices"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // Hooks are the parts of a script that are not compiled. Each may be nil.
@@ -24,28 +31,29 @@ import (
 type Hooks struct {
 	Before     func(ctx context.Context, s *State, t *engine.Tally) error
 	EndOfCycle func(ctx context.Context, s *State, cycle int64, t *engine.Tally) error
-	EndOfSet   func(ctx context.Context, s *State, set lab.Set, t *engine.Tally) error
-	After      func(ctx context.Context, s *State, run lab.Result, t *engine.Tally) error
+	EndOfSet   func(ctx context.Context, s *State, set results.Set, t *engine.Tally) error
+	After      func(ctx context.Context, s *State, run results.Result, t *engine.Tally) error
 	// Where returns the file and line of a hook that has stalled. It is called from another goroutine.
 	Where func(hook string) string
 }
 
+// A subject is a program as the engine sees it, for the length of one run.
 type subject struct {
 	program *ir.Program
-	plan    engine.Plan
+	fresh   bool
 	hooks   Hooks
-	state   *State   // the kept one, or the pattern of fresh ones
-	start   ir.Start // of a fresh run, once before has run
+	state   *State   // the kept one; in a fresh run, the one that the before hook prepares
+	start   ir.Start // what each fresh state is reset to
 }
 
 // New returns the subject that runs a program under a normalized plan.
 func New(p *ir.Program, plan engine.Plan, hooks Hooks) engine.Subject {
-	return &subject{program: p, plan: plan, hooks: hooks, state: NewState(p)}
+	return &subject{program: p, fresh: plan.Fresh, hooks: hooks, state: NewState(p)}
 }
 
 func (s *subject) Traits() engine.Traits {
 	threads := engine.Multiplexed
-	if slices.ContainsFunc(s.program.Actors, s.blocks) {
+	if needsGoroutines(s.program) {
 		threads = engine.Interpreted
 	}
 	return engine.Traits{
@@ -56,67 +64,79 @@ func (s *subject) Traits() engine.Traits {
 	}
 }
 
-func (s *subject) Hooks() engine.Hooks {
-	return engine.Hooks{Before: s.Before, EndOfSet: s.EndOfSet, After: s.After, State: s.State, Where: s.hooks.Where}
+// needsGoroutines reports whether an actor can wait in a way that blocks its
+// goroutine, and with it any other thread that shared that goroutine.
+func needsGoroutines(p *ir.Program) bool {
+	for _, actor := range p.Actors {
+		for _, in := range actor.Code {
+			blocksOnCell := in.Op.Class() == ir.Sync && !primitive.Of(p.Fields[in.Field].Kind).Pollable
+			if blocksOnCell || in.Op == ir.Sleep || in.Op == ir.Call {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *subject) Lockstep(setup engine.Setup) (engine.LockstepRunner, error) {
-	return s.newStage(setup)
+	// On one CPU, threads overlap only if they are switched between instructions.
+	if setup.CPUs == 1 && len(setup.Actors) > 1 {
+		return s.newRunner(setup, switchedCalls)
+	}
+	return s.newRunner(setup, wholeCalls)
 }
-func (s *subject) Stress(setup engine.Setup) (engine.StressRunner, error) { return s.newStage(setup) }
+
+func (s *subject) Stress(setup engine.Setup) (engine.StressRunner, error) {
+	if needsGoroutines(s.program) {
+		return s.newRunner(setup, ownColumns)
+	}
+	return s.newRunner(setup, sharedColumns)
+}
+
 func (s *subject) Throughput(setup engine.Setup) (engine.ThroughputRunner, error) {
-	return s.newStage(setup)
+	return s.newRunner(setup, wholeCalls)
 }
 
-// blocks reports whether an actor needs a goroutine of its own. A lock can be
-// tried until it yields, but two threads that only try a channel may never meet.
-func (s *subject) blocks(f ir.Func) bool {
-	return slices.ContainsFunc(f.Code, func(in ir.Instr) bool {
-		return in.Op == ir.Sleep || in.Op == ir.Call || in.Op.HasCell() && s.program.Fields[in.Field].Kind == ir.Chan
-	})
+func (s *subject) Hooks() engine.Hooks {
+	hooks := engine.Hooks{Before: s.before, State: s.report, Where: s.hooks.Where}
+	kept := s.state
+	if s.fresh {
+		kept = nil
+	}
+	if s.hooks.EndOfSet != nil {
+		hooks.EndOfSet = func(ctx context.Context, set results.Set, t *engine.Tally) error {
+			return s.hooks.EndOfSet(ctx, kept, set, t)
+		}
+	}
+	if s.hooks.After != nil {
+		hooks.After = func(ctx context.Context, run results.Result, t *engine.Tally) error {
+			return s.hooks.After(ctx, kept, run, t)
+		}
+	}
+	return hooks
 }
 
-func (s *subject) Before(ctx context.Context, t *engine.Tally) error {
+func (s *subject) before(ctx context.Context, t *engine.Tally) error {
 	if s.hooks.Before != nil {
 		if err := s.hooks.Before(ctx, s.state, t); err != nil {
 			return err
 		}
 	}
-	if s.plan.Fresh {
+	if s.fresh {
 		s.start = s.state.Start()
 	}
 	return nil
 }
 
-func (s *subject) kept() *State {
-	if s.plan.Fresh {
-		return nil
-	}
-	return s.state
-}
+// maxProgressCells is the longest array that a run's progress shows. Each checkpoint stores it anew.
+const maxProgressCells = 1024
 
-func (s *subject) EndOfSet(ctx context.Context, set lab.Set, t *engine.Tally) error {
-	if s.hooks.EndOfSet == nil {
-		return nil
-	}
-	return s.hooks.EndOfSet(ctx, s.kept(), set, t)
-}
-
-func (s *subject) After(ctx context.Context, run lab.Result, t *engine.Tally) error {
-	if s.hooks.After == nil {
-		return nil
-	}
-	return s.hooks.After(ctx, s.kept(), run, t)
-}
-
-// Larger arrays are left out of a run's progress.
-const shownCells = 1024
-
-func (s *subject) State(whole bool) lab.State {
-	state := lab.State{}
+// report returns the values of the kept state.
+func (s *subject) report(whole bool) results.State {
+	state := results.State{}
 	for field, f := range s.program.Fields {
-		if f.Kind.Holds() && (whole || f.Len <= shownCells) {
-			state[f.Name] = lab.Value{Cells: s.state.values(field), Bool: f.Bool, Array: f.Array}
+		if f.Kind.Holds() && (whole || f.Len <= maxProgressCells) {
+			state[f.Name] = results.Value{Cells: s.state.values(field), Bool: f.Bool, Array: f.Array}
 		}
 	}
 	return state

@@ -29,7 +29,7 @@ func run(t *testing.T, script string, settings runs.Settings, want lab.Status) l
 }
 
 // Each way of running cycles: by calls, by calls that are switched, over columns, and over columns on one worker.
-func eachEngine(cycles int64) []runs.Settings {
+func eachStrategy(cycles int64) []runs.Settings {
 	return []runs.Settings{
 		{Mode: lab.Lockstep, Cycles: cycles}, {Mode: lab.Lockstep, Cycles: cycles, CPUs: 1},
 		{Mode: lab.Stress, Cycles: cycles}, {Mode: lab.Stress, Cycles: cycles, CPUs: 1},
@@ -45,15 +45,18 @@ func wantOnly(t *testing.T, res lab.Result, key string) {
 
 // Each actor adds 3 to n, in a way that loses nothing.
 var safeActors = map[string]string{
-	"brief section":    `s.mu:lock(); if id % 2 == 0 then s.n = s.n + 3 else s.n = 3 + s.n end; s.mu:unlock()`,
-	"locked loop":      `for _ = 1, 3 do s.mu:lock(); s.n = s.n + 1; s.mu:unlock() end`,
-	"loop in a lock":   `s.mu:lock(); lab.increment(s.n, 3); s.mu:unlock()`,
-	"trylock":          `repeat until s.mu:trylock(); s.n = s.n + 3; s.mu:unlock()`,
-	"read, then write": `s.rw:rlock(); local odd = s.n % 3; s.rw:runlock(); s.rw:lock(); s.n = s.n + 1 + odd; s.n = s.n + 2; s.rw:unlock()`,
-	"spin lock":        `while s.flag:swap(1) == 1 do lab.yield() end; s.n = s.n + 3; s.flag:store(0)`,
-	"ticket lock":      `local mine = s.flag:add(1); while s.turn ~= mine do end; s.n = s.n + 3; s.turn = mine + 1`,
-	"lock in an array": `local mu = s.locks[s.turn * 0 + 2]; mu:lock(); s.n = s.n + 3; mu:unlock()`,
-	"semaphore":        `s.token:send(1); s.n = s.n + 3; s.token:recv()`,
+	"brief section":              `s.mu:lock(); if id % 2 == 0 then s.n = s.n + 3 else s.n = 3 + s.n end; s.mu:unlock()`,
+	"brief write section":        `s.rw:lock(); s.n = s.n + 3; s.rw:unlock()`,
+	"section with an early exit": `s.mu:lock(); if s.n % 2 == 0 then s.n = s.n + 3; s.mu:unlock(); return end; s.n = 3 + s.n; s.mu:unlock()`,
+	"section entered two ways":   `if id % 2 == 0 then s.mu:lock() else repeat until s.mu:trylock() end; s.n = s.n + 3; s.mu:unlock()`,
+	"locked loop":                `for _ = 1, 3 do s.mu:lock(); s.n = s.n + 1; s.mu:unlock() end`,
+	"loop in a lock":             `s.mu:lock(); lab.increment(s.n, 3); s.mu:unlock()`,
+	"trylock":                    `repeat until s.mu:trylock(); s.n = s.n + 3; s.mu:unlock()`,
+	"read, then write":           `s.rw:rlock(); local odd = s.n % 3; s.rw:runlock(); s.rw:lock(); s.n = s.n + 1 + odd; s.n = s.n + 2; s.rw:unlock()`,
+	"spin lock":                  `while s.flag:swap(1) == 1 do lab.yield() end; s.n = s.n + 3; s.flag:store(0)`,
+	"ticket lock":                `local mine = s.flag:add(1); while s.turn ~= mine do end; s.n = s.n + 3; s.turn = mine + 1`,
+	"lock in an array":           `local mu = s.locks[s.turn * 0 + 2]; mu:lock(); s.n = s.n + 3; mu:unlock()`,
+	"semaphore":                  `s.token:send(1); s.n = s.n + 3; s.token:recv()`,
 }
 
 func safeScript(body, more string) string {
@@ -66,7 +69,7 @@ func TestSafeActorsAreExactInEveryMode(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for name, body := range safeActors {
 		t.Run(name, func(t *testing.T) {
-			for _, settings := range eachEngine(3001) {
+			for _, settings := range eachStrategy(3001) {
 				wantOnly(t, run(t, safeScript(body, `outcome = { "n" },`), settings, lab.Passed), "9")
 			}
 			res := run(t, safeScript(body, ""), runs.Settings{Mode: lab.Throughput, Duration: 20 * time.Millisecond}, lab.Passed)
@@ -119,7 +122,7 @@ func TestSpansThatSplitKeepTheirOwnValues(t *testing.T) {
 		end,
 	}`
 	want := []string{"0_0_1", "1_0_1", "2_4_1", "3_4_1", "4_20_1", "5_18_1", "6_54_1", "7_51_1", "8_115_1"}
-	for _, settings := range eachEngine(20_000) {
+	for _, settings := range eachStrategy(20_000) {
 		if got := slices.Sorted(maps.Keys(run(t, script, settings, lab.Passed).Counts())); !slices.Equal(got, want) {
 			t.Errorf("%+v: outcomes %v, want %v", settings, got, want)
 		}
@@ -136,7 +139,7 @@ func TestFreshStatesStartAsBeforeLeftThem(t *testing.T) {
 			end_of_cycle = function(s) assert(s.spare == 0); s.spare = 1 end,
 			outcome = { "got" },
 		}`
-		for _, settings := range eachEngine(9000) {
+		for _, settings := range eachStrategy(9000) {
 			wantOnly(t, run(t, script, settings, lab.Passed), "11")
 		}
 	}
@@ -149,11 +152,11 @@ func TestLargeStatesShrinkTheBatch(t *testing.T) {
 	wantOnly(t, run(t, script, runs.Settings{}, lab.Passed), "2_3_1")
 }
 
-func TestRacesShowInEveryEngine(t *testing.T) {
+func TestRacesShowInEveryStrategy(t *testing.T) {
 	for _, wait := range []string{"", "lab.sleep('1ns')"} {
 		script := `return { threads = 3, state = { n = 0 }, outcome = { "n" }, allow = { "3" },
 			actors = { function(s) local n = s.n; ` + wait + ` s.n = n + 1 end } }`
-		for _, settings := range eachEngine(1e12) {
+		for _, settings := range eachStrategy(1e12) {
 			settings.FailFast, settings.Duration = true, time.Minute
 			run(t, script, settings, lab.Failed)
 		}
@@ -176,7 +179,7 @@ func TestDeadlocksNameTheirLines(t *testing.T) {
 			function(s) %s end,
 			function(s) %s end,
 		}, state = { n = 0, ready = lab.volatile(false), rw = lab.rwmutex(), locks = lab.array(2, lab.mutex()), pipe = lab.chan(0) } }`, c[0], c[2])
-		for _, settings := range eachEngine(1e12)[1:3] {
+		for _, settings := range eachStrategy(1e12)[1:3] {
 			message := run(t, script, settings, lab.Hung).Message
 			for _, part := range []string{"deadlock", "t.lua:2: thread 1 (actor 1) " + c[1], "t.lua:3: thread 2 (actor 2) " + c[3]} {
 				if !strings.Contains(message, part) {
@@ -199,10 +202,29 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"s.token:close(); s.token:send(1)": "closed",
 		`assert(s.n > 0, "n is " .. s.n)`:  "n is 0",
 	} {
-		for _, settings := range append(eachEngine(10), runs.Settings{Mode: lab.Throughput, Cycles: 10}) {
+		for _, settings := range append(eachStrategy(10), runs.Settings{Mode: lab.Throughput, Cycles: 10}) {
 			settings.Threads = []int{1}
 			if message := run(t, safeScript(body, ""), settings, lab.Failed).Message; !strings.HasPrefix(message, "t.lua:1: ") || !strings.Contains(message, want) {
 				t.Errorf("%s in %s: message %q, want %q at line 1", body, settings.Mode, message, want)
+			}
+		}
+	}
+}
+
+// Whoever took the lock, it is held when the second actor unlocks it.
+func TestAnyThreadMayUnlock(t *testing.T) {
+	for _, lock := range []string{"lab.mutex()", "lab.rwmutex()"} {
+		script := `return { state = { m = ` + lock + `, won = false }, outcome = { "won" }, actors = {
+			function(s) s.m:lock() end,
+			function(s) s.won = s.m:trylock(); s.m:unlock() end } }`
+		for _, settings := range eachStrategy(1e12) {
+			settings.Duration = 50 * time.Millisecond
+			workloads, err := scripting.Load(t.Context(), runs.Request{File: "t.lua", Script: script, Settings: settings}, scripting.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if res, err := workloads[0].Run(t.Context()); err != nil || res.Status == lab.Failed {
+				t.Errorf("%s in %s: %s (%v)", lock, settings.Mode, res.Message, err)
 			}
 		}
 	}
@@ -252,7 +274,7 @@ func TestEndlessLoopsAreNamedAndHalted(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	const script = `return { threads = 2, fresh = true, state = { x = 0 }, actors = { function(s) s.x = 2
 		while true do s.x = 1 end end } }`
-	for _, settings := range eachEngine(10) {
+	for _, settings := range eachStrategy(10) {
 		settings.Stall = 300 * time.Millisecond
 		if message := run(t, script, settings, lab.Hung).Message; !strings.Contains(message, "t.lua:2: ") {
 			t.Errorf("%+v: %s", settings, message)

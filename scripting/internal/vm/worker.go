@@ -1,5 +1,14 @@
 package vm
 
+// A worker runs threads over columns as a stress schedule says. It has three ways
+// to disturb them, each applied before an access to shared state:
+//
+//   - It switches to another of its threads, as a preemption would. That gives
+//     interleavings even with more threads than CPUs.
+//   - It idles for a moment, which shifts the thread against those on other CPUs.
+//   - It stores to a cache line that another CPU owns. The thread's next stores wait
+//     behind that one in the store buffer while its loads go ahead: a reordering.
+
 import (
 	"math"
 	"math/rand/v2"
@@ -10,188 +19,225 @@ import (
 	"github.com/contentionlab/contentionlab/internal/engine"
 )
 
-// A worker is one goroutine's means of running threads over columns under a schedule.
+// A worker belongs to one goroutine.
 type worker struct {
 	_ cpu.Pad
 
-	first       bool
-	used        int // by long holds in this column
-	hot         *hotLines
-	turn        int // the column that it is in
-	random      rand.PCG
-	fenced      atomic.Int64
-	group       []*thread // scratch: its threads
-	interrupted []int     // positions in that group, the latest last
+	isFirst   bool
+	contended *contendedLines
+	random    rand.PCG
+	fenceWord atomic.Int64 // see fence
+	group     []*thread    // scratch: its threads
+	preempted []int        // positions in the group of threads that were switched out, the latest last
 
-	fussy   bool // permit has something to do
-	quantum int  // shared accesses left before a switch
-	pause   int
-	hold    engine.StoreDelay
-	depth   int
-	lines   int
+	column    int // the number of the one that it is in
+	linesUsed int // by long delays in that column
+
+	// These come from the schedule.
+	perturbs    bool // beforeAccess has something to do
+	quantumLeft int  // shared accesses before the next switch
+	maxPause    int  // in turns of cpu.Idle
+	delay       engine.StoreDelay
+	delayDepth  int
+	delayLines  int
 
 	_ cpu.Pad
 }
 
-// All workers store to these, so each line was often last written by another CPU.
-type hotLines [64]struct {
+// All workers store to the same contendedLines, so each was often last written by another CPU.
+type contendedLines [64]struct {
 	word int64
-	_    [cpu.Line - word]byte
+	_    [cpu.Line - wordSize]byte
 }
 
-// touch makes a store that may well miss the cache, and so keep later ones in the store buffer.
+// store makes a store that is likely to miss the cache, to the nth of the first few lines.
 //
 //go:norace
-func (h *hotLines) touch(n, lines int) { h[n&(lines-1)&(len(h)-1)].word = 1 }
+func (c *contendedLines) store(n, lines int) { c[n&(lines-1)&(len(c)-1)].word = 1 }
 
-func (w *worker) below(n int) int { return cpu.Below(&w.random, n) }
-
-func (w *worker) holdStores(line int) {
-	if w.depth == 0 {
-		w.hot.touch(line, w.lines)
-	}
-	for range w.depth {
-		w.hot.touch(scatter*w.used, len(w.hot))
-		w.used++
-	}
-}
-
-// Long holds take the hot lines in an order that no prefetcher follows.
+// Long delays go through the lines in steps of scatter. It is odd, so they reach
+// every line, and large, so that the CPU's prefetcher does not fetch the next ahead.
 const scatter = 37
 
-// steal reads the lines that the first worker's next few long holds will store to.
+// prefetch reads the lines that the first worker's next few long delays will store to, so that those stores miss.
 //
 //go:norace
-func (h *hotLines) steal(depth int) (sum int64) {
-	for i := range 3 * depth {
-		sum += h[scatter*i%len(h)].word
+func (c *contendedLines) prefetch(depth int) (sum int64) {
+	const delaysAhead = 3
+	for i := range delaysAhead * depth {
+		sum += c[scatter*i%len(c)].word
 	}
 	return sum
 }
 
-// permit comes before a shared access, and reports whether the thread may make it now.
-func (w *worker) permit() bool {
-	if w.quantum == 0 {
+// below returns a random number from 0 up to n.
+func (w *worker) below(n int) int { return cpu.Below(&w.random, n) }
+
+// delayStores keeps the thread's next stores in the store buffer for a while.
+func (w *worker) delayStores(line int) {
+	if w.delayDepth == 0 {
+		w.contended.store(line, w.delayLines)
+	}
+	for range w.delayDepth {
+		w.contended.store(scatter*w.linesUsed, len(w.contended))
+		w.linesUsed++
+	}
+}
+
+// beforeAccess disturbs a thread that is about to touch shared state. It returns false if its quantum is over.
+func (w *worker) beforeAccess() bool {
+	if w.quantumLeft == 0 {
 		return false
 	}
-	w.quantum--
-	if w.pause > 0 && w.below(2) == 0 {
-		cpu.Idle(w.below(w.pause))
+	w.quantumLeft--
+	if w.maxPause > 0 && w.below(2) == 0 {
+		cpu.Idle(w.below(w.maxPause))
 	}
-	if w.hold == engine.DelayAtRandom && w.below(2) == 0 {
-		w.holdStores(w.below(w.lines))
+	if w.delay == engine.DelayAtRandom && w.below(2) == 0 {
+		w.delayStores(w.below(w.delayLines))
 	}
 	return true
 }
 
-// race runs threads once on each of a range of states, a column at a time.
+// race runs threads once on each of a range of states, a column of some width at a time.
 func (w *worker) race(threads []*thread, from, to, width int, s *engine.Schedule, pacer engine.Pacer) error {
 	quantum := s.Quantum
-	if len(threads) == 1 && (threads[0].divided || !threads[0].crowded) {
-		quantum = 0 // nobody needs its CPU
+	if len(threads) == 1 && !threads[0].sharesCPUWithGoroutines() {
+		quantum = 0 // there is no thread to switch to
 	}
-	w.pause, w.hold, w.lines, w.quantum = 0, s.Delay, s.DelayLines, math.MaxInt
-	if w.depth = s.DelayDepth; s.DelayDepth > 0 && !w.first {
-		w.hold = engine.DelayNever
-	}
-	if s.Pause > 0 {
-		w.pause = cpu.Turns(float64(s.Pause))
-	}
-	w.fussy = quantum > 0 || w.pause > 0 || w.hold == engine.DelayAtRandom
+	w.adopt(s, quantum)
 	for ; from < to; from += width {
 		end := min(from+width, to)
 		if pacer.Enabled() {
 			pacer = pacer.Advance(end - from)
 		}
-		w.turn, w.used = from/width, 0
+		w.column = from / width
+		w.linesUsed = 0
 		for _, t := range threads {
 			t.begin(from, end)
 		}
-		if err := w.finish(threads, quantum); err != nil {
+		if err := w.finishColumn(threads, quantum); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// finish runs threads that have begun a column until all are through it.
-func (w *worker) finish(threads []*thread, quantum int) error {
-	at := 0
-	if w.interrupted = w.interrupted[:0]; len(threads) > 1 {
-		at = w.below(len(threads))
+// adopt sets the worker up for a schedule.
+func (w *worker) adopt(s *engine.Schedule, quantum int) {
+	w.quantumLeft = math.MaxInt
+	w.delay, w.delayLines, w.delayDepth = s.Delay, s.DelayLines, s.DelayDepth
+	if s.DelayDepth > 0 && !w.isFirst {
+		w.delay = engine.DelayNever
 	}
-	for left, turns, waited, fresh := len(threads), 0, false, true; ; {
-		t := threads[at]
+	w.maxPause = 0
+	if s.Pause > 0 {
+		w.maxPause = cpu.Turns(float64(s.Pause))
+	}
+	w.perturbs = quantum > 0 || w.maxPause > 0 || w.delay == engine.DelayAtRandom
+}
+
+// finishColumn gives turns to threads that have begun a column, until all are through it.
+func (w *worker) finishColumn(threads []*thread, quantum int) error {
+	w.preempted = w.preempted[:0]
+	current := 0
+	if len(threads) > 1 {
+		current = w.below(len(threads))
+	}
+	unfinished := len(threads)
+	switched, anyWaited := true, false
+	for turn := 1; ; turn++ {
+		t := threads[current]
 		if quantum > 0 {
-			w.quantum = 1 + w.below(2*quantum-1)
+			w.quantumLeft = 1 + w.below(2*quantum-1) // whose mean is quantum
 		}
-		if fresh && w.hold == engine.DelayAtStart {
-			w.holdStores(w.turn)
+		if switched && w.delay == engine.DelayAtStart {
+			w.delayStores(w.column)
 		}
-		why, err := t.advance(w)
-		if why == finished {
-			left--
+		reason, err := t.advance(w)
+		if reason == finished {
+			unfinished--
 		}
-		if err != nil || left == 0 {
+		if err != nil || unfinished == 0 {
 			return err
 		}
-		if turns++; turns%(max(left, 4)*t.patience()) == 0 {
-			if err := rest(threads); err != nil {
+		if turn%t.turnsPerPause(unfinished) == 0 {
+			if err := pause(threads); err != nil {
 				return err
 			}
 		}
-		switch {
-		case why == waiting:
-			at, waited = w.afterWait(at), true
-		case why == finished && waited: // the next in order may well be the next in turn
-			at++
-		case t.divided:
-			if why == switched && len(w.interrupted) < 4*len(threads) {
-				w.interrupted = append(w.interrupted, at)
-			}
-			at = w.below(len(threads))
-		default:
-			runtime.Gosched()
-		}
-		for at %= len(threads); threads[at].spans.empty(); {
-			at = (at + 1) % len(threads)
-		}
-		// Threads on one CPU share its store buffer. Without a fence, one would see
-		// another's store before the rest of the machine does, which x86 never allows.
-		if fresh = threads[at] != t; fresh {
-			fence(&w.fenced)
+
+		anyWaited = anyWaited || reason == waiting
+		current = w.chooseNext(threads, current, reason, anyWaited)
+		switched = threads[current] != t
+		if switched {
+			// Threads on one CPU share its store buffer. Without a fence, one would see
+			// another's store before the rest of the machine does, which x86 never allows.
+			fence(&w.fenceWord)
 		}
 	}
 }
 
-// afterWait goes back to the thread that was last interrupted, which may hold
-// what is waited for. Otherwise every thread would try for a lock after every switch.
-func (w *worker) afterWait(at int) int {
-	last := len(w.interrupted) - 1
-	if last < 0 {
-		return at + 1
+// maxPreemptedPerThread bounds how many switches a worker remembers.
+const maxPreemptedPerThread = 4
+
+// chooseNext returns the position of the unfinished thread that runs next, after the current one has stopped.
+func (w *worker) chooseNext(threads []*thread, current int, reason stopReason, anyWaited bool) int {
+	next := current + 1
+	switch last := len(w.preempted) - 1; {
+	case reason == waiting && last >= 0:
+		// The thread that was last preempted may hold what this one waits for. Going
+		// round instead would have every thread try for the lock after every switch.
+		next = w.preempted[last]
+		w.preempted = w.preempted[:last]
+	case reason == waiting, reason == finished && anyWaited:
+		// Threads that wait for each other often go in the order of their ids.
+	case threads[current].strategy == sharedColumns:
+		if reason == preempted && len(w.preempted) < maxPreemptedPerThread*len(threads) {
+			w.preempted = append(w.preempted, current)
+		}
+		next = w.below(len(threads))
+	default: // the thread to switch to is another goroutine
+		runtime.Gosched()
 	}
-	at, w.interrupted = w.interrupted[last], w.interrupted[:last]
-	return at
+	next %= len(threads)
+	for threads[next].spans.empty() {
+		next = (next + 1) % len(threads)
+	}
+	return next
 }
 
-// patience is how many turns each thread may have before its goroutine gives way.
-func (t *thread) patience() int {
-	if t.crowded && !t.divided {
-		return 1
-	}
-	return 64
+// sharesCPUWithGoroutines reports whether other threads, on goroutines of their own, may need this thread's CPU.
+func (t *thread) sharesCPUWithGoroutines() bool {
+	return t.oversubscribed && t.strategy != sharedColumns
 }
 
-func rest(threads []*thread) error {
+// turnsPerPause returns after how many turns a worker that is slow to finish a column
+// pauses. That is soon if other goroutines need its CPU. Otherwise what it waits for is
+// running on another CPU, and giving way would only make it late.
+func (t *thread) turnsPerPause(unfinished int) int {
+	const fewest, patience = 4, 64
+	round := max(unfinished, fewest)
+	if t.sharesCPUWithGoroutines() {
+		return round
+	}
+	return patience * round
+}
+
+// pause shows the watchdog where a worker's threads are, checks for a signal, and lets other goroutines run.
+//
+//go:norace
+func pause(threads []*thread) error {
 	for _, t := range threads {
 		if !t.spans.empty() {
-			t.showOldest()
-			t.noteRetry()
+			t.publishOldest()
 		}
 	}
 	if threads[0].signal.Aborted() {
-		return errSignalled
+		return errAborted
+	}
+	for _, t := range threads[1:] {
+		t.spins++
 	}
 	threads[0].giveWay()
 	return nil

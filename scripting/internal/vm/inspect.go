@@ -1,0 +1,146 @@
+package vm
+
+// The engine's watchdog calls these methods while the threads run. They read what
+// each thread has published, with no synchronization, so an answer may be stale.
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/contentionlab/contentionlab/internal/engine"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
+)
+
+//go:norace
+func (r *runner) Progress(thread int) uint64 { return r.threads[thread].calls }
+
+//go:norace
+func (r *runner) Inspect() []engine.ThreadStatus {
+	var unfinished []engine.ThreadStatus
+	oldest := idle
+	for i, t := range r.threads {
+		state := t.state
+		if state < oldest {
+			oldest = state
+			unfinished = unfinished[:0]
+		}
+		if state == oldest && state != idle {
+			unfinished = append(unfinished, t.status(i))
+		}
+	}
+	for i := range r.readers {
+		for _, t := range r.readers[i].threads {
+			if t.state != idle {
+				unfinished = append(unfinished, engine.ThreadStatus{Thread: engine.OutcomeThread, Place: t.status(0).Place, Doing: "is running"})
+			}
+		}
+	}
+	return unfinished
+}
+
+func (r *runner) Interrupt() {
+	if r.strategy == sharedColumns { // no thread blocks, so each sees the signal by itself
+		return
+	}
+	for _, t := range r.threads {
+		select {
+		case t.interrupt <- struct{}{}:
+		default:
+		}
+		if in, cell := t.published(); cell != nil {
+			in.layout.primitive.Runtime.Release(cell)
+		}
+	}
+}
+
+// published returns what the thread last published. It writes the two words one at
+// a time, so a cell that is not of the instruction's field is from another moment.
+//
+//go:norace
+func (t *thread) published() (*instr, unsafe.Pointer) {
+	in, cell := t.at, t.cell
+	if in == nil || cell == nil || in.source.Op.Class() != ir.Sync || !in.inRange(in.layout.indexOf(cell)) {
+		return in, nil
+	}
+	return in, cell
+}
+
+//go:norace
+func (t *thread) status(index int) engine.ThreadStatus {
+	in, cell := t.published()
+	if in == nil {
+		return engine.ThreadStatus{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
+	}
+	status := engine.ThreadStatus{Thread: index, Place: t.placeOf(in)}
+	if cell != nil {
+		status.Doing = primitive.Awaits(in.field, in.source.Op, in.layout.indexOf(cell))
+		status.Retries = t.retries
+		if in.layout.blocks(in.source.Op, cell) {
+			status.Wait = engine.Blocked
+		}
+		return status
+	}
+	if in.waits {
+		status.Wait, status.Retries = engine.MayBeWaiting, t.spins
+	}
+	switch {
+	case in.op == ir.Sleep:
+		status.Doing = "sleeps"
+	case in.op == ir.Call:
+		status.Doing = "is in " + t.program.Natives[in.source.Target].Name
+	case in.waits:
+		status.Doing = "spins, waiting for the state to change"
+	default:
+		status.Doing = "is in a loop"
+	}
+	return status
+}
+
+// blocks reports whether an operation on a cell may need another thread to act first.
+//
+//go:norace
+func (l *layout) blocks(op ir.Op, cell unsafe.Pointer) bool {
+	if l.inWord {
+		return l.primitive.Step(primitive.View{Op: op, Word: *(*int64)(cell)}).Kind == primitive.Blocks
+	}
+	return l.primitive.Runtime.Blocks(op, cell)
+}
+
+func (r *runner) placeOf(in *instr) string {
+	return fmt.Sprintf("%s:%d", r.program.File, in.source.Line)
+}
+
+// A polling is where a thread was seen to poll a lock. If it is the same twice, the thread has taken no step between.
+type polling struct {
+	at    *instr
+	state int
+	loops uint64
+	calls uint64
+}
+
+// publishOldest tells the watchdog where the oldest of a column thread's spans has got to.
+//
+//go:norace
+func (t *thread) publishOldest() {
+	oldest := t.spans.slot(t.spans.head)
+	for i := t.spans.head; i != t.spans.tail; i++ {
+		if s := t.spans.slot(i); s.from < oldest.from {
+			oldest = s
+		}
+	}
+	in := oldest.at
+	t.state = oldest.from
+	t.publish(in, nil)
+	if !in.polls {
+		return
+	}
+	if now := (polling{in, t.state, t.loops, t.calls}); now != t.lastSeen {
+		t.lastSeen = now
+		t.retries = 0
+	}
+	t.retries++
+	if index := *in.index.of(t.state); in.inRange(index) {
+		t.publish(in, in.layout.cell(index, t.state))
+	}
+}

@@ -1,0 +1,163 @@
+package vm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/engine"
+	"github.com/contentionlab/contentionlab/lab/results"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// A strategy is a way to run the threads of a set.
+type strategy uint8
+
+const (
+	// wholeCalls runs the scalar interpreter, on a goroutine for each thread.
+	wholeCalls strategy = iota
+	// switchedCalls runs the column interpreter on one state, so that goroutines can take turns inside a call.
+	switchedCalls
+	// ownColumns runs the column interpreter on a batch of states, on a goroutine for each thread.
+	ownColumns
+	// sharedColumns is the same with a goroutine for each CPU. No thread may block, so locks are polled.
+	sharedColumns
+)
+
+// Each thread has its own copy of its actor's code and registers, so these bound a set's memory.
+const (
+	maxInstructions  = 1 << 21
+	maxRegisterWords = 1 << 22 // spans narrow to stay below it
+)
+
+// maxPrefetched bounds the columns that a worker prefetches, so that doing so stays quicker than the actors.
+const maxPrefetched = 16
+
+// newRunner prepares the states, threads and workers of a set.
+func (s *subject) newRunner(setup engine.Setup, how strategy) (*runner, error) {
+	instructions, registers := 0, 1
+	for _, actor := range setup.Actors {
+		f := &s.program.Actors[actor]
+		instructions += len(f.Code)
+		registers += f.Regs + len(f.Code)/4 // a guess at its constants, which take a column each too
+	}
+	if instructions > maxInstructions {
+		return nil, results.Stop{Status: results.Errored, Message: fmt.Sprintf(
+			"%d threads of these actors are past the limit of 2,097,152 instructions in a set; use fewer threads or shorter actors", len(setup.Actors))}
+	}
+
+	r := &runner{signal: setup.Signal, subject: s, strategy: how, hookState: s.state, writtenFields: make([]bool, len(s.program.Fields))}
+	if s.fresh {
+		r.hookState = s.newBatch(setup.States, how == sharedColumns)
+	}
+	r.linker = &linker{
+		program:        s.program,
+		memory:         r.hookState.memory,
+		width:          min(engine.MaxWidth, setup.States, floorPowerOfTwo(maxRegisterWords/registers)),
+		oversubscribed: len(setup.Actors) > setup.CPUs,
+		constants:      map[int64]unsafe.Pointer{},
+	}
+	r.addThreads(setup)
+	if how != wholeCalls {
+		r.addWorkers(setup)
+	}
+	if s.program.Outcome != nil {
+		r.readers = make([]outcomeReader, min(setup.Workers, setup.CPUs))
+		for i := range r.readers {
+			r.readers[i].prepare(r)
+		}
+	}
+	return r, nil
+}
+
+// newBatch returns the first of some fresh states.
+func (s *subject) newBatch(states int, polled bool) *State {
+	fields := s.program.Fields
+	m := newMemory(fields, states, polled)
+	for field := range fields {
+		m.resetField(&s.start, field, 0, states)
+	}
+	return &State{memory: m, written: make([]bool, len(fields))}
+}
+
+func (r *runner) addThreads(setup engine.Setup) {
+	// Threads that the VM switches must be able to stop between a load and a store.
+	private := privateFields(r.program, setup.Actors)
+	mayJoin := func(field int) bool { return r.strategy == wholeCalls || private[field] }
+	for i, actor := range setup.Actors {
+		id := int64(i + 1)
+		f := specialise(&r.program.Actors[actor], id)
+		r.noteAccesses(f)
+		newThread := r.newColumnThread
+		if r.strategy == wholeCalls {
+			newThread = r.newScalarThread
+		}
+		t := newThread(r.link(f, id, mayJoin))
+		t.random.Seed(setup.Seed, uint64(i))
+		r.threads = append(r.threads, t)
+	}
+	slices.SortFunc(r.writtenCells, func(a, b ir.Cell) int {
+		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Index, b.Index))
+	})
+	r.writtenCells = slices.Compact(r.writtenCells)
+}
+
+func (r *runner) newThread(lf *linkedFunc) *thread {
+	return &thread{runner: r, code: lf.code, interrupt: make(chan struct{}, 1), state: idle}
+}
+
+func (r *runner) newScalarThread(lf *linkedFunc) *thread {
+	t := r.newThread(lf)
+	if end := slices.IndexFunc(lf.fused, func(fu fused) bool { return fu.op == ir.Return }); end > 0 {
+		t.onlyIncrement = lf.findIncrement(0, end)
+	}
+	lf.fuseLoops()
+	lf.markShortSections()
+	return t
+}
+
+func (r *runner) newColumnThread(lf *linkedFunc) *thread {
+	t := r.newThread(lf)
+	firstOther := slices.IndexFunc(lf.fused, func(fu fused) bool { return fu.op != ir.Move })
+	if lf.fused[firstOther].op == ir.Return {
+		t.onlyMoves = lf.code[:firstOther]
+	}
+	// The spare room keeps other threads' data off the ring's cache lines.
+	const padding = 2 * cpu.Line / int(unsafe.Sizeof(span{}))
+	t.spans.ring = make([]span, r.width, r.width+padding)
+	return t
+}
+
+func (r *runner) addWorkers(setup engine.Setup) {
+	contended := (*contendedLines)(allocate(unsafe.Sizeof(contendedLines{})))
+	r.workers = make([]worker, setup.Workers)
+	for i := range r.workers {
+		w := &r.workers[i]
+		w.contended = contended
+		w.isFirst = i == 0
+		w.random.Seed(^setup.Seed, uint64(i)) // a stream apart from the threads'
+	}
+}
+
+// noteAccesses records which cells a thread may write, to reset them, and some that it reads, to prefetch them.
+func (r *runner) noteAccesses(f *ir.Func) {
+	for pc := range f.Code {
+		in := &f.Code[pc]
+		if !in.Op.HasCell() {
+			continue
+		}
+		c, fixed := fixedCell(r.program.Fields, in)
+		switch {
+		case in.Op != ir.Load && fixed:
+			r.writtenCells = append(r.writtenCells, c)
+		case in.Op != ir.Load:
+			r.writtenFields[in.Field] = true
+		case fixed && len(r.prefetched) < maxPrefetched:
+			if column := r.cellOperand(c).at; !slices.Contains(r.prefetched, column) {
+				r.prefetched = append(r.prefetched, column)
+			}
+		}
+	}
+}
