@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,8 @@ type Workload[S any] struct {
 	Name string
 	Mode Mode // Lockstep by default
 	// Cycles and Duration are the length of each set; with both, whichever ends
-	// first. The default is one cycle in lockstep, else one second.
+	// first. The default is one second. In lockstep it is one cycle if there is only
+	// one thread, or nothing checks the cycles: no Outcome, grade or hook but Before.
 	Cycles   int64
 	Duration time.Duration
 	// Threads gives one set for each value: that many copies of each actor. The
@@ -35,10 +37,8 @@ type Workload[S any] struct {
 	Every time.Duration // in lockstep, start a cycle no more often than this
 
 	// New makes a state; the default is new(S). Close releases one after its last
-	// use, unless an actor is stuck. In throughput mode it may wake calls that still
-	// waited for a message when their set ended, and were dropped.
-	// New, Close and Outcome run on several
-	// goroutines at once, each on a state of its own.
+	// use, unless an actor is stuck, and should stop the goroutines that it has.
+	// New, Close and Outcome run on several goroutines at once, each on a state of its own.
 	New   func() *S
 	Close func(s *S)
 
@@ -62,8 +62,8 @@ type Workload[S any] struct {
 	EndOfSet   func(s *S, set Set) error     // s is nil in a fresh run
 	After      func(s *S, run Result) error  // likewise
 
-	// Stall is how long a hook may take, or the threads may go without finishing
-	// a cycle, before the run is hung. The default is DefaultStall.
+	// Stall is how long a hook, a cycle or a throughput call may take before the run
+	// is hung. The default is DefaultStall.
 	Stall    time.Duration
 	FailFast bool   // stop at the first forbidden outcome
 	Seed     uint64 // of the schedules that stress mode tries; 0 picks one
@@ -74,26 +74,28 @@ type Workload[S any] struct {
 
 // Run runs a workload, and returns when it has ended, hung or been cancelled.
 //
-// The error says that the workload could not be run; a verdict is no error. A
-// panic is a failed run, with its stack in the message. A hung run's message has
-// the stacks of the stuck actors, whose goroutines are left behind. A cancelled
-// run keeps its results so far.
+// The error says that the workload could not be run; a verdict is no error, and
+// [Passed] lists them. A panic is a failed run, with its stack in the message. A
+// hung run's message has the stacks of the stuck actors, whose goroutines are left
+// behind, and of the goroutines that they may be waiting for. A cancelled run
+// keeps its results so far.
+//
+// Run changes no process-wide setting, and adds no report of its own under the
+// race detector. Actors that race on plain variables are reported as usual.
 func Run[S any](ctx context.Context, w Workload[S]) (Result, error) {
-	if err := w.check(); err != nil {
-		return Result{Name: w.Name, Mode: w.Mode, Status: Errored, Message: err.Error()}, err
-	}
 	w.Fresh = w.Fresh || w.Mode == Stress || w.Outcome != nil
 	if w.New == nil {
 		w.New = func() *S { return new(S) }
 	}
-	plan, err := w.plan().Normalize()
+	plan, err := w.plan(engine.TweaksFrom(ctx))
 	if err != nil {
 		return Result{Name: w.Name, Mode: w.Mode, Status: Errored, Message: err.Error()}, err
 	}
 	return engine.Execute(ctx, plan, &subject[S]{workload: w})
 }
 
-func (w *Workload[S]) check() error {
+// validate finds the mistakes that only a Go workload can have.
+func (w *Workload[S]) validate() error {
 	for i, actor := range w.Actors {
 		if actor == nil {
 			return fmt.Errorf("the workload's Actors[%d] is nil", i)
@@ -115,32 +117,53 @@ func (w *Workload[S]) check() error {
 	return nil
 }
 
-func (w *Workload[S]) plan() engine.Plan {
-	p := engine.Plan{
-		Name: w.Name, Mode: w.Mode, Cycles: w.Cycles, Duration: w.Duration, Threads: w.Threads, Fresh: w.Fresh, Every: w.Every,
-		Actors: make([]engine.Actor, len(w.Actors)+len(w.Tasks)), OutcomeFields: w.OutcomeFields,
-		Allow: texts(w.Allow), Interesting: texts(w.Interesting), Forbid: texts(w.Forbid), Expect: texts(w.Expect),
-		Stall: w.Stall, FailFast: w.FailFast, Seed: w.Seed, Search: w.Search, Progress: w.Progress,
+// plan returns the workload's normalized plan, or what is wrong with it.
+func (w *Workload[S]) plan(tweaks engine.Tweaks) (engine.Plan, error) {
+	if err := w.validate(); err != nil {
+		return engine.Plan{}, err
 	}
-	for i := range p.Actors {
-		p.Actors[i].Name = fmt.Sprint("actor ", i+1)
+	actors := make([]engine.Actor, len(w.Actors)+len(w.Tasks))
+	for i := range actors {
+		actors[i].Name = fmt.Sprint("actor ", i+1)
 	}
 	for i, copies := range w.Copies {
-		p.Actors[i].Copies = copies
+		actors[i].Copies = copies
 	}
-	if p.Seed == 0 {
-		p.Seed = rand.Uint64()
-	}
-	return p
+	// An actor may check by panicking, which cannot be seen from here. Stress mode
+	// has no other purpose than to check.
+	hasCheck := w.Mode == Stress || w.Outcome != nil || w.EndOfCycle != nil || w.EndOfSet != nil || w.After != nil
+	return engine.Plan{
+		Name:          w.Name,
+		Mode:          w.Mode,
+		Cycles:        w.Cycles,
+		Duration:      w.Duration,
+		Threads:       w.Threads,
+		Fresh:         w.Fresh,
+		Every:         w.Every,
+		Actors:        actors,
+		OutcomeFields: w.OutcomeFields,
+		Allow:         keyTexts(w.Allow),
+		Interesting:   keyTexts(w.Interesting),
+		Forbid:        keyTexts(w.Forbid),
+		Expect:        keyTexts(w.Expect),
+		HasCheck:      hasCheck,
+		Stall:         w.Stall,
+		FailFast:      w.FailFast,
+		Seed:          cmp.Or(w.Seed, rand.Uint64()),
+		Search:        w.Search,
+		Progress:      w.Progress,
+		Tweaks:        tweaks,
+	}.Normalize()
 }
 
-func texts(keys []Key) []string {
+// keyTexts keeps nil apart from empty, since an empty Allow forbids every outcome.
+func keyTexts(keys []Key) []string {
 	if keys == nil {
 		return nil
 	}
-	list := make([]string, len(keys))
+	texts := make([]string, len(keys))
 	for i, key := range keys {
-		list[i] = key.String()
+		texts[i] = key.String()
 	}
-	return list
+	return texts
 }

@@ -63,7 +63,7 @@ type run struct {
 	random     *rand.Rand
 	earlyTally []Tally    // what the before hook counted, until the first set takes it
 	lastSet    *setRecord // the latest to be opened
-	leaks      *leakCheck // nil unless the threads are native
+	leaks      *leakCheck // nil if leaks are not looked for
 
 	ctx       context.Context
 	stop      context.CancelCauseFunc // the first cause is the one reported
@@ -100,7 +100,7 @@ func newRun(ctx context.Context, plan Plan, subject Subject) *run {
 
 // drive is the driver goroutine's work.
 func (r *run) drive() error {
-	if r.traits.Threads == Native {
+	if r.traits.Threads == Native && !r.plan.AllowLeaks {
 		r.leaks = startLeakCheck(r)
 	}
 	// Close may fail too. This stops the run first, so that the first fault is the one reported.
@@ -129,6 +129,9 @@ func (r *run) runHooksAndSets() error {
 		if err != nil {
 			return err
 		}
+	}
+	if r.leaks != nil {
+		r.leaks.setBaseline()
 	}
 	var err error
 	switch r.plan.Mode {
@@ -230,10 +233,10 @@ func (r *run) externalFailure() error {
 	return r.plan.ExternalFailure()
 }
 
-// checkBetweenCycles makes the checks that a leader has time for about once in checkInterval.
+// checkBetweenCycles makes the checks that are due now and then, while no thread runs.
 func (r *run) checkBetweenCycles() error {
-	if r.leaks != nil && r.plan.Fresh {
-		if err := r.leaks.checkIfMany(); err != nil {
+	if r.leaks != nil {
+		if err := r.leaks.checkMidRun(); err != nil {
 			return err
 		}
 	}

@@ -111,6 +111,9 @@ func (r *run) addStacks(hang *fault) {
 		otherList.add(fmt.Sprintf("goroutine %s, which is not a thread of the run [%s]", g.id, g.state), "goroutine", g.trace())
 	}
 	hang.Message += stuckList.format("\n\n") + otherList.format("\n\n")
+	if r.plan.OnStuck != nil {
+		r.plan.OnStuck()
+	}
 }
 
 // isHarness reports whether a frame shows its goroutine to be one of another run,

@@ -6,9 +6,10 @@ package engine
 // start their own. So the driver takes a profiler label, which the runtime hands
 // on to every goroutine that descends from it, and only those are counted.
 //
-// A library may well start some goroutines once, or keep a pool of them. So there
-// is a leak only if their number is in proportion to the cycles, and stays so
-// after the states are closed and the goroutines have had time to end.
+// A library may well start some goroutines once, or keep a pool of them. So those
+// that are there after the first cycle are not counted, and the rest are a leak
+// only if there is nearly one for every cycle, or more than any pool would have.
+// They must also outlast the closing of the states, and then a wait.
 
 import (
 	"fmt"
@@ -20,15 +21,18 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/lab/results"
 )
 
 const (
-	// A leak is at least minLeaked goroutines, and one for every cyclesPerLeak cycles.
-	minLeaked     = 50
-	cyclesPerLeak = 2
-	// A fresh run is first checked when the process has this many more goroutines
-	// than at its start, before a leak uses up the memory.
-	manyGoroutines = 20_000
+	// Goroutines are a leak if there are leakedPerCycle for each cycle, or maxPooled
+	// in all. A run of fewer than minLeakCycles cannot tell a leak from a small pool.
+	leakedPerCycle = 0.9
+	minLeakCycles  = 50
+	maxPooled      = 10_000
+	// A run is first checked when the process has this many more goroutines than
+	// at its start, before a leak uses up the memory.
+	manyGoroutines = 2 * maxPooled
 	// leakPatience is how long the number of goroutines must not fall.
 	leakPatience = 2 * time.Second
 
@@ -40,7 +44,10 @@ var lastRunID atomic.Int64
 type leakCheck struct {
 	run       *run
 	id        string // the value of the label
-	nextCheck int    // the goroutines in the process at which checkIfMany checks
+	nextCheck int    // the goroutines in the process at which checkMidRun checks
+
+	baseline        int // the run's goroutines that are there to stay
+	baselineIsFinal bool
 }
 
 // startLeakCheck labels the calling goroutine.
@@ -50,23 +57,45 @@ func startLeakCheck(r *run) *leakCheck {
 	return &leakCheck{run: r, id: id, nextCheck: runtime.NumGoroutine() + manyGoroutines}
 }
 
-// checkIfMany is check for the middle of a fresh set, whose states it may close.
-func (c *leakCheck) checkIfMany() error {
-	if runtime.NumGoroutine() < c.nextCheck {
+// setBaseline accepts the goroutines that the run has now.
+func (c *leakCheck) setBaseline() {
+	const worthAProfile = 16 // goroutines in the process
+	if runtime.NumGoroutine() >= worthAProfile {
+		c.baseline = c.leftovers().count
+	}
+}
+
+// checkMidRun is called while no thread runs. It may close the fresh states.
+func (c *leakCheck) checkMidRun() error {
+	r := c.run
+	// A throughput sample has too many calls for what it leaves to be a baseline.
+	if !c.baselineIsFinal && r.plan.Mode != results.Throughput && c.cycles() > 0 {
+		c.baselineIsFinal = true
+		c.setBaseline()
+	}
+	laterHookMayStopThem := !r.plan.Fresh && (r.hooks.Close != nil || r.hooks.EndOfSet != nil || r.hooks.After != nil)
+	if laterHookMayStopThem || runtime.NumGoroutine() < c.nextCheck {
 		return nil
 	}
 	c.nextCheck = 2 * runtime.NumGoroutine()
-	c.run.closeStates(0)
+	r.closeStates(0)
 	return c.check()
+}
+
+func (c *leakCheck) cycles() (sum int64) {
+	for _, record := range c.run.record.sets {
+		sum += record.set.Cycles
+	}
+	return sum
 }
 
 // check returns an error if the cycles so far have leaked. Their states must be closed.
 func (c *leakCheck) check() error {
-	var cycles int64
-	for _, set := range c.run.record.sets {
-		cycles += set.set.Cycles
+	cycles := c.cycles()
+	if cycles < minLeakCycles {
+		return nil
 	}
-	threshold := int(max(minLeaked, cycles/cyclesPerLeak))
+	threshold := c.baseline + int(min(leakedPerCycle*float64(cycles), maxPooled))
 	c.run.waiting.Store(true)
 	defer c.run.waiting.Store(false)
 

@@ -55,12 +55,7 @@ type Plan struct {
 	// can a Model. The verdict takes those models into account.
 	Explain func(ctx context.Context, sets []results.Set)
 
-	// ExternalFailure, if set, is asked often, and from any goroutine, whether the
-	// actors have reported a failure in some way that the engine cannot see.
-	ExternalFailure func() error
-	// MaxDuration, if longer than Duration, lets a set go on for up to this long
-	// while it has too few cycles to pass.
-	MaxDuration time.Duration
+	Tweaks
 
 	normalized bool
 }
@@ -101,7 +96,7 @@ func (p Plan) Normalize() (Plan, error) {
 	p.Mode = cmp.Or(p.Mode, results.Lockstep)
 	p.Stall = cmp.Or(p.Stall, DefaultStall)
 	p.Fresh = p.Fresh || p.Mode == results.Stress
-	p.HasCheck = p.HasCheck || p.hasGrades()
+	p.HasCheck = p.HasCheck || p.hasGrades() || p.ExternalFailure != nil
 	if len(p.Threads) == 0 {
 		p.Threads = []int{1}
 		if p.Mode == results.Stress && len(p.Actors) == 1 {

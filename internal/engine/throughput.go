@@ -183,7 +183,10 @@ func (m *measurement) takeSample() error {
 		set.quota = set.claimed.Load() + cyclesLeft/samples
 	}
 	set.runSample(length)
-	return context.Cause(set.run.ctx)
+	if err := context.Cause(set.run.ctx); err != nil {
+		return err
+	}
+	return set.run.checkBetweenCycles()
 }
 
 // runSample returns when no call is in flight, or the run has been abandoned.

@@ -101,6 +101,16 @@ func (r *run) expectedUnseen(res results.Result) string {
 	if missing == nil {
 		return ""
 	}
+	var impossible []string
+	for _, key := range missing {
+		ruledOut := func(s results.Set) bool { return s.Model != nil && slices.Contains(s.Model.RuledOut, key) }
+		if slices.ContainsFunc(res.Sets, ruledOut) {
+			impossible = append(impossible, key)
+		}
+	}
+	if impossible != nil {
+		return fmt.Sprintf("expected %s did not show, and the model finds that impossible", nameOutcomes(impossible))
+	}
 	return fmt.Sprintf("expected %s did not show, so the run may be unable to find its bug", nameOutcomes(missing))
 }
 

@@ -16,14 +16,16 @@ package labtest
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
+	"github.com/contentionlab/contentionlab/internal/summary"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/linear"
-	"github.com/contentionlab/contentionlab/lab/report"
 )
 
 // An Option changes how a result is judged.
@@ -35,75 +37,95 @@ const SkipInconclusive Option = 1
 // Run runs the workload, and stops the test as failed, with the outcome table,
 // unless it passed. A pass logs the table, for go test -v.
 //
+// An actor may report with t.Error, and the run stops soon after the first. So any
+// workload of several threads that has no length gets one second.
+//
 // Under -short, Cycles is cut too, down to 10,000, unless a kept state or a
 // hook could depend on the number.
 func Run[S any](t testing.TB, w lab.Workload[S], opts ...Option) lab.Result {
 	t.Helper()
-	ctx, cancel := bounded(t)
+	ctx, cancel := contextBeforeDeadline(t)
 	defer cancel()
-	fit(ctx, &w)
-	res, table := run(ctx, t, w)
-	judge(ctx, t, res.Status, table, opts)
+	maxDuration := shorten(ctx, &w)
+	res, table := runWorkload(ctx, t, w, maxDuration)
+	conclude(ctx, t, res.Status, table, opts)
 	return res
 }
 
-func run[S any](ctx context.Context, t testing.TB, w lab.Workload[S]) (lab.Result, string) {
+// runWorkload returns the result with its table. A set that has too few cycles at
+// the end of its Duration goes on for up to maxDuration.
+func runWorkload[S any](ctx context.Context, t testing.TB, w lab.Workload[S], maxDuration time.Duration) (lab.Result, string) {
 	t.Helper()
 	w.Name = cmp.Or(w.Name, t.Name())
+	ctx = engine.WithTweaks(ctx, engine.Tweaks{ExternalFailure: watchForFailure(t), MaxDuration: maxDuration})
 	res, err := lab.Run(ctx, w)
 	if err != nil {
 		t.Fatalf("the workload could not be run: %v", err)
 	}
-	var table strings.Builder
-	_ = report.Text(&table, res) // a Builder takes every write
-	return res, table.String()
+	return res, summary.Text(res)
 }
 
-// fit shortens a workload for -short and the test's deadline.
-func fit[S any](ctx context.Context, w *lab.Workload[S]) {
-	if w.Duration == 0 && w.Cycles == 0 && (w.Mode == lab.Stress || w.Mode == lab.Throughput) {
-		w.Duration = time.Second
+var errTestFailed = errors.New("the test reported a failure while the workload ran")
+
+// watchForFailure returns a function that tells whether the test has failed since
+// this call. If it had failed before, a new failure cannot be seen.
+func watchForFailure(t testing.TB) func() error {
+	watchable := notYetFailed(t)
+	return func() error {
+		if watchable && t.Failed() {
+			return errTestFailed
+		}
+		return nil
 	}
-	w.Duration = share(ctx, w.Duration, max(len(w.Threads), 1))
-	counted := w.EndOfCycle != nil || w.EndOfSet != nil || w.After != nil || !w.Fresh && w.Mode != lab.Stress
-	if testing.Short() && !counted && w.Cycles > 10_000 {
-		w.Cycles = max(w.Cycles/10, 10_000)
-	}
-	w.Stall = stall(ctx, cmp.Or(w.Stall, lab.DefaultStall))
+}
+
+func notYetFailed(t testing.TB) (ok bool) {
+	// A stand-in for a test embeds a nil TB, and panics in the methods that it leaves out.
+	defer func() { _ = recover() }()
+	return !t.Failed()
 }
 
 // Linear runs [linear.Check], and stops the test as failed, with the report, unless it passed.
 func Linear[T any](t testing.TB, spec linear.Spec[T], opts ...Option) linear.Report {
 	t.Helper()
-	ctx, cancel := bounded(t)
+	ctx, cancel := contextBeforeDeadline(t)
 	defer cancel()
-	spec.Duration = share(ctx, cmp.Or(spec.Duration, linear.DefaultDuration), 1)
-	spec.Stall = stall(ctx, cmp.Or(spec.Stall, linear.DefaultStall))
+	spec.Duration = fitDuration(ctx, cutForShort(cmp.Or(spec.Duration, linear.DefaultDuration)), 1)
+	spec.Stall = fitStall(ctx, cmp.Or(spec.Stall, linear.DefaultStall))
 	rep, err := linear.Check(ctx, spec)
 	if err != nil {
 		t.Fatalf("the check could not be run: %v", err)
 	}
-	status := lab.Failed
-	switch rep.Verdict {
-	case linear.Passed:
-		status = lab.Passed
-	case linear.Inconclusive:
-		status = lab.Inconclusive
-	case linear.Violated, linear.Hung:
-	}
-	judge(ctx, t, status, rep.String(), opts)
+	conclude(ctx, t, statusOf(rep.Verdict), rep.String(), opts)
 	return rep
 }
 
-func judge(ctx context.Context, t testing.TB, status lab.Status, text string, opts []Option) {
+func statusOf(verdict linear.Verdict) lab.Status {
+	switch verdict {
+	case linear.Passed:
+		return lab.Passed
+	case linear.Inconclusive:
+		return lab.Inconclusive
+	case linear.Violated:
+		return lab.Failed
+	case linear.Hung:
+		return lab.Hung
+	}
+	panic(fmt.Sprintf("labtest: unknown verdict %v", verdict))
+}
+
+// conclude logs the text of a pass, and otherwise stops the test with it.
+func conclude(ctx context.Context, t testing.TB, status lab.Status, text string, opts []Option) {
 	t.Helper()
 	if status != lab.Passed && ctx.Err() != nil {
 		text += "\nStopped: " + context.Cause(ctx).Error()
 	}
+	// A run that the test's deadline cut short must not be skipped quietly.
+	skip := status == lab.Inconclusive && ctx.Err() == nil && slices.Contains(opts, SkipInconclusive)
 	switch {
 	case status == lab.Passed:
 		t.Logf("\n%s", text)
-	case status == lab.Inconclusive && ctx.Err() == nil && slices.Contains(opts, SkipInconclusive):
+	case skip:
 		t.Skipf("\n%s", text)
 	default:
 		t.Fatalf("\n%s", text)

@@ -27,11 +27,15 @@ func Sweep[S any](b *testing.B, w lab.Workload[S]) {
 	for _, copies := range counts {
 		b.Run(fmt.Sprintf("threads=%d", copies), func(b *testing.B) {
 			w := w
-			w.Threads, w.Cycles, w.Duration, w.Search = []int{copies}, int64(b.N), 0, nil
+			w.Threads = []int{copies}
+			w.Search = nil
+			w.Cycles = int64(b.N)
+			w.Duration = 0
 			w.Expect = nil // the first rounds of a benchmark are too short to show anything
-			res, table := run(context.Background(), b, w)
+			res, table := runWorkload(context.Background(), b, w, 0)
 			// An inconclusive run has still measured what its cycles cost.
-			if res.Status != lab.Passed && res.Status != lab.Inconclusive || len(res.Sets) == 0 {
+			measured := res.Status == lab.Passed || res.Status == lab.Inconclusive
+			if !measured || len(res.Sets) == 0 {
 				b.Fatalf("\n%s", table)
 			}
 			reportSet(b, res.Sets[0])

@@ -2,6 +2,8 @@ package results
 
 import (
 	"cmp"
+	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 )
@@ -13,22 +15,48 @@ type Key struct {
 	long   string // the whole text of a key with more values than fit
 }
 
+// inlineValues is how many values a Key holds without an allocation.
 const inlineValues = 8
 
-// KeyOf returns the key of a list of integers. With up to eight, it does not allocate.
-func KeyOf[T ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64](values ...T) Key {
+// KeyOf returns the key of some integers or booleans; true is 1 and false is 0.
+// It panics on any other value. With up to eight values, it does not allocate.
+//
+// T is any so that it can be a slice's element type, or any itself for values of several types.
+func KeyOf[T any](values ...T) Key {
 	key := Key{n: len(values)}
-	wide := key.values[:]
+	ints := key.values[:]
 	if key.n > inlineValues {
-		wide = make([]int64, key.n)
+		ints = make([]int64, key.n)
 	}
-	for i, v := range values {
-		wide[i] = int64(v)
+	for i, value := range values {
+		ints[i] = keyValue(value)
 	}
 	if key.n > inlineValues {
-		key.long = JoinKey(wide)
+		key.long = JoinKey(ints)
 	}
 	return key
+}
+
+// keyValue must not let its argument escape, or every call of KeyOf would allocate.
+func keyValue(value any) int64 {
+	// A key is made in every cycle, so the commonest types are spared the reflection.
+	switch value := value.(type) {
+	case int:
+		return int64(value)
+	case int64:
+		return value
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint():
+		return int64(v.Uint())
+	case v.Kind() != reflect.Bool:
+		panic(fmt.Sprintf("KeyOf takes integers and booleans, not %v", reflect.TypeOf(value)))
+	case v.Bool():
+		return 1
+	}
+	return 0
 }
 
 // String joins the key's values: "1_2_0".
@@ -63,25 +91,29 @@ func JoinKey(values []int64) string {
 }
 
 // CompareKeys orders the texts of two keys part by part, numbers by value and before words.
+// It takes texts because a hook can count any text, and a store keeps only texts.
 func CompareKeys(a, b string) int {
 	for a != "" && b != "" {
-		var x, y string
-		x, a, _ = strings.Cut(a, "_")
-		y, b, _ = strings.Cut(b, "_")
-		if x == y {
-			continue
+		partA, restA, _ := strings.Cut(a, "_")
+		partB, restB, _ := strings.Cut(b, "_")
+		if partA != partB {
+			return compareParts(partA, partB)
 		}
-		m, errM := strconv.ParseInt(x, 10, 64)
-		n, errN := strconv.ParseInt(y, 10, 64)
-		switch {
-		case errM == nil && errN == nil && m != n:
-			return cmp.Compare(m, n)
-		case errM == nil && errN != nil:
-			return -1
-		case errM != nil && errN == nil:
-			return 1
-		}
-		return strings.Compare(x, y)
+		a, b = restA, restB
+	}
+	return strings.Compare(a, b)
+}
+
+func compareParts(a, b string) int {
+	numberA, errA := strconv.ParseInt(a, 10, 64)
+	numberB, errB := strconv.ParseInt(b, 10, 64)
+	switch {
+	case errA == nil && errB == nil: // "01" and "1" are equal in value, but different keys
+		return cmp.Or(cmp.Compare(numberA, numberB), strings.Compare(a, b))
+	case errA == nil:
+		return -1
+	case errB == nil:
+		return 1
 	}
 	return strings.Compare(a, b)
 }

@@ -11,8 +11,7 @@ import (
 // A Status says where a run stands.
 type Status string
 
-// The statuses of a run. Run returns Passed, Failed, Hung, Inconclusive or
-// Cancelled; the others describe runs in progress or in a store.
+// The statuses of a run. Queued, Running and Interrupted describe runs in progress or in a store.
 const (
 	Queued       Status = "queued"
 	Running      Status = "running"
@@ -59,13 +58,16 @@ type Result struct {
 
 // A Set is all cycles at one thread count.
 type Set struct {
-	Copies     int           `json:"copies"`
-	Threads    int           `json:"threads"`
-	Cycles     int64         `json:"cycles"`
-	Elapsed    time.Duration `json:"elapsed_ns"` // with warm-up, tuning, resets and tallies
-	NsPerCycle float64       `json:"ns_per_cycle"`
-	OpsPerSec  float64       `json:"ops_per_sec"` // actor calls over Elapsed
-	Outcomes   []Outcome     `json:"outcomes"`    // in the order of their keys
+	Copies  int   `json:"copies"`  // of each actor that has no number of its own
+	Threads int   `json:"threads"` // of all actors together
+	Cycles  int64 `json:"cycles"`  // in throughput mode, the calls that succeeded
+	// Elapsed is all the time that the cycles took, with tuning, resets and tallies.
+	// In throughput mode, time in which only some threads are still finishing their
+	// calls counts in proportion, so Elapsed can be less than a clock would show.
+	Elapsed    time.Duration `json:"elapsed_ns"`
+	NsPerCycle float64       `json:"ns_per_cycle"` // Elapsed over Cycles
+	OpsPerSec  float64       `json:"ops_per_sec"`  // actor calls over Elapsed
+	Outcomes   []Outcome     `json:"outcomes"`     // in the order of their keys
 
 	Oversubscribed bool `json:"oversubscribed,omitempty"` // more threads than CPUs
 	// Samples are the actor calls a second in about ten stretches that together

@@ -37,6 +37,7 @@ func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.Native()) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Value) UnmarshalJSON(text []byte) error {
+	// Of numbers, booleans and lists of those, only a boolean's text has a t or an f.
 	*v = Value{Array: bytes.HasPrefix(text, []byte("[")), Bool: bytes.ContainsAny(text, "tf")}
 	if !v.Array {
 		text = []byte("[" + string(text) + "]")
