@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/metrics"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -73,7 +74,8 @@ const (
 func (m *memoryLimit) watch(stop func(error)) (end func()) {
 	period := max(shortestPeriod, fullLimitPeriod*time.Duration(m.bytes)/lua51.MaxMemory)
 	ended := make(chan struct{})
-	go func() {
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
 		ticker := time.NewTicker(period)
 		defer ticker.Stop()
 		collectAbove := m.bytes
@@ -92,8 +94,11 @@ func (m *memoryLimit) watch(stop func(error)) (end func()) {
 			}
 			collectAbove = max(m.bytes, live+m.bytes/headroomShare)
 		}
-	}()
-	return func() { close(ended) }
+	})
+	return func() {
+		close(ended)
+		watcher.Wait() // so that stop is never called after end
+	}
 }
 
 // collect returns what the script holds once garbage is collected. If that is

@@ -94,7 +94,7 @@ end)
 local steps, special = { 10, 20, 30, [0] = 5, [-7] = 1 }, { [2] = true }
 local roles = { { name = "reader", field = "x", pause = "1us" }, { name = "writer", field = "y", pause = "2us" } }
 return {
-  threads = 2, state = fields(),
+  cycles = 1, threads = 2, state = fields(),
   actors = { function(s, id)
     local role = roles[id]
     lab.sleep(role.pause)

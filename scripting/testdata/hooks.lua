@@ -26,7 +26,7 @@ return {
 ---
 -- Ids follow the sorted names, and copies hold in every set.
 return {
-  threads = 2, fresh = true, state = { who = lab.array(3, 0) },
+  cycles = 1, threads = 2, fresh = true, state = { who = lab.array(3, 0) },
   actors = { zebra = function(s, id) s.who[id] = 9 end, ant = { function(s, id) s.who[id] = 1 end, copies = 1 } },
   outcome = { "who" }, allow = { "1_9_9" }, expect = { "1_9_9" },
 }
