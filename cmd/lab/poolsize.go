@@ -1,14 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
+
+	"github.com/urfave/cli/v2"
 
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 	"github.com/contentionlab/contentionlab/scripting"
-	"github.com/urfave/cli/v2"
 )
 
 func poolsizeCommand() *cli.Command {
@@ -26,24 +26,32 @@ func poolsizeCommand() *cli.Command {
 			parsedFlag("threads", fmt.Sprintf("try at most `N` copies of each actor (default: %d)", scaling.DefaultMost), scripting.ParseThreads),
 			formatFlag(),
 		}, requestFlags("set", "seed", "cpus", "stall", "timeout")...),
-		Action: withLab(func(c *cli.Context, l *contentionlab.Lab) error {
-			if err := wantArgs(c, 1, 1); err != nil {
-				return err
-			}
-			requests, err := requestsOf(c)
-			if err != nil {
-				return err
-			}
-			requests[0].Settings.PoolSize = true
-			return foreground(c, l, requests)
-		}),
+		Action: withLab(poolsize),
 	}
 }
 
+func poolsize(c *cli.Context, l *contentionlab.Lab) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	requests, err := requestsOf(c)
+	if err != nil {
+		return err
+	}
+	requests[0].Settings.PoolSize = true
+	return foreground(c, l, requests)
+}
+
+// leastBudget leaves the first count, which gets a fiftieth of the budget, 2 ms to be measured in.
+const leastBudget = 100 * time.Millisecond
+
 func parseBudget(text string) (time.Duration, error) {
 	budget, err := parseDuration(text)
-	if err == nil && budget < 100*time.Millisecond {
-		err = errors.New("a search needs at least 100ms")
+	if err != nil {
+		return 0, err
 	}
-	return budget, err
+	if budget < leastBudget {
+		return 0, fmt.Errorf("a search needs at least %v", leastBudget)
+	}
+	return budget, nil
 }

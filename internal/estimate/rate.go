@@ -47,12 +47,38 @@ type Rate struct {
 
 // RateOf returns the rate of a set.
 func RateOf(set results.Set) Rate {
-	return newRate(set.OpsPerSec, set.Samples, nil)
+	return newRate(set.OpsPerSec, set.Samples, set.SampleNs)
+}
+
+// RateOfActors returns the rate of some of a throughput set's actors together.
+//
+// It comes from the actors' own samples. Their counts of calls would not do as
+// well, because those include the end of each sample, in which only some actors
+// still run. But for a stored set that has only counts, the actors get their
+// share of the set's rate, and are taken to vary as the set does.
+func RateOfActors(set results.Set, actors ...results.ActorCalls) Rate {
+	lacksSamples := func(actor results.ActorCalls) bool {
+		return len(actor.Samples) == 0 || len(actor.Samples) != len(set.Samples)
+	}
+	samples := make([]float64, len(set.Samples))
+	if slices.ContainsFunc(actors, lacksSamples) {
+		share := float64(TotalCalls(actors)) / float64(max(1, TotalCalls(ActorsOf(set))))
+		for i, sample := range set.Samples {
+			samples[i] = share * sample
+		}
+		return newRate(share*set.OpsPerSec, samples, set.SampleNs)
+	}
+	for _, actor := range actors {
+		for i, sample := range actor.Samples {
+			samples[i] += sample
+		}
+	}
+	return newRate(0, samples, set.SampleNs)
 }
 
 // newRate puts an interval around a rate, from the rates and lengths of its
-// samples. Without lengths, the samples count as equally long. Without a rate,
-// as in a set that another program wrote, the samples' mean stands in for it.
+// samples. Without lengths, the samples count as equally long. If perSecond
+// is 0, the rate is the samples' mean, weighted by their lengths.
 func newRate(perSecond float64, samples, lengths []float64) Rate {
 	weights := weightsOf(lengths, len(samples))
 	var mean float64
@@ -139,19 +165,4 @@ func CycleNs(mode results.Mode, set results.Set, callsPerSecond float64) float64
 		callsPerCycle = 1
 	}
 	return 1e9 * float64(callsPerCycle) / callsPerSecond
-}
-
-// ByThreads returns a copy of the sets, in order of thread count.
-func ByThreads(sets []results.Set) []results.Set {
-	return slices.SortedStableFunc(slices.Values(sets), func(a, b results.Set) int { return cmp.Compare(a.Threads, b.Threads) })
-}
-
-// FirstError returns the text of the first error that a call returned in any of the sets.
-func FirstError(sets []results.Set) string {
-	for _, set := range sets {
-		if set.Calls != nil && set.Calls.FirstError != "" {
-			return set.Calls.FirstError
-		}
-	}
-	return ""
 }

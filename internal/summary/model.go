@@ -59,12 +59,12 @@ func keyList(keys []string) string { return display.Escape(display.List(keys, mo
 
 // unlisted returns the keys that a set saw, though its model claims to be complete without them.
 func unlisted(set results.Set) []string {
+	if !set.Model.Complete {
+		return nil
+	}
 	listed := map[string]bool{}
 	for _, outcome := range set.Model.Outcomes {
 		listed[outcome.Key] = true
-	}
-	if !set.Model.Complete || listed[""] { // The model of a workload with no outcome lists only the empty key.
-		return nil
 	}
 	var keys []string
 	for _, outcome := range set.Outcomes {

@@ -70,7 +70,7 @@ func speedUp(set results.Set, all []results.Set) string {
 // the actor in which they differ most.
 func spread(set results.Set) string {
 	var worst float64
-	for _, actor := range callsOf(set).Actors {
+	for _, actor := range estimate.ActorsOf(set) {
 		onlyCopy := actor.Fewest == actor.Calls
 		if onlyCopy {
 			continue
@@ -96,17 +96,14 @@ func errorCount(set results.Set) document.Cell {
 
 // shares gives each actor's part of all calls, where there are several actors.
 func shares(set results.Set) string {
-	actors := callsOf(set).Actors
-	var all int64
-	for _, actor := range actors {
-		all += actor.Calls
-	}
+	actors := estimate.ActorsOf(set)
+	all := estimate.TotalCalls(actors)
 	if len(actors) < 2 || all == 0 {
 		return ""
 	}
 	parts := make([]string, len(actors))
-	for i, actor := range actors {
-		parts[i] = cmp.Or(actor.Name, fmt.Sprint(i+1)) + ": " + display.Percent(actor.Calls, all)
+	for i, name := range estimate.ActorNames(set) {
+		parts[i] = name + ": " + display.Percent(actors[i].Calls, all)
 	}
 	return strings.Join(parts, ", ")
 }

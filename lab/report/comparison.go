@@ -18,84 +18,125 @@ var (
 
 // Comparison reports how one run differs from another.
 func Comparison(c scaling.Comparison) Document {
-	d := Document{{Heading: fmt.Sprintf("Run %d against run %d", c.B.ID, c.A.ID)}, {Table: sides(c)}}
-	if len(c.Sets) > 0 {
-		d = append(d, Block{Table: changes(c.Sets)})
+	blocks := Document{{Heading: fmt.Sprintf("Run %d against run %d", c.B.ID, c.A.ID)}, sidesTable(c)}
+	blocks = append(blocks, timingChanges(c.Sets)...)
+	blocks = append(blocks, outcomeChanges(c.Sets)...)
+	for _, difference := range c.Differences {
+		blocks = append(blocks, Block{Text: sentence(difference)})
 	}
-	if t := outcomeChanges(c.Sets); t != nil {
-		d = append(d, Block{Table: t})
-	}
-	for _, text := range c.Differences {
-		d = append(d, Block{Text: sentence(text)})
-	}
-	if c.Gate != nil {
-		d = append(d, Block{Heading: "Gate: " + string(c.Gate.Decision), Tone: decisionTones[c.Gate.Decision]})
-		d = append(d, Block{Text: sentence(c.Gate.Reason)})
-		if c.Gate.Decision == scaling.Undecided { // its reason has the doubts
-			return d
+	// The reason of an undecided gate has the doubts that matter to it.
+	if c.Gate == nil || c.Gate.Decision != scaling.Undecided {
+		for _, doubt := range c.AllDoubts() {
+			blocks = append(blocks, document.Warning(sentence(doubt)))
 		}
 	}
-	for _, text := range c.AllDoubts() {
-		d = append(d, document.Warning(sentence(text)))
+	if c.Gate != nil {
+		heading := Block{Heading: "Gate: " + string(c.Gate.Decision), Tone: decisionTones[c.Gate.Decision]}
+		blocks = append(blocks, heading, Block{Text: sentence(c.Gate.Reason)})
 	}
-	return d
+	return blocks
 }
 
-func sentence(text string) string { return strings.ToUpper(text[:1]) + Escape(text[1:]) + "." }
+// sentence makes a sentence of one of package scaling's clauses, which all start with an ASCII character.
+func sentence(clause string) string {
+	return strings.ToUpper(clause[:1]) + display.Escape(clause[1:]) + "."
+}
 
-func sides(c scaling.Comparison) *Table {
-	t := &Table{Columns: make([]Column, 4)}
-	for i, side := range []scaling.Side{c.A, c.B} {
-		t.Rows = append(t.Rows, []Cell{
-			{Text: "AB"[i : i+1]},
+func sidesTable(c scaling.Comparison) Block {
+	row := func(label string, side scaling.Side) []Cell {
+		return []Cell{
+			{Text: label},
 			{Text: fmt.Sprint("run ", side.ID), Run: side.ID},
 			{Text: side.Name},
 			{Text: string(side.Status), Tone: summary.StatusTone(side.Status)},
-		})
+		}
 	}
-	return t
+	return Block{Table: &Table{Columns: make([]Column, 4), Rows: [][]Cell{row("A", c.A), row("B", c.B)}}}
 }
 
-func changes(sets []scaling.Change) *Table {
-	t := document.NewTable(sets)
-	judged := func(c scaling.Change, format string, v float64) string {
-		if c.Verdict == scaling.Unknown {
-			return ""
+// A timingRow is the change in a whole set or, in the rows below it, in one of its actors.
+type timingRow struct {
+	scaling.Difference
+	threads, actor string
+}
+
+func timingChanges(sets []scaling.Change) []Block {
+	var rows []timingRow
+	for _, set := range sets {
+		whole := timingRow{Difference: set.Difference, threads: display.Count(set.Threads)}
+		if len(set.Actors) > 0 {
+			whole.actor = "(all)"
 		}
-		return fmt.Sprintf(format, v)
+		rows = append(rows, whole)
+		for _, actor := range set.Actors {
+			rows = append(rows, timingRow{Difference: actor.Difference, actor: actor.Name})
+		}
 	}
-	t.AddNumbers("Threads", func(c scaling.Change) string { return display.Count(c.Threads) })
-	t.AddNumbers("A per cycle", func(c scaling.Change) string { return summary.Cost(c.ANs) })
-	t.AddNumbers("B per cycle", func(c scaling.Change) string { return summary.Cost(c.BNs) })
-	t.AddNumbers("Change", func(c scaling.Change) string {
-		if c.ANs == 0 || c.BNs == 0 {
-			return "-"
-		}
-		return fmt.Sprintf("%+.1f%%", 100*c.Change)
+	if rows == nil {
+		return nil
+	}
+	table := document.NewTable(rows)
+	table.AddNumbers("Threads", func(row timingRow) string { return row.threads })
+	table.AddText(Column{Title: "Actor"}, func(row timingRow) string { return row.actor })
+	table.AddNumbers("A per cycle", func(row timingRow) string { return summary.Cost(row.ANs) })
+	table.AddNumbers("B per cycle", func(row timingRow) string { return summary.Cost(row.BNs) })
+	table.AddNumbers("Change", timingRow.change)
+	table.AddNumbers("Noise", timingRow.noise)
+	table.AddNumbers("p", timingRow.p)
+	table.Add(Column{Title: "Verdict"}, func(row timingRow) Cell {
+		return Cell{Text: string(row.Verdict), Tone: verdictTones[row.Verdict]}
 	})
-	t.AddNumbers("Noise", func(c scaling.Change) string { return judged(c, "±%.0f%%", 100*c.Noise) })
-	t.AddNumbers("p", func(c scaling.Change) string { return judged(c, "%.3f", c.P) })
-	t.Add(Column{Title: "Verdict"}, func(c scaling.Change) Cell { return Cell{Text: string(c.Verdict), Tone: verdictTones[c.Verdict]} })
-	return t.Block().Table
+	return []Block{table.Block()}
 }
 
-func outcomeChanges(sets []scaling.Change) *Table {
-	t := &Table{Columns: []Column{
-		{Title: "Threads", Numeric: true}, {Title: "Outcome"}, {Title: "Change"}, {Title: "Count", Numeric: true}, {Title: "Grade"},
-	}}
+func (row timingRow) change() string {
+	if row.ANs == 0 || row.BNs == 0 {
+		return "-"
+	}
+	return display.Change(row.Change)
+}
+
+func (row timingRow) noise() string {
+	if row.Noise == 0 {
+		return ""
+	}
+	return display.Margin(row.Noise)
+}
+
+// p is empty for a row that could not be tested.
+func (row timingRow) p() string {
+	if row.Noise == 0 && row.Verdict == scaling.Unknown {
+		return ""
+	}
+	return fmt.Sprintf("%.3f", row.P)
+}
+
+// An outcomeChange is an outcome that only one of the runs saw.
+type outcomeChange struct {
+	summary.ShownOutcome
+	threads int
+	change  string // "came" if only B saw it, "went" if only A did
+}
+
+func outcomeChanges(sets []scaling.Change) []Block {
+	var rows []outcomeChange
 	add := func(threads int, change string, outcomes []lab.Outcome) {
-		for _, row := range summary.ShownOutcomes(outcomes) {
-			t.Rows = append(t.Rows, []Cell{
-				{Text: Count(int64(threads))}, row.KeyCell(), {Text: change}, {Text: Count(row.Count)}, row.GradeCell(),
-			})
+		for _, outcome := range summary.ShownOutcomes(outcomes) {
+			rows = append(rows, outcomeChange{ShownOutcome: outcome, threads: threads, change: change})
 		}
 	}
 	for _, set := range sets {
 		add(set.Threads, "came", set.Came)
 		add(set.Threads, "went", set.Went)
 	}
-	if len(t.Rows) == 0 {
+	if rows == nil {
 		return nil
 	}
-	return t
+	table := document.NewTable(rows)
+	table.AddNumbers("Threads", func(row outcomeChange) string { return display.Count(row.threads) })
+	table.Add(Column{Title: "Outcome"}, outcomeChange.KeyCell)
+	table.AddText(Column{Title: "Change"}, func(row outcomeChange) string { return row.change })
+	table.AddNumbers("Count", func(row outcomeChange) string { return display.Count(row.Count) })
+	table.Add(Column{Title: "Grade"}, outcomeChange.GradeCell)
+	return []Block{table.Block()}
 }

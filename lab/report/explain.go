@@ -27,10 +27,49 @@ func Explanation(e explain.Explanation) Document {
 		blocks = explanationHeading(e, display.Plural(len(e.Outcomes), "possible outcome"))
 		blocks = append(blocks, possibleOutcomes(e)...)
 	}
+	blocks = append(blocks, ruledOut(e)...)
 	if e.Complete && len(e.Faults) == 0 {
-		blocks = append(blocks, Block{Text: "No deadlock, endless wait or failed assertion is possible."})
+		blocks = append(blocks, Block{Text: noFault(e)})
 	}
-	return slices.Concat(blocks, faultTimelines(&e, forbiddenOutcomes(&e)), unchecked(e))
+	return slices.Concat(blocks, faultTimelines(&e, forbiddenOutcomes(&e)), livelock(e), unchecked(e))
+}
+
+// noFault says that a complete search found no fault, and what that assumes of the scheduler.
+func noFault(e explain.Explanation) string {
+	switch e.Fairness {
+	case explain.AnySchedule:
+		return "No deadlock, endless wait or failed assertion is possible."
+	case explain.FairTurns:
+		return "No deadlock, endless wait or failed assertion is possible, provided that scheduling is fair: " +
+			"a thread can wait in a loop, so each thread that can run must get its turn."
+	case explain.FairTiming:
+		text := "No deadlock or failed assertion is possible, and every loop can end. " +
+			"That assumes fair scheduling, under which threads do not stay in step for ever: "
+		if e.Livelock != nil {
+			return text + "a livelock is possible."
+		}
+		return text + "a livelock has not been ruled out."
+	}
+	panic(fmt.Sprintf("unknown fairness %q", e.Fairness))
+}
+
+// livelock is shown as a warning, because it is no fault: another schedule leads out of it.
+func livelock(e explain.Explanation) []Block {
+	if e.Livelock == nil {
+		return nil
+	}
+	heading := Block{Heading: "Possible livelock, with " + modelNeeds[e.Livelock.Model], Tone: Notable}
+	return append([]Block{heading, {Text: e.Livelock.Message}}, timeline(e.Livelock.Witness)...)
+}
+
+// ruledOut names each outcome that the workload expects and no cycle can give.
+func ruledOut(e explain.Explanation) []Block {
+	var blocks []Block
+	for _, key := range e.RuledOut {
+		text := "The workload expects " + keyWithFields(key, e.OutcomeFields) + ", which the model rules out, so no run of it can pass."
+		blocks = append(blocks, Block{Text: text, Tone: Bad})
+	}
+	return blocks
 }
 
 // Cause shows how one outcome comes about, or says that it cannot.
@@ -51,7 +90,7 @@ func Cause(e explain.Explanation, key string) Document {
 	if e.Faulty() && !outcome.Forbidden() {
 		blocks = append(blocks, document.Warning("A cycle can also reach a fault or a forbidden outcome; leave out --outcome to see it."))
 	}
-	blocks = append(blocks, unchecked(e)...)
+	blocks = slices.Concat(blocks, ruledOut(e), unchecked(e))
 	if possible {
 		blocks = append(blocks, timeline(outcome.Witness)...)
 	}
@@ -60,7 +99,7 @@ func Cause(e explain.Explanation, key string) Document {
 
 func explanationHeading(e explain.Explanation, verdict string) []Block {
 	heading := Block{Heading: fmt.Sprintf("%s, %s: %s", e.Name, display.Plural(e.Threads, "thread"), verdict)}
-	if e.Faulty() {
+	if e.Faulty() || len(e.RuledOut) > 0 {
 		heading.Tone = Bad
 	}
 	if e.Complete {

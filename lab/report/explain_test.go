@@ -1,23 +1,30 @@
-package report_test
+package report
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
-	"github.com/contentionlab/contentionlab/lab/report"
 )
 
 func lostUpdateModel() explain.Explanation {
-	const source = "s.n = s.n + 1 -- \x1b[2J"
-	witness := &explain.Witness{Threads: []string{"Thread 1", "Thread 2", "Thread 3"}, Cause: "The cause.", Steps: []explain.Step{
-		{Thread: 1, Line: 4, Source: source, Action: "reads s.n = 0"},
-		{Thread: 3, Line: 4, Action: "reads s.n = 0"},
-		{Action: "(2 steps left out)"},
-	}}
-	return explain.Explanation{Name: "counter", Threads: 3, OutcomeFields: []string{"n"}, Complete: true, Unchecked: []string{"the after hook"},
-		Outcomes: []explain.Outcome{{Key: "1", Model: explain.TSO, Grade: "forbidden", Witness: witness}, {Key: "2", Model: explain.SC, Witness: witness}}}
+	witness := &explain.Witness{
+		Threads: []string{"Thread 1", "Thread 2", "Thread 3"},
+		Steps: []explain.Step{
+			{Thread: 1, Line: 4, Source: "s.n = s.n + 1 -- \x1b[2J", Action: "reads s.n = 0"},
+			{Thread: 3, Line: 4, Action: "reads s.n = 0"},
+			{Action: "(2 steps left out)"},
+		},
+		Cause: "The cause.",
+	}
+	return explain.Explanation{
+		Name: "counter", Threads: 3, OutcomeFields: []string{"n"}, Complete: true,
+		Unchecked: []string{"the after hook"},
+		Outcomes: []explain.Outcome{
+			{Key: "1", Model: explain.TSO, Grade: "forbidden", Witness: witness},
+			{Key: "2", Model: explain.SC, Witness: witness},
+		},
+	}
 }
 
 func TestCauseDrawsAColumnForEachThread(t *testing.T) {
@@ -34,36 +41,65 @@ Not checked: the after hook.
 
 The cause.
 `
-	if got := report.Cause(lostUpdateModel(), "1").String(); got != want {
+	if got := Cause(lostUpdateModel(), "1").String(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 
+func TestATimelineNamesTheFilesOfItsSteps(t *testing.T) {
+	witness := &explain.Witness{Threads: []string{"main"}, Steps: []explain.Step{
+		{Thread: 1, File: "pool.go", Line: 8, Source: "p.mu.Lock()", Action: "locks"},
+		{Thread: 1, File: "job.go", Line: 8, Source: "j.done <- 1", Action: "sends"},
+	}}
+	expect(t, timeline(witness), "job.go:8 | j.done <- 1 pool.go:8 | p.mu.Lock()", "1 pool.go:8: locks 2 job.go:8: sends")
+}
+
 func TestOnlyACompleteExplanationRulesAnythingOut(t *testing.T) {
-	for _, complete := range []bool{true, false} {
-		e := lostUpdateModel()
-		e.Complete = complete
-		text := report.Cause(e, "7").String() + report.Explanation(e).String()
-		for phrase, want := range map[string]bool{"impossible": complete, "No deadlock": complete, "incomplete": !complete} {
-			if strings.Contains(text, phrase) != want {
-				t.Errorf("complete = %v, but saying %q is %v:\n%s", complete, phrase, !want, text)
-			}
-		}
+	e := lostUpdateModel()
+	expect(t, Cause(e, "7"), "7 (n = 7) is impossible")
+	expect(t, Explanation(e), "No deadlock, endless wait or failed assertion is possible.")
+
+	e.Complete = false
+	e.Incomplete = "its start depends on chance"
+	for _, d := range []Document{Cause(e, "7"), Explanation(e)} {
+		expect(t, d, "incomplete", "its start depends on chance")
+		expectNo(t, d, "impossible", "No deadlock")
+	}
+}
+
+func TestAnExplanationSaysWhereItAssumesFairness(t *testing.T) {
+	e := lostUpdateModel()
+	expectNo(t, Explanation(e), "fair")
+
+	e.Fairness = explain.FairTurns
+	expect(t, Explanation(e), "provided that scheduling is fair")
+
+	e.Fairness = explain.FairTiming
+	expect(t, Explanation(e), "assumes fair scheduling", "a livelock has not been ruled out")
+
+	e.Livelock = &explain.Livelock{Message: "x.lua:4: both back off", Model: explain.SC, Witness: e.Outcomes[0].Witness}
+	expect(t, Explanation(e), "a livelock is possible", "Possible livelock, with plain interleaving (SC) x.lua:4: both back off 4 |")
+}
+
+func TestAnExpectationThatIsRuledOutIsSaid(t *testing.T) {
+	e := lostUpdateModel()
+	e.RuledOut = []string{"9"}
+	for _, d := range []Document{Explanation(e), Cause(e, "2")} {
+		expect(t, d, "expects 9 (n = 9), which the model rules out")
 	}
 }
 
 func TestRunShowsTheTimelineOfWhatWentWrong(t *testing.T) {
-	for _, c := range []struct {
-		status lab.Status
-		seen   string
-		shown  bool
-	}{{lab.Failed, "1", true}, {lab.Inconclusive, "2", true}, {lab.Failed, "2", false}} {
-		r := lab.Result{Status: c.status, Sets: []lab.Set{{Outcomes: []lab.Outcome{{Key: c.seen, Count: 1}}, Model: new(lostUpdateModel())}}}
-		if text := report.Results(r).String(); strings.Contains(text, "forbidden outcome 1") != c.shown {
-			t.Errorf("%s, having seen %s:\n%s", c.status, c.seen, text)
-		}
-		if text := report.Witnesses(r).String(); !strings.Contains(text, "reaches 2") || strings.Contains(text, "reaches 1") {
-			t.Errorf("the other witnesses are\n%s", text)
-		}
+	const heading = "How the model reaches the forbidden outcome 1"
+	saw := func(key string, status lab.Status) lab.Result {
+		set := lab.Set{Outcomes: []lab.Outcome{{Key: key, Count: 1}}, Model: new(lostUpdateModel())}
+		return lab.Result{Status: status, Sets: []lab.Set{set}}
 	}
+	expect(t, Results(saw("1", lab.Failed)), heading)
+	expect(t, Results(saw("2", lab.Inconclusive)), heading)
+	expectNo(t, Results(saw("2", lab.Failed)), heading) // It failed for some other reason.
+
+	harmless := Witnesses(saw("2", lab.Passed))
+	expect(t, harmless, "reaches 2")
+	expectNo(t, harmless, "reaches 1")
 }

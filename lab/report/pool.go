@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
@@ -9,28 +10,45 @@ import (
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
-func poolAdvice(sets []lab.Set) Document {
+// poolAdvice shows the pool size that a search's sets support, and why.
+func poolAdvice(sets []lab.Set) []Block {
 	pool := scaling.Recommend(sets)
-	if pool.Threads == 0 {
-		return Document{document.Warning("No call finished, so there is no pool size to recommend. Give the search more time.")}
+	if pool.Refusal != "" {
+		return []Block{document.Warning("There is no pool size to recommend: " + display.Escape(pool.Refusal) + ".")}
 	}
-	advice := "Recommended: " + display.Plural(pool.Threads, "thread")
-	if pool.Copies != pool.Threads {
-		advice += fmt.Sprintf(" (threads = %d in the script)", pool.Copies)
-	}
-	d := Document{{Heading: advice, Tone: Good}, {Text: poolReason(pool)}}
+	blocks := []Block{{Heading: poolHeading(pool), Tone: Good}, {Text: poolReason(pool)}}
 	if pool.Rising {
-		d = append(d, document.Warning("Throughput is still rising at the largest count tried, so a larger pool may do better."))
+		blocks = append(blocks, document.Warning("Throughput is still rising at the largest count tried, so a larger pool may do better."))
 	}
-	if pool.Rate.Hi == 0 {
-		d = append(d, document.Warning("The advice rests on few samples, because the calls are slow. A longer --duration would confirm it."))
+	if _, known := pool.Rate.Margin(); !known {
+		blocks = append(blocks, document.Warning("The advice rests on few samples, because the calls are slow. A longer --duration would confirm it."))
 	}
-	return append(d, fitLine(pool.Fit))
+	if pool.Fixed > 0 {
+		return append(blocks, document.Note("These rates leave out the actors with a fixed number of copies, which the table's Calls/s includes."))
+	}
+	return append(blocks, fitLine(pool.Fit))
+}
+
+// poolHeading counts threads as the table does. A script's threads key counts
+// the copies of each actor, so where that is another number it gives both.
+func poolHeading(pool scaling.Pool) string {
+	heading := "Recommended: " + display.Plural(pool.Threads, "thread")
+	copies := display.Count(pool.Copies) + " copies"
+	if pool.Copies == 1 {
+		copies = "1 copy"
+	}
+	switch {
+	case pool.Fixed > 0:
+		return fmt.Sprintf("%s (%s of each scaled actor, and %s fixed)", heading, copies, display.Count(pool.Fixed))
+	case pool.Copies != pool.Threads:
+		return fmt.Sprintf("%s (%s of each actor)", heading, copies)
+	}
+	return heading
 }
 
 func poolReason(pool scaling.Pool) string {
-	reason := "It makes " + Rate(pool.Rate.Median) + " calls a second, "
-	best := fmt.Sprintf("the best (%s at %s).", Rate(pool.BestRate.Median), display.Plural(pool.BestThreads, "thread"))
+	reason := "That pool makes " + display.Rate(pool.Rate.PerSecond) + " calls a second, "
+	best := fmt.Sprintf("the best (%s at %s).", display.Rate(pool.BestRate.PerSecond), display.Plural(pool.BestThreads, "thread"))
 	switch {
 	case pool.Threads == pool.BestThreads:
 		return reason + "the most of any count tried."
@@ -46,7 +64,7 @@ func fitLine(fit *scaling.Fit) Block {
 	}
 	line := fmt.Sprintf("Universal Scalability Law: contention %.3g, coherence %.3g", fit.Contention, fit.Coherence)
 	if fit.Peak > 0 {
-		line += fmt.Sprintf(", predicted peak at %s", display.Plural(int(fit.Peak+0.5), "thread"))
+		line += ", predicted peak at " + display.Plural(int(math.Round(fit.Peak)), "thread")
 	}
 	return Block{Text: fmt.Sprintf("%s; the points lie %.1f%% from it.", line, 100*fit.Error)}
 }

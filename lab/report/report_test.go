@@ -9,18 +9,28 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
-// expect checks for pieces of a document's text, whatever the spacing. A piece after "!" must be absent.
+// words returns a document's text with single spaces between its words.
+func words(d Document) string { return strings.Join(strings.Fields(d.String()), " ") }
+
+// expect checks that a document has some pieces of text, whatever their spacing.
 func expect(t *testing.T, d Document, pieces ...string) {
 	t.Helper()
-	text := strings.Join(strings.Fields(d.String()), " ")
 	for _, piece := range pieces {
-		if piece, absent := strings.CutPrefix(piece, "!"); strings.Contains(text, piece) == absent {
-			t.Errorf("%q should be absent: %v, in\n%s", piece, absent, d)
+		if !strings.Contains(words(d), piece) {
+			t.Errorf("%q is missing from\n%s", piece, d)
+		}
+	}
+}
+
+func expectNo(t *testing.T, d Document, pieces ...string) {
+	t.Helper()
+	for _, piece := range pieces {
+		if strings.Contains(words(d), piece) {
+			t.Errorf("%q should not be in\n%s", piece, d)
 		}
 	}
 }
@@ -36,11 +46,11 @@ func lockstep(name string, threads ...int) lab.Result {
 	return r
 }
 
-// steady has a set for each rate, at 1, 2, 3... threads.
+// steady has a throughput set for each rate, at 1, 2, 3... threads.
 func steady(rates ...float64) lab.Result {
 	r := lab.Result{Name: "calls", Mode: lab.Throughput, Status: lab.Passed}
 	for i, rate := range rates {
-		set := lab.Set{Copies: i + 1, Threads: i + 1}
+		set := lab.Set{Copies: i + 1, Threads: i + 1, OpsPerSec: rate}
 		for j := range 9 {
 			set.Samples = append(set.Samples, rate*(0.996+0.001*float64(j)))
 		}
@@ -51,7 +61,10 @@ func steady(rates ...float64) lab.Result {
 
 func TestLockstep(t *testing.T) {
 	r := lockstep("inc", 2, 4)
-	r.Status, r.Message, r.Notes, r.RoundTripAfterNs = lab.Failed, "inc.lua:3: lost 5", []string{"set aside"}, 430
+	r.Status = lab.Failed
+	r.Message = "inc.lua:3: lost 5"
+	r.Notes = []string{"set aside"}
+	r.RoundTripAfterNs = 430
 	r.State = lab.State{
 		"count": {Cells: []int64{1234}}, "done": {Cells: []int64{1}, Bool: true}, "slots": {Cells: make([]int64, 5000), Array: true},
 	}
@@ -59,7 +72,8 @@ func TestLockstep(t *testing.T) {
 		"inc: failed (lockstep, 2 CPUs) inc.lua:3: lost 5",
 		"Threads Total Per cycle Empty cycle Cycles", "2 2.00 s 2.00 µs 80.0 ns 1,000,000 *4 4.00 s",
 		"count = 1,234; done = true; slots = {0, 0, 0, 0, 0, 0, 0, 0, … of 5,000}",
-		"* More threads than CPUs", "took 65.0 ns", "from 65.0 ns to 430 ns", "set aside", "!Outcome", "!Noisy")
+		"* More threads than CPUs", "took 65.0 ns", "from 65.0 ns to 430 ns", "set aside")
+	expectNo(t, Results(r), "Outcome", "Noisy")
 }
 
 func TestASuiteIsOneTable(t *testing.T) {
@@ -72,55 +86,82 @@ func TestASuiteIsOneTable(t *testing.T) {
 	}
 }
 
-func manyOutcomes() lab.Result {
-	r := lockstep("many", 2)
-	for i := range lab.MaxOutcomes {
-		r.Sets[0].Outcomes = append(r.Sets[0].Outcomes, lab.Outcome{Key: fmt.Sprint("k", i, "_"), Count: int64(i + 1)})
-	}
-	return r
-}
-
-func TestALongListHidesNothingForbidden(t *testing.T) {
-	r := manyOutcomes()
-	want := []string{"k0_ ", "k65535_ ", "k7777_ ", "(65,404 more)", "!k9000_"}
-	r.Sets[0].Outcomes[7777].Grade = lab.Interesting
-	for i := 5000; i < 5100; i++ {
-		r.Sets[0].Outcomes[i].Grade = lab.Forbidden
-		want = append(want, fmt.Sprint("k", i, "_ "))
-	}
-	expect(t, Results(r), want...)
-}
-
-func TestTheModelIsNeverShownAsAnObservation(t *testing.T) {
-	r := lockstep("sb", 2)
-	r.Sets[0].Outcomes = []lab.Outcome{{Key: "0_0", Count: 1}, {Key: "0_1", Count: 3}}
-	r.Sets[0].Model = &explain.Explanation{Complete: true, Outcomes: []explain.Outcome{
-		{Key: "0_0", Model: explain.TSO}, {Key: "0_1", Model: explain.SC}, {Key: "1_1", Model: explain.SC},
-	}}
-	expect(t, Results(r), "0_0 25.00% 1 - needs reordering 0_1 75.00% 3 -", "Possible but not seen: 1_1.", "!1_1 0")
-}
-
 func TestThroughput(t *testing.T) {
 	r := steady(1e6, 1.5e6)
 	r.Sets[1].Calls = &lab.Calls{MedianNs: 40, P99Ns: 9000, Errors: 1200, FirstError: "refused", Actors: []lab.ActorCalls{
 		{Name: "get", Calls: 75, Fewest: 25, Most: 50}, {Name: "put", Calls: 25, Fewest: 25, Most: 25},
 	}}
-	expect(t, Results(r), "1.50 M ±0.2% 1.50× 40.0 ns 9.00 µs 2.00× 1,200 get: 75.00%, put: 25.00%", "refused",
-		"1 │"+strings.Repeat("█", 32)+" 1.00 M/s", "!Noisy")
-	r.Sets[0].Samples = []float64{1, 1, 2, 2, 3, 3}
+	expect(t, Results(r),
+		"1.50 M ±0.2% 1.50× 40.0 ns 9.00 µs 2.00× 1,200 get: 75.00%, put: 25.00%",
+		"The first said: refused",
+		"1 │"+strings.Repeat("█", 32)+" 1.00 M/s")
+	expectNo(t, Results(r), "Noisy", "?")
+
+	r.Sets[0].Samples = []float64{5e5, 5e5, 1e6, 1e6, 15e5, 15e5}
 	r.Sets[1].Samples = r.Sets[1].Samples[:2]
-	expect(t, Results(r), "Noisy: timings vary by ±47% at 1 thread.", "1.49 M ?")
+	expect(t, Results(r), "Noisy: timings vary by ±47% at 1 thread.", "1.50 M ?", "? Too few samples")
+}
+
+func poolReport(r lab.Result) Document {
+	return Runs(runs.Run{Result: r, Request: runs.Request{Settings: runs.Settings{PoolSize: true}}})
 }
 
 func TestPoolAdvice(t *testing.T) {
-	advice := func(rates ...float64) Document {
-		return Runs(runs.Run{Result: steady(rates...), Request: runs.Request{Settings: runs.Settings{PoolSize: true}}})
-	}
-	expect(t, advice(100, 196, 200), "Recommended: 2 threads", "within 5% of the best (200 at 3 threads)", "do not support", "!rising")
-	expect(t, advice(100, 200, 300, 400, 500), "Recommended: 5 threads", "still rising", "contention 0, coherence 0", "!peak")
+	flat := poolReport(steady(100, 196, 200))
+	expect(t, flat, "Recommended: 2 threads That", "within 5% of the best (200 at 3 threads)", "do not support")
+	expectNo(t, flat, "rising")
+
+	straight := poolReport(steady(100, 200, 300, 400, 500))
+	expect(t, straight, "Recommended: 5 threads", "still rising", "contention 0, coherence 0")
+	expectNo(t, straight, "peak")
+
 	law := scaling.Fit{Single: 100, Contention: 0.1, Coherence: 0.1}
-	expect(t, advice(law.At(1), law.At(2), law.At(3), law.At(4), law.At(5)), "contention 0.1, coherence 0.1, predicted peak at 3 threads")
-	expect(t, advice(0, 0), "No call finished", "!Recommended")
+	peaked := poolReport(steady(law.At(1), law.At(2), law.At(3), law.At(4), law.At(5)))
+	expect(t, peaked, "contention 0.1, coherence 0.1, predicted peak at 3 threads")
+
+	expect(t, poolReport(steady(0, 0)), "There is no pool size to recommend: no call succeeded")
+	hung := steady(100, 200)
+	hung.Status = lab.Hung
+	expectNo(t, poolReport(hung), "Recommended")
+}
+
+func TestPoolAdviceTellsCopiesFromThreads(t *testing.T) {
+	r := steady(100, 200, 200)
+	for i := range r.Sets {
+		r.Sets[i].Threads *= 2
+	}
+	expect(t, poolReport(r), "Recommended: 4 threads (2 copies of each actor)")
+
+	for i := range r.Sets {
+		r.Sets[i].Threads = r.Sets[i].Copies + 1
+		r.Sets[i].Calls = &lab.Calls{Actors: []lab.ActorCalls{{Calls: 10}, {Calls: 30, Fixed: true}}}
+	}
+	expect(t, poolReport(r), "Recommended: 3 threads (2 copies of each scaled actor, and 1 fixed)", "makes 50.0 calls a second")
+}
+
+func TestComparison(t *testing.T) {
+	a := runs.Run{ID: 1, Result: steady(1e6, 1e6)}
+	b := runs.Run{ID: 2, Result: steady(1e6, 5e5)}
+	b.Script = "new"
+	b.Sets[0].Outcomes = []lab.Outcome{{Key: "0_0", Count: 4000, Grade: lab.Forbidden}}
+	expect(t, Comparison(scaling.Compare(a, b).FailOver(0.1)),
+		"1 1.00 µs 1.00 µs +0.0% ±3.6% 1.000 similar",
+		"2 1.00 µs 2.00 µs +100.0% ±3.6% 0.000 slower",
+		"1 0_0 came 4,000 forbidden", "The scripts differ.", "Gate: failed")
+
+	b.Sets = nil
+	expect(t, Comparison(scaling.Compare(a, b)), "no common set")
+	expectNo(t, Comparison(scaling.Compare(a, b)), "Gate")
+}
+
+func TestComparisonHasARowForEachActor(t *testing.T) {
+	withCalls := func(get, put int64) runs.Run {
+		r := steady(1e6)
+		r.Sets[0].Calls = &lab.Calls{Actors: []lab.ActorCalls{{Name: "get", Calls: get}, {Name: "put", Calls: put}}}
+		return runs.Run{Result: r}
+	}
+	expect(t, Comparison(scaling.Compare(withCalls(995, 5), withCalls(999, 1))),
+		"1 (all) 1.00 µs 1.00 µs +0.0% ±3.6% 1.000 slower get", "similar put 200 µs 1.00 ms +400.0% ±3.6% 0.000 slower")
 }
 
 func TestShowAndHistory(t *testing.T) {
@@ -138,51 +179,20 @@ func TestShowAndHistory(t *testing.T) {
 	expect(t, History(nil), "No runs.")
 }
 
-func TestComparison(t *testing.T) {
-	a, b := runs.Run{ID: 1, Result: steady(1e6, 1e6)}, runs.Run{ID: 2, Result: steady(1e6, 5e5)}
-	b.Script, b.Sets[0].Outcomes = "new", []lab.Outcome{{Key: "0_0", Count: 4000, Grade: lab.Forbidden}}
-	expect(t, Comparison(scaling.Compare(a, b).FailOver(0.1)),
-		"1 1.00 µs 1.00 µs +0.0% ±5% 1.000 similar 2 1.00 µs 2.00 µs +100.0% ±5% 0.000 slower",
-		"1 0_0 came 4,000 forbidden", "The scripts differ.", "Gate: failed")
-	b.Sets = nil
-	expect(t, Comparison(scaling.Compare(a, b)), "no common set", "!Gate")
-}
-
-func TestColourIsOnlyForTerminals(t *testing.T) {
-	d := Results(lockstep("a\x1b[2J", 2))
-	if coloured := onTerminal(d, 0); !strings.Contains(coloured, "\x1b[1;32ma\\x1b[2J: passed") {
-		t.Errorf("got %q", coloured)
-	}
-	var out strings.Builder
-	if err := d.WriteText(&out); err != nil || strings.Contains(out.String(), "\x1b") {
-		t.Errorf("got %q, %v", &out, err)
-	}
-}
-
-func TestMarkdownKeepsTextAsText(t *testing.T) {
-	table := &Table{Columns: []Column{{Group: "g*", Title: "t"}}, Rows: [][]Cell{{{Text: "a|b\\|\n<b>"}}}}
-	for want, block := range map[string]Block{
-		`## \<b\>\[x\](y) \_a\_ 1_2_0 \&amp;`:   {Heading: "<b>[x](y) _a_ 1_2_0 &amp;"},
-		`1\. not a list`:                        {Text: "1. not a list"},
-		`\---`:                                  {Text: "---"},
-		`1.5 is a number`:                       {Text: "1.5 is a number"},
-		"````\n```\n# x\n````":                  {Text: "```\n# x"},
-		`| g\*: t |`:                            {Table: table},
-		`| a\|b` + `\\\\\|` + `\\n\<b\>` + " |": {Table: table},
-	} {
-		var out strings.Builder
-		if err := (Document{block}).WriteMarkdown(&out); err != nil || !strings.Contains("\n"+out.String(), "\n"+want+"\n") {
-			t.Errorf("got %s, want %s", &out, want)
-		}
-	}
-}
-
 func TestProgressLine(t *testing.T) {
 	r := lockstep("a\nb", 1, 2)
 	r.Sets[1].Outcomes = slices.Repeat([]lab.Outcome{{Count: 600, Grade: lab.Forbidden}}, 2)
 	if got, want := ProgressLine(r), `a\nb: 2 threads, 2,000,000 cycles, 1,200 forbidden`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func manyOutcomes() lab.Result {
+	r := lockstep("many", 2)
+	for i := range lab.MaxOutcomes {
+		r.Sets[0].Outcomes = append(r.Sets[0].Outcomes, lab.Outcome{Key: fmt.Sprint("k", i, "_"), Count: int64(i + 1)})
+	}
+	return r
 }
 
 func BenchmarkText(b *testing.B) {

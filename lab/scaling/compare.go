@@ -2,30 +2,28 @@ package scaling
 
 import (
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/combin"
-
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
-
-// leastDrift is how much two runs of one workload may differ however steady each
-// is. Clock speed and memory layout stay put within a run, so its samples cannot show them.
-const leastDrift = 0.05
 
 // A Comparison says how run B differs from run A.
 type Comparison struct {
 	A    Side     `json:"a"`
 	B    Side     `json:"b"`
 	Sets []Change `json:"sets"` // those that both runs have
-	// Differences lists what was unlike in the runs' scripts, settings and machines.
+	// Differences lists how the runs' scripts, settings and machines differ.
 	Differences []string `json:"differences"`
-	// Doubts lists why the timings of the runs as a whole cannot be judged.
+	// Doubts lists why the runs as a whole cannot show that B is as fast as A.
 	Doubts []string `json:"doubts"`
 	Gate   *Gate    `json:"gate,omitempty"`
+
+	// unfair is set where B may be slower for a reason other than its code.
+	unfair bool
 }
 
 // A Side names one of the runs of a Comparison.
@@ -35,149 +33,209 @@ type Side struct {
 	Status lab.Status `json:"status"`
 }
 
-// A Verdict judges the change in one set.
-type Verdict string
-
-// The verdicts.
-const (
-	Slower  Verdict = "slower"
-	Faster  Verdict = "faster"
-	Similar Verdict = "similar" // no difference beyond the noise
-	Unknown Verdict = "unknown"
-)
-
 // A Change compares two sets with the same number of threads.
+//
+// Its figures are those of the whole set. Its verdict also answers for the
+// actors, because a busy actor's calls hide what happens to another's: the set
+// is slower if any actor is, and similar only if none may be.
 type Change struct {
-	Threads int     `json:"threads"`
-	ANs     float64 `json:"a_ns_per_cycle"` // the median of the samples
-	BNs     float64 `json:"b_ns_per_cycle"`
-	Change  float64 `json:"change"` // in time per cycle: 0.1 is 10% slower
-	Noise   float64 `json:"noise"`  // the change that a mere repeat might show
-	// P is the chance of samples this far apart if the true change were only Noise,
-	// multiplied by the number of sets that were tested.
-	P       float64 `json:"p"`
-	Verdict Verdict `json:"verdict"`
-	Doubt   string  `json:"doubt,omitempty"` // why the verdict is unknown
+	Threads int `json:"threads"`
+	Difference
+	Actors []ActorChange `json:"actors,omitempty"` // of a throughput set that has several
 
 	Came []lab.Outcome `json:"came"` // outcomes that only B saw
 	Went []lab.Outcome `json:"went"` // outcomes that only A saw
-
-	apart bool // the samples differ significantly, if no noise is allowed for
 }
 
-// Compare compares two runs set by set. It errs towards "similar", so that a
-// run's own repeat is seldom called slower.
+// An ActorChange compares the calls of all copies of one actor.
+type ActorChange struct {
+	Name string `json:"name"`
+	Difference
+}
+
+// Compare compares two runs, set by set and actor by actor.
 func Compare(a, b runs.Run) Comparison {
+	pairs, onlyA, onlyB := pairSets(a.Result, b.Result)
+	unfairness := unfairCircumstances(a, b)
 	c := Comparison{
-		A: Side{a.ID, a.Name, a.Status}, B: Side{b.ID, b.Name, b.Status},
-		Sets: []Change{}, Differences: differences(a, b), Doubts: doubts(a, b),
+		A:           Side{ID: a.ID, Name: a.Name, Status: a.Status},
+		B:           Side{ID: b.ID, Name: b.Name, Status: b.Status},
+		Sets:        []Change{},
+		Differences: differences(a, b),
+		Doubts:      append(unfairness, identityDoubts(a, b)...),
+		unfair:      len(unfairness) > 0,
 	}
-	common, onlyA, onlyB := pair(a, b)
-	if len(common) == 0 {
-		c.Doubts = append(c.Doubts, "the runs have no common set: the same mode and number of threads")
-	} else if len(onlyA)+len(onlyB) > 0 {
-		c.Differences = append(c.Differences, fmt.Sprintf("some thread counts are not compared: %v only in A, %v only in B", onlyA, onlyB))
+	if len(pairs) == 0 {
+		c.Doubts = append(c.Doubts, "the runs have no common set, with the same mode and number of threads")
+		return c
 	}
-	for _, sets := range common {
-		change := describe(a.Mode, sets[0], sets[1])
-		change.Doubt = setDoubt(a.Result, b.Result, sets, len(common))
-		if change.Doubt == "" {
-			change.judge(sets[0].Samples, sets[1].Samples, len(common))
-		}
-		c.Sets = append(c.Sets, change)
+	if len(onlyA) > 0 {
+		c.Doubts = append(c.Doubts, "B lacks what A measured "+atThreads(onlyA...))
+	}
+	if len(onlyB) > 0 {
+		c.Differences = append(c.Differences, "only B was measured "+atThreads(onlyB...))
+	}
+
+	tests := 0
+	for _, pair := range pairs {
+		tests += 1 + len(severalActors(pair.a))
+	}
+	for _, pair := range pairs {
+		c.Sets = append(c.Sets, pair.compare(a.Mode, pair.doubt(a.Result, b.Result), tests))
 	}
 	return c
 }
 
-// pair matches sets by their threads, and returns the thread counts that are left over.
-func pair(a, b runs.Run) (common [][2]lab.Set, onlyA, onlyB []int) {
+// A setPair is a set of run A, and the set of run B that it is compared with.
+type setPair struct{ a, b lab.Set }
+
+// pairSets matches sets by their threads, and returns the thread counts that
+// are left over. Where a count repeats, its sets are matched in order.
+func pairSets(a, b lab.Result) (pairs []setPair, onlyA, onlyB []int) {
 	if a.Mode != b.Mode {
 		return nil, nil, nil
 	}
-	waiting := map[int][]lab.Set{}
-	for _, set := range b.Sets {
-		waiting[set.Threads] = append(waiting[set.Threads], set)
-	}
-	for _, set := range a.Sets {
-		if queue := waiting[set.Threads]; len(queue) > 0 {
-			common, waiting[set.Threads] = append(common, [2]lab.Set{set, queue[0]}), queue[1:]
-		} else {
+	unmatched := estimate.ByThreads(b.Sets)
+	for _, set := range estimate.ByThreads(a.Sets) {
+		i := slices.IndexFunc(unmatched, func(other lab.Set) bool { return other.Threads == set.Threads })
+		if i < 0 {
 			onlyA = append(onlyA, set.Threads)
+			continue
+		}
+		pairs = append(pairs, setPair{a: set, b: unmatched[i]})
+		unmatched = slices.Delete(unmatched, i, i+1)
+	}
+	for _, set := range unmatched {
+		onlyB = append(onlyB, set.Threads)
+	}
+	return pairs, onlyA, onlyB
+}
+
+// severalActors returns the names of a set's actors, or nil if the set's own figures are those of its only actor.
+func severalActors(set lab.Set) []string {
+	names := estimate.ActorNames(set)
+	if len(names) < 2 {
+		return nil
+	}
+	return names
+}
+
+// doubt returns why the pair's timings cannot be judged at all, or "".
+func (p setPair) doubt(a, b lab.Result) string {
+	aNames := slices.Sorted(slices.Values(severalActors(p.a)))
+	bNames := slices.Sorted(slices.Values(severalActors(p.b)))
+	if !slices.Equal(aNames, bNames) {
+		return fmt.Sprintf("the actors differ (%s in A; %s in B)",
+			strings.Join(estimate.ActorNames(p.a), ", "), strings.Join(estimate.ActorNames(p.b), ", "))
+	}
+	if p.a.Threads == 1 { // One thread shares no cache line, so its CPU's place does not matter.
+		return ""
+	}
+	return placementDoubt(a, b)
+}
+
+// compare describes the change in the pair and, unless there is a doubt, judges it.
+func (p setPair) compare(mode lab.Mode, doubt string, tests int) Change {
+	differenceOf := func(a, b Rate) Difference {
+		d := unjudged(estimate.CycleNs(mode, p.a, a.PerSecond), estimate.CycleNs(mode, p.b, b.PerSecond))
+		d.Doubt = doubt
+		if doubt == "" {
+			d.judge(a, b, tests)
+		}
+		return d
+	}
+	change := Change{
+		Threads:    p.a.Threads,
+		Difference: differenceOf(RateOf(p.a), RateOf(p.b)),
+		Came:       without(p.b.Outcomes, p.a.Outcomes),
+		Went:       without(p.a.Outcomes, p.b.Outcomes),
+	}
+	for inA, name := range severalActors(p.a) {
+		inB := slices.Index(severalActors(p.b), name)
+		if inB < 0 {
+			continue
+		}
+		a := estimate.RateOfActors(p.a, p.a.Calls.Actors[inA])
+		b := estimate.RateOfActors(p.b, p.b.Calls.Actors[inB])
+		change.Actors = append(change.Actors, ActorChange{Name: name, Difference: differenceOf(a, b)})
+	}
+	change.answerForActors()
+	return change
+}
+
+// answerForActors keeps the set's verdict from being better than that of its worst actor.
+func (c *Change) answerForActors() {
+	for _, actor := range c.Actors {
+		switch {
+		case actor.Verdict == Slower:
+			c.Verdict = Slower
+			c.Doubt = ""
+		case actor.Verdict == Unknown && (c.Verdict == Similar || c.Verdict == Faster):
+			c.Verdict = Unknown
+			c.Doubt = "for " + actor.Name + ", " + actor.Doubt
 		}
 	}
-	for threads, queue := range waiting {
-		onlyB = append(onlyB, slices.Repeat([]int{threads}, len(queue))...)
-	}
-	slices.Sort(onlyB)
-	slices.SortStableFunc(common, func(x, y [2]lab.Set) int { return x[0].Threads - y[0].Threads })
-	return common, onlyA, onlyB
 }
 
-func describe(mode lab.Mode, a, b lab.Set) Change {
-	c := Change{
-		Threads: a.Threads, P: 1, Verdict: Unknown,
-		ANs: CycleNs(mode, a, RateOf(a).Median), BNs: CycleNs(mode, b, RateOf(b).Median),
-		Came: without(b.Outcomes, a.Outcomes), Went: without(a.Outcomes, b.Outcomes),
+// without returns the outcomes whose keys the others lack. It is never nil, so that its JSON is a list.
+func without(outcomes, others []lab.Outcome) []lab.Outcome {
+	known := make(map[string]bool, len(others))
+	for _, outcome := range others {
+		known[outcome.Key] = true
 	}
-	if c.ANs > 0 && c.BNs > 0 {
-		c.Change = c.BNs/c.ANs - 1
+	rest := []lab.Outcome{}
+	for _, outcome := range outcomes {
+		if !known[outcome.Key] {
+			rest = append(rest, outcome)
+		}
 	}
-	return c
+	return rest
 }
 
-// CycleNs turns a set's rate of actor calls into the time of a cycle. No calls give 0.
-func CycleNs(mode lab.Mode, set lab.Set, callsPerSecond float64) float64 {
-	switch {
-	case callsPerSecond == 0:
-		return 0
-	case mode == lab.Throughput:
-		return 1e9 / callsPerSecond
+// AllDoubts returns the doubts about the runs, and then those about their sets.
+func (c Comparison) AllDoubts() []string {
+	var doubts setDoubts
+	for _, set := range c.Sets {
+		if set.Doubt != "" {
+			doubts.add(set.Doubt, set.Threads)
+		}
 	}
-	return 1e9 * float64(set.Threads) / callsPerSecond
+	return slices.Concat(c.Doubts, doubts.texts())
 }
 
-func without(these, those []lab.Outcome) []lab.Outcome {
-	known := make(map[string]bool, len(those))
-	for _, o := range those {
-		known[o.Key] = true
-	}
-	return slices.DeleteFunc(append([]lab.Outcome{}, these...), func(o lab.Outcome) bool { return known[o.Key] })
+// setDoubts collects doubts about sets, so that one which touches several is said once.
+type setDoubts struct {
+	order   []string
+	threads map[string][]int
 }
 
-func setDoubt(a, b lab.Result, sets [2]lab.Set, tests int) string {
-	n, m := float64(len(sets[0].Samples)), float64(len(sets[1].Samples))
-	switch {
-	// However far apart the samples lie, the test cannot give a smaller p than this.
-	case !testable(sets[0], sets[1]) || 2/combin.GeneralizedBinomial(n+m, n)*float64(tests) > alpha:
-		return "too few samples (run for longer)"
-	case RateOf(sets[0]).Median == 0 || RateOf(sets[1]).Median == 0:
-		return "most samples finished no call (run for longer)"
-	case sets[0].Threads > 1: // one thread shares no cache line
-		return placementDoubt(a, b)
+func (s *setDoubts) add(doubt string, threads int) {
+	if s.threads == nil {
+		s.threads = map[string][]int{}
 	}
-	return ""
+	if s.threads[doubt] == nil {
+		s.order = append(s.order, doubt)
+	}
+	s.threads[doubt] = append(s.threads[doubt], threads)
 }
 
-// judge moves B's samples towards A's by the noise, and asks whether they still differ.
-func (c *Change) judge(a, b []float64, tests int) {
-	c.Noise, c.Verdict = max(leastDrift, scatter(a), scatter(b)), Similar
-	c.apart = pValue(a, b, 1)*float64(tests) <= alpha
-	verdict, factor := Slower, 1+c.Noise
-	if c.Change < 0 {
-		verdict, factor = Faster, 1/factor
+func (s *setDoubts) texts() []string {
+	var texts []string
+	for _, doubt := range s.order {
+		texts = append(texts, atThreads(s.threads[doubt]...)+", "+doubt)
 	}
-	if math.Abs(math.Log1p(c.Change)) <= math.Log1p(c.Noise) {
-		return
-	}
-	if c.P = min(1, pValue(a, b, factor)*float64(tests)); c.P <= alpha {
-		c.Verdict = verdict
-	}
+	return texts
 }
 
-// scatter is the interquartile range over the median. What moves the samples of
-// one run this much can move a whole run as much.
-func scatter(samples []float64) float64 {
-	sorted := slices.Sorted(slices.Values(samples))
-	at := func(q float64) float64 { return stat.Quantile(q, stat.Empirical, sorted, nil) }
-	return (at(0.75) - at(0.25)) / RateOf(lab.Set{Samples: samples}).Median
+// atThreads names sets by the Threads column of their table: "at 1 thread", "at 1, 2 and 4 threads".
+func atThreads(counts ...int) string {
+	last := len(counts) - 1
+	if last == 0 {
+		return "at " + display.Plural(counts[0], "thread")
+	}
+	var texts []string
+	for _, count := range counts[:last] {
+		texts = append(texts, display.Count(count))
+	}
+	return "at " + strings.Join(texts, ", ") + " and " + display.Count(counts[last]) + " threads"
 }

@@ -4,75 +4,122 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-// A curve is the measured sets, by rising thread count.
+const (
+	// tolerance is the share of the best throughput that a smaller pool may give up.
+	tolerance = 0.05
+	// noisyTolerance is the most that it may seem to give up where noise could account for that.
+	noisyTolerance = 3 * tolerance
+)
+
+// A curve is throughput against the size of the pool: a point for each set, by rising size.
 type curve []point
 
+// A point is what a set says about the pool. The pool is the copies of the
+// actors that are scaled. An actor with a fixed number of copies, such as a
+// monitor, is no part of it, and its calls say nothing about its size.
 type point struct {
-	lab.Set
-	rate Rate
+	copies  int  // of each scaled actor
+	threads int  // of the whole set
+	workers int  // the threads of the pool
+	rate    Rate // of the pool
+	elapsed time.Duration
 }
 
 func newCurve(sets []lab.Set) curve {
 	c := make(curve, len(sets))
 	for i, set := range sets {
-		c[i] = point{set, RateOf(set)}
+		c[i] = point{copies: set.Copies, threads: set.Threads, workers: set.Threads, rate: RateOf(set), elapsed: set.Elapsed}
+		if scaled := scaledActors(set); len(scaled) < len(estimate.ActorsOf(set)) {
+			c[i].workers = set.Copies * len(scaled)
+			c[i].rate = estimate.RateOfActors(set, scaled...)
+		}
 	}
-	slices.SortStableFunc(c, func(a, b point) int { return cmp.Compare(a.Copies, b.Copies) })
+	slices.SortStableFunc(c, func(a, b point) int { return cmp.Compare(a.copies, b.copies) })
 	return c
+}
+
+func scaledActors(set lab.Set) []lab.ActorCalls {
+	return slices.DeleteFunc(slices.Clone(estimate.ActorsOf(set)), func(actor lab.ActorCalls) bool { return actor.Fixed })
 }
 
 func (c curve) last() point { return c[len(c)-1] }
 
-func (c curve) best() int {
-	best := 0
-	for i, p := range c {
-		if p.rate.Median > c[best].rate.Median {
-			best = i
-		}
-	}
-	return best
+// best returns the first point with the highest throughput.
+func (c curve) best() point {
+	return slices.MaxFunc(c, func(a, b point) int { return cmp.Compare(a.rate.PerSecond, b.rate.PerSecond) })
 }
 
-func (c curve) knee() int {
-	best := c[c.best()]
-	return slices.IndexFunc(c, func(p point) bool { return c.rivals(p, best) })
-}
+// knee returns the index of the first point that is as good as the best.
+func (c curve) knee() int { return slices.IndexFunc(c, c.asGoodAsBest) }
 
-// rivals reports whether p is as good as the best.
-func (c curve) rivals(p, best point) bool {
-	switch {
-	case p.rate.near(best.rate):
+// asGoodAsBest reports whether a point is within the tolerance of the best, or
+// a little further below it but within two standard errors.
+func (c curve) asGoodAsBest(p point) bool {
+	best := c.best()
+	if within(tolerance, p.rate, best.rate) {
 		return true
-	case slices.Max(append([]float64{p.rate.Median}, p.Samples...)) < (1-3*tolerance)*best.rate.Median:
-		return false // no noise excuses a count that never came near
-	case testable(p.Set, best.Set):
-		// A few stalled samples of the best blunt the test, so p must also have come close once.
-		return Rate{Median: slices.Max(p.Samples)}.near(best.rate) && pValue(p.Samples, best.Samples, 1) > alpha
 	}
-	// So few samples would pass any rank test, however far apart. Borrow the
-	// noise of the other sets, and allow two standard errors.
-	n, m := float64(max(1, p.rate.Samples)), float64(max(1, best.rate.Samples))
-	return math.Log(best.rate.Median/p.rate.Median) <= 2*c.noise()*math.Sqrt(1/n+1/m)
+	gap := best.rate.PerSecond - p.rate.PerSecond
+	return within(noisyTolerance, p.rate, best.rate) && gap <= 2*math.Hypot(c.standardError(p), c.standardError(best))
 }
 
-// noise is the relative standard deviation of a typical set's samples, or 0 if none has two.
-func (c curve) noise() float64 {
-	var deviations []float64
+// within reports whether a rate gives up no more than a share of the best.
+func within(share float64, rate, best Rate) bool { return rate.PerSecond >= (1-share)*best.PerSecond }
+
+// standardError is in calls a second. A point with too few samples to show its
+// own scatter is taken to scatter as the typical point does.
+func (c curve) standardError(p point) float64 {
+	rate := p.rate
+	if !p.wellSampled() {
+		rate.Scatter = c.typicalScatter()
+	}
+	return rate.PerSecond * rate.StandardError()
+}
+
+// typicalScatter is the median scatter of the points, or 0 if none has two samples.
+func (c curve) typicalScatter() float64 {
+	var scatters []float64
 	for _, p := range c {
-		if len(p.Samples) > 1 && p.rate.Median > 0 {
-			mean, deviation := stat.MeanStdDev(p.Samples, nil)
-			deviations = append(deviations, deviation/mean)
+		if p.rate.Samples > 1 {
+			scatters = append(scatters, p.rate.Scatter)
 		}
 	}
-	if deviations == nil {
+	if scatters == nil {
 		return 0
 	}
-	slices.Sort(deviations)
-	return stat.Quantile(0.5, stat.Empirical, deviations, nil)
+	slices.Sort(scatters)
+	return stat.Quantile(0.5, stat.Empirical, scatters, nil)
+}
+
+// scalesLinearly reports whether a point's calls take hardly longer than those of the smallest pool.
+func (c curve) scalesLinearly(p point) bool {
+	return p.ratePerWorker() >= (1-2*tolerance)*c[0].ratePerWorker()
+}
+
+// atLeast returns the smallest point with that many copies, or else the largest.
+func (c curve) atLeast(copies int) point {
+	if i := slices.IndexFunc(c, func(p point) bool { return p.copies >= copies }); i >= 0 {
+		return c[i]
+	}
+	return c.last()
+}
+
+func (p point) wellSampled() bool { return p.rate.Samples >= estimate.FewestSamples }
+
+func (p point) ratePerWorker() float64 { return p.rate.PerSecond / float64(max(1, p.workers)) }
+
+// callTime is how long a worker takes over one call. If none finished, it is at least as long as the set.
+func (p point) callTime() time.Duration {
+	if p.rate.PerSecond == 0 {
+		return p.elapsed
+	}
+	return time.Duration(float64(time.Second) / p.ratePerWorker())
 }

@@ -24,7 +24,7 @@ func ExamplePoolSize() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("use %d workers, for %.0f calls a second\n", pool.Threads, pool.Rate.Median)
+	fmt.Printf("use %d workers, for %.0f calls a second\n", pool.Threads, pool.Rate.PerSecond)
 }
 
 func ExampleRecommend() {

@@ -1,5 +1,16 @@
 package scaling
 
+// This file fits Gunther's Universal Scalability Law to a curve.
+//
+// The law is not linear in its coefficients, but the time of a call is. With n
+// threads making X calls a second, a call takes
+//
+//	n/X = k0 + k1·(n-1) + k2·n·(n-1)
+//
+// so ordinary least squares finds k0, k1 and k2, with no starting guess and no
+// iteration. Each equation is divided by its n/X, which makes the errors
+// relative, so that the slowest points do not decide the fit alone.
+
 import (
 	"math"
 
@@ -8,9 +19,14 @@ import (
 
 // What it takes for points to support a fit.
 const (
-	fewestPoints = 5    // two more than the law has coefficients
-	meanMiss     = 0.05 // root mean square, as a fraction of each point
-	worstMiss    = 0.10
+	fewestPoints = 5 // That is two more than the law has coefficients.
+	// A fit is shown only if it is as exact as the advice beside it. Both errors are fractions of a point.
+	mostMeanError  = tolerance // root mean square
+	mostPointError = 2 * tolerance
+	// A further term always lowers the error a little. It is kept only if it leaves less than this share.
+	errorLeftByTerm = 0.7
+	// roundingError keeps a term from being added to a fit that is already exact.
+	roundingError = 1e-9
 )
 
 // A Fit is the Universal Scalability Law, fitted to a run: n threads make
@@ -19,7 +35,7 @@ type Fit struct {
 	Single     float64 // calls a second of one thread
 	Contention float64 // the share of a call that queues
 	Coherence  float64 // what each pair of threads costs
-	Error      float64 // the root mean square of the points' relative misses
+	Error      float64 // the root mean square of the points' relative errors
 	// Peak is the thread count of the highest predicted throughput. It is 0 unless
 	// the measured throughput fell after its best, which is what locates a peak.
 	Peak float64
@@ -30,61 +46,79 @@ func (f Fit) At(threads float64) float64 {
 	return f.Single * threads / (1 + f.Contention*(threads-1) + f.Coherence*threads*(threads-1))
 }
 
-// fit returns the simplest form of the law that the points support, or nil.
-func fit(c curve) *Fit {
-	if len(c) < fewestPoints {
-		return nil
-	}
-	falls := !c.rivals(c.last(), c[c.best()])
-	var best *Fit
-	for _, terms := range [][]term{{alone}, {alone, queueing}, {alone, pairs}, {alone, queueing, pairs}} {
-		// A further term always lowers the error a little, so it must earn its place.
-		if f, ok := fitTerms(c, terms); ok && (best == nil || f.Error < 0.7*best.Error-1e-9) {
-			best = &f
-		}
-	}
-	if best != nil && best.Coherence > 0 && falls {
-		best.Peak = max(1, math.Sqrt((1-best.Contention)/best.Coherence))
-	}
-	return best
-}
-
-// A term is one part of the law's denominator.
+// A term is one part of a call's time.
 type term int
 
 const (
-	alone term = iota
-	queueing
-	pairs
+	singleTerm term = iota
+	contentionTerm
+	coherenceTerm
+	termCount
 )
 
-// fitTerms solves by least squares: a call's time, n over the rate, is linear in
-// the coefficients. Dividing each row by that time makes the misses relative.
-func fitTerms(c curve, terms []term) (Fit, bool) {
-	rows, ones := mat.NewDense(len(c), len(terms), nil), mat.NewVecDense(len(c), nil)
-	for i, p := range c {
-		n := float64(p.Threads)
-		values := [...]float64{alone: 1, queueing: n - 1, pairs: n * (n - 1)}
-		for j, t := range terms {
-			rows.Set(i, j, values[t]*p.rate.Median/n)
+// lawForms are the forms of the law to try, simplest first.
+var lawForms = [][]term{
+	{singleTerm},
+	{singleTerm, contentionTerm},
+	{singleTerm, coherenceTerm},
+	{singleTerm, contentionTerm, coherenceTerm},
+}
+
+// fitLaw returns the simplest form of the law that the points support, or nil.
+func fitLaw(c curve) *Fit {
+	if len(c) < fewestPoints {
+		return nil
+	}
+	var chosen *Fit
+	for _, terms := range lawForms {
+		fit := fitTerms(c, terms)
+		if fit == nil {
+			continue
 		}
-		ones.SetVec(i, 1)
+		if chosen == nil || fit.Error < errorLeftByTerm*chosen.Error-roundingError {
+			chosen = fit
+		}
+	}
+	if chosen != nil && chosen.Coherence > 0 && !c.asGoodAsBest(c.last()) {
+		chosen.Peak = max(1, math.Sqrt((1-chosen.Contention)/chosen.Coherence))
+	}
+	return chosen
+}
+
+// fitTerms fits one form of the law. It returns nil if the points do not support it.
+func fitTerms(c curve, terms []term) *Fit {
+	equations := mat.NewDense(len(c), len(terms), nil)
+	ones := mat.NewVecDense(len(c), nil)
+	for row, p := range c {
+		n := float64(p.workers)
+		factors := [termCount]float64{singleTerm: 1, contentionTerm: n - 1, coherenceTerm: n * (n - 1)}
+		for column, t := range terms {
+			equations.Set(row, column, factors[t]*p.ratePerWorker())
+		}
+		ones.SetVec(row, 1)
 	}
 	var solution mat.VecDense
-	if solution.SolveVec(rows, ones) != nil {
-		return Fit{}, false
+	if err := solution.SolveVec(equations, ones); err != nil {
+		return nil // The points do not determine the coefficients.
 	}
-	var k [pairs + 1]float64
-	for j, t := range terms {
-		k[t] = solution.AtVec(j)
+	var k [termCount]float64
+	for column, t := range terms {
+		k[t] = solution.AtVec(column)
 	}
-	f := Fit{Single: 1 / k[alone], Contention: k[queueing] / k[alone], Coherence: k[pairs] / k[alone]}
+	fit := &Fit{Single: 1 / k[singleTerm], Contention: k[contentionTerm] / k[singleTerm], Coherence: k[coherenceTerm] / k[singleTerm]}
+
 	var squares, worst float64
 	for _, p := range c {
-		miss := math.Abs(f.At(float64(p.Threads))/p.rate.Median - 1)
-		squares, worst = squares+miss*miss, max(worst, miss)
+		relative := math.Abs(fit.At(float64(p.workers))/p.rate.PerSecond - 1)
+		squares += square(relative)
+		worst = max(worst, relative)
 	}
-	f.Error = math.Sqrt(squares / float64(len(c)))
-	physical := f.Single > 0 && f.Contention >= 0 && f.Contention <= 1 && f.Coherence >= 0
-	return f, physical && f.Error <= meanMiss && worst <= worstMiss
+	fit.Error = math.Sqrt(squares / float64(len(c)))
+
+	physical := fit.Single > 0 && fit.Contention >= 0 && fit.Contention <= 1 && fit.Coherence >= 0
+	accurate := fit.Error <= mostMeanError && worst <= mostPointError
+	if !physical || !accurate {
+		return nil
+	}
+	return fit
 }

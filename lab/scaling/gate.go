@@ -1,10 +1,14 @@
 package scaling
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/estimate"
 )
 
 // A Decision is a gate's answer.
@@ -24,61 +28,84 @@ type Gate struct {
 	Reason   string   `json:"reason"`
 }
 
-// blindingNoise is the noise past which a slowdown that was not significant says nothing either way.
-const blindingNoise = 0.5
-
-// FailOver returns the comparison with its Gate. The gate fails if some set is
-// significantly slower, and by at least the limit. Otherwise it passes only if
-// every common set could be judged. A set cannot be if it looks that much slower,
-// and only the allowance for noise keeps the slowdown from being significant.
+// FailOver returns the comparison with its Gate.
+//
+// The gate fails if some set or actor is shown to be slower, and by the limit
+// or more. It passes if there is no doubt about the runs, and every set and
+// actor is shown to be within the limit, noise included. Otherwise it is undecided.
 func (c Comparison) FailOver(limit float64) Comparison {
-	var slower, excused []string
-	doubts := c.AllDoubts()
+	var slowdowns []string
+	var unproven setDoubts
 	for _, set := range c.Sets {
-		text := fmt.Sprintf("%+.1f%% at threads = %d", 100*set.Change, set.Threads)
-		switch {
-		case set.Verdict == Unknown || set.Change < limit:
-		case set.Verdict == Slower:
-			slower = append(slower, text)
-		case set.Noise > blindingNoise, set.apart && set.Change > 0:
-			advice := "use a quieter machine"
-			if set.Noise == leastDrift {
-				advice = "any two runs may differ by that much, so give several of each to benchstat"
-			}
-			doubts = append(doubts, fmt.Sprintf("noise of ±%.0f%% hides whether %s is real (%s)", 100*set.Noise, text, advice))
-		case set.Change > 0:
-			excused = append(excused, text)
+		slowdowns = append(slowdowns, set.slowdowns(limit)...)
+		if doubt := set.notShownWithin(limit); doubt != "" {
+			unproven.add(doubt, set.Threads)
 		}
 	}
-	gate := Gate{limit, Pass, fmt.Sprintf("no set is significantly slower by %.4g%% or more", 100*limit)}
+	doubts := slices.Concat(c.Doubts, unproven.texts())
+
+	c.Gate = &Gate{Limit: limit}
 	switch {
-	case len(c.Doubts) == 0 && len(slower) > 0:
-		gate.Decision, gate.Reason = Fail, fmt.Sprintf("B is slower by %.4g%% or more: %s", 100*limit, strings.Join(slower, ", "))
+	case len(slowdowns) > 0 && !c.unfair:
+		c.Gate.Decision = Fail
+		c.Gate.Reason = fmt.Sprintf("B is slower by %s or more: %s", limitText(limit), strings.Join(slowdowns, ", "))
 	case len(doubts) > 0:
-		gate.Decision, gate.Reason = Undecided, "cannot decide: "+strings.Join(doubts, "; ")
-	case len(excused) > 0:
-		gate.Reason += "; the noise could account for " + strings.Join(excused, ", ")
+		c.Gate.Decision = Undecided
+		c.Gate.Reason = "cannot decide: " + strings.Join(doubts, "; ")
+	default:
+		c.Gate.Decision = Pass
+		c.Gate.Reason = fmt.Sprintf("no set or actor is more than %s slower, even allowing for noise", limitText(limit))
 	}
-	c.Gate = &gate
 	return c
 }
 
-// AllDoubts returns the doubts about the runs, then each doubt about their sets with the threads that it touches.
-func (c Comparison) AllDoubts() []string {
-	var order []string
-	threads := map[string][]string{}
-	for _, set := range c.Sets {
-		if set.Doubt == "" {
-			continue
-		}
-		if threads[set.Doubt] == nil {
-			order = append(order, set.Doubt)
-		}
-		threads[set.Doubt] = append(threads[set.Doubt], strconv.Itoa(set.Threads))
+func limitText(limit float64) string { return fmt.Sprintf("%.4g%%", 100*limit) }
+
+// slowdowns describes what fails the gate in a set: the whole, and any of its actors.
+func (c Change) slowdowns(limit float64) []string {
+	var list []string
+	if c.slowerBy(limit) {
+		list = append(list, display.Change(c.Change)+" "+atThreads(c.Threads))
 	}
-	doubts := slices.Clone(c.Doubts)
-	for _, doubt := range order {
-		doubts = append(doubts, fmt.Sprintf("at threads = %s, %s", strings.Join(threads[doubt], ","), doubt))
+	for _, actor := range c.Actors {
+		if actor.slowerBy(limit) {
+			list = append(list, display.Change(actor.Change)+" for "+actor.Name+" "+atThreads(c.Threads))
+		}
 	}
-	return doubts
+	return list
 }
+
+// slowerBy reads P and not the verdict, which for a set also answers for its actors.
+func (d Difference) slowerBy(limit float64) bool { return d.P <= significance && d.Change >= limit }
+
+// notShownWithin returns why a set does not pass the gate, or "" if it does.
+func (c Change) notShownWithin(limit float64) string {
+	if doubt := c.Difference.notShownWithin(limit); doubt != "" {
+		return doubt
+	}
+	for _, actor := range c.Actors {
+		if doubt := actor.notShownWithin(limit); doubt != "" {
+			return "for " + actor.Name + ", " + doubt
+		}
+	}
+	return ""
+}
+
+// notShownWithin returns why the change may be over the limit, or "" if it is shown not to be.
+func (d Difference) notShownWithin(limit float64) string {
+	if d.Noise == 0 {
+		// A change can be shown with fewer samples than it takes to bound it, and then has no doubt of its own.
+		return cmp.Or(d.Doubt, tooFewSamples)
+	}
+	if d.atMost() <= limit {
+		return ""
+	}
+	advice := "run for longer, or on a quieter machine"
+	if distance := math.Abs((1+d.Change)/(1+limit) - 1); distance < leastNoise {
+		advice = "that is too near the limit for one pair of runs to tell, so give several of each to benchstat"
+	}
+	return fmt.Sprintf("%s with noise of %s may be over %s (%s)", display.Change(d.Change), display.Margin(d.Noise), limitText(limit), advice)
+}
+
+// leastNoise is the noise between two runs whose samples are all equal. No longer run brings it lower.
+var leastNoise = noise(Rate{Samples: estimate.FewestSamples}, Rate{Samples: estimate.FewestSamples})

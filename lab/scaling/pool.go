@@ -7,19 +7,22 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-// tolerance is the share of the best throughput that a smaller pool may give up.
-const tolerance = 0.05
-
-// A Pool is the advice that a throughput run supports.
+// A Pool is the advice that a throughput run supports. Its rates count only
+// the actors that are scaled, and none that has a fixed number of copies.
 type Pool struct {
 	// Threads is the smallest count that is within 5% of the best throughput, or
-	// not significantly below it. It is 0 if no set finished a call.
+	// not significantly below it. Like a set's Threads, it counts all actors.
+	// It is 0 if the run supports no advice, and Refusal then says why.
 	Threads int
-	Copies  int // of each actor, at Threads
-	Rate    Rate
+	Refusal string
+
+	Copies int // of each scaled actor, at Threads
+	Fixed  int // how many of the Threads belong to actors that are not scaled
+	Rate   Rate
 
 	BestThreads int // the count with the highest throughput
 	BestRate    Rate
@@ -27,15 +30,13 @@ type Pool struct {
 	// Rising reports that throughput still rose at the largest count tried, so a
 	// larger pool may do better.
 	Rising bool
-	// Fit is nil unless the points support the Universal Scalability Law.
+	// Fit is nil unless all actors are scaled and the points support the Universal Scalability Law.
 	Fit *Fit
 }
 
 // Close reports whether the recommended count is within 5% of the best. If not,
 // it was chosen because the noise hides the difference.
-func (p Pool) Close() bool { return p.Rate.near(p.BestRate) }
-
-func (r Rate) near(best Rate) bool { return r.Median >= (1-tolerance)*best.Median }
+func (p Pool) Close() bool { return within(tolerance, p.Rate, p.BestRate) }
 
 // PoolSize finds how many goroutines should make a call at once. The budget and
 // the most goroutines to try are as for Search.
@@ -45,59 +46,93 @@ func (r Rate) near(best Rate) bool { return r.Median >= (1-tolerance)*best.Media
 // in Calls. The context of the calls ends when PoolSize returns.
 //
 // It is an error if no call succeeds, or if the run panics, hangs or is
-// cancelled. The pool and the result then hold what was found so far.
+// cancelled. The pool is then empty, and the result holds what was measured.
 func PoolSize(ctx context.Context, call func(context.Context) error, budget time.Duration, most int) (Pool, lab.Result, error) {
 	if call == nil || budget < 0 || most < 0 {
 		return Pool{}, lab.Result{}, errors.New("pool size: give a function to call, and a budget and a bound that are not negative")
 	}
-	ctx, release := context.WithCancel(ctx)
-	defer release()
-	res, err := lab.Run(ctx, lab.Workload[struct{}]{
-		Name: "pool size", Mode: lab.Throughput, Search: Search(budget, most),
-		Tasks: []lab.Task[struct{}]{func(*struct{}, int) error { return call(ctx) }},
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	result, err := lab.Run(ctx, lab.Workload[struct{}]{
+		Name:   "pool size",
+		Mode:   lab.Throughput,
+		Search: Search(budget, most),
+		Tasks:  []lab.Task[struct{}]{func(*struct{}, int) error { return call(ctx) }},
 	})
-	pool := Recommend(res.Sets)
 	switch {
 	case err != nil:
-	case res.Status == lab.Cancelled:
-		err = context.Cause(ctx)
-	case res.Status != lab.Passed:
-		err = fmt.Errorf("pool size: %s: %s", res.Status, res.Message)
-	case pool.Threads == 0:
-		err = fmt.Errorf("pool size: too few calls succeeded to measure: %s", cmp.Or(FirstError(res.Sets), "give it a larger budget"))
+		return Pool{}, result, err
+	case result.Status == lab.Cancelled:
+		return Pool{}, result, context.Cause(ctx)
+	case result.Status != lab.Passed:
+		return Pool{}, result, fmt.Errorf("pool size: %s: %s", result.Status, result.Message)
 	}
-	return pool, res, err
+	pool := Recommend(result.Sets)
+	if pool.Refusal != "" {
+		return pool, result, errors.New("pool size: " + pool.Refusal)
+	}
+	return pool, result, nil
 }
 
-// FirstError returns the text of the first error that a call returned in any of the sets.
-func FirstError(sets []lab.Set) string {
+// Recommend chooses a pool size from the sets of a throughput run that passed.
+func Recommend(sets []lab.Set) Pool {
+	if why := refusal(sets); why != "" {
+		return Pool{Refusal: why}
+	}
+	c := newCurve(sets)
+	knee, best := c[c.knee()], c.best()
+	pool := Pool{
+		Threads:     knee.threads,
+		Copies:      knee.copies,
+		Fixed:       knee.threads - knee.workers,
+		Rate:        knee.rate,
+		BestThreads: best.threads,
+		BestRate:    best.rate,
+	}
+	if pool.Fixed == 0 {
+		pool.Fit = fitLaw(c)
+	}
+	pool.Rising = knee.workers > c[0].workers && stillRising(knee, c.last(), pool.Fit)
+	return pool
+}
+
+// refusal returns why the sets support no advice, or "".
+func refusal(sets []lab.Set) string {
 	for _, set := range sets {
-		if set.Calls != nil && set.Calls.FirstError != "" {
-			return set.Calls.FirstError
+		if len(estimate.ActorsOf(set)) > 0 && len(scaledActors(set)) == 0 {
+			return "every actor has a fixed number of copies, so there is no pool to size; remove copies from the actor to scale"
+		}
+		if name := stuckActor(set); name != "" {
+			return fmt.Sprintf("%s finished no call %s, so its copies may be stuck", name, atThreads(set.Threads))
+		}
+	}
+	if len(sets) == 0 || newCurve(sets).best().rate.PerSecond == 0 {
+		return "no call succeeded: " + cmp.Or(estimate.FirstError(sets), "give the search more time")
+	}
+	return ""
+}
+
+// stuckActor names a scaled actor of which no call came back in a set, or returns "".
+// A call that returned an error did come back.
+func stuckActor(set lab.Set) string {
+	for i, actor := range estimate.ActorsOf(set) {
+		if !actor.Fixed && actor.Calls == 0 && set.Calls.Errors == 0 {
+			return estimate.ActorNames(set)[i]
 		}
 	}
 	return ""
 }
 
-// Recommend chooses a pool size from the sets of a throughput run.
-func Recommend(sets []lab.Set) Pool {
-	c := newCurve(sets)
-	if len(c) == 0 || c[c.best()].rate.Median == 0 {
-		return Pool{}
+// stillRising reports whether a pool larger than the last might do better.
+func stillRising(knee, last point, law *Fit) bool {
+	largest := float64(last.workers)
+	// On a straight line the knee lies one tolerance short of the end. Allow as much again for noise.
+	if float64(knee.workers) >= (1-2*tolerance)*largest {
+		return true
 	}
-	knee, best := c[c.knee()], c[c.best()]
-	law := fit(c)
-	return Pool{
-		Threads: knee.Threads, Copies: knee.Copies, Rate: knee.rate,
-		BestThreads: best.Threads, BestRate: best.rate,
-		Rising: knee.Threads > c[0].Threads && rising(knee, c.last(), law), Fit: law,
+	// On a curve that flattens, the knee lies further back, and only the law can tell.
+	if law == nil || 2*knee.workers <= last.workers {
+		return false
 	}
-}
-
-// rising reports whether a count beyond the last might do better. On a straight line the knee
-// lies 5% short of the end. On a curve that flattens it lies further back, and the law tells.
-func rising(knee, last point, law *Fit) bool {
-	top := float64(last.Threads)
-	return float64(knee.Threads) >= (1-2*tolerance)*top ||
-		law != nil && 2*knee.Threads > last.Threads && law.At(top) < (1-tolerance)*law.At(2*top)
+	return law.At(largest) < (1-tolerance)*law.At(2*largest)
 }

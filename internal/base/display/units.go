@@ -95,3 +95,6 @@ func Margin(fraction float64) string {
 	}
 	return fmt.Sprintf("±%.0f%%", percent)
 }
+
+// Change writes a relative change, given as a fraction: "+12.5%".
+func Change(fraction float64) string { return fmt.Sprintf("%+.1f%%", 100*fraction) }

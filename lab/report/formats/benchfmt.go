@@ -9,25 +9,31 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/lab/report"
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/lab/runs"
-	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
-// runsBenchfmt has a line for each sample, in which an op is a cycle. It leaves
-// out the run's id: benchstat compares only results whose configuration agrees.
-func runsBenchfmt(w io.Writer, rs []runs.Run) error {
+// runsBenchfmt writes a line for each set, in which an op is a cycle.
+//
+// It does not write a line for each sample: benchstat takes the median of its
+// lines, which would hide pauses, and would mistake samples for separate runs.
+func runsBenchfmt(w io.Writer, list []runs.Run) error {
 	out := benchfmt.NewWriter(w)
-	for _, r := range rs {
-		var config []benchfmt.Config
-		for _, pair := range [][2]string{{"goos", r.Machine.OS}, {"goarch", r.Machine.Arch}, {"cpu", r.Machine.CPUModel}} {
-			if pair[1] != "" {
-				config = append(config, benchfmt.Config{Key: pair[0], Value: []byte(report.Escape(pair[1])), File: true})
+	for _, run := range list {
+		for _, set := range run.Sets {
+			ns := estimate.CycleNs(run.Mode, set, estimate.RateOf(set).PerSecond)
+			if ns == 0 { // No cycle finished, so there is no time for one.
+				continue
 			}
-		}
-		for _, set := range r.Sets {
-			if err := writeSamples(out, config, r.Result, set); err != nil {
+			name := fmt.Sprintf("Lab/name=%s/mode=%s/threads=%d", namePart(run.Name), namePart(string(run.Mode)), set.Threads)
+			err := out.Write(&benchfmt.Result{
+				Config: machineConfig(run.Machine),
+				Name:   benchfmt.Name(name),
+				Iters:  max(1, int(set.Cycles)),
+				Values: []benchfmt.Value{{Value: ns, Unit: "ns/op"}},
+			})
+			if err != nil {
 				return err
 			}
 		}
@@ -35,31 +41,25 @@ func runsBenchfmt(w io.Writer, rs []runs.Run) error {
 	return nil
 }
 
-func writeSamples(out *benchfmt.Writer, config []benchfmt.Config, r lab.Result, set lab.Set) error {
-	samples := set.Samples
-	if len(samples) == 0 {
-		samples = []float64{set.OpsPerSec}
-	}
-	name := fmt.Sprintf("Lab/name=%s/mode=%s/threads=%d", namePart(r.Name), namePart(string(r.Mode)), set.Threads)
-	for _, rate := range samples {
-		if rate == 0 { // no cycle, so no time for one
-			continue
-		}
-		err := out.Write(&benchfmt.Result{
-			Config: config, Name: benchfmt.Name(name), Iters: max(1, int(set.Cycles)/len(samples)),
-			Values: []benchfmt.Value{{Value: scaling.CycleNs(r.Mode, set, rate), Unit: "ns/op"}},
-		})
-		if err != nil {
-			return err
+// machineConfig has the keys that go test writes. It leaves out the run's id,
+// because benchstat compares only results whose configuration agrees.
+func machineConfig(machine runs.Machine) []benchfmt.Config {
+	var config []benchfmt.Config
+	add := func(key, value string) {
+		if value != "" {
+			config = append(config, benchfmt.Config{Key: key, Value: []byte(display.Escape(value)), File: true})
 		}
 	}
-	return nil
+	add("goos", machine.OS)
+	add("goarch", machine.Arch)
+	add("cpu", machine.CPUModel)
+	return config
 }
 
 // namePart percent-encodes what would end a benchmark's name, or one part of it.
-func namePart(s string) string {
+func namePart(text string) string {
 	var out strings.Builder
-	for _, r := range s {
+	for _, r := range text {
 		if unicode.IsSpace(r) || !unicode.IsPrint(r) || r == '/' || r == '%' {
 			out.WriteString(url.PathEscape(string(r)))
 		} else {

@@ -8,99 +8,107 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
 var (
-	runColumns     = []string{"id", "name", "mode", "status"}
-	setColumns     = []string{"copies", "threads", "cycles", "elapsed_ns", "ns_per_cycle", "ops_per_sec", "median_ns", "p99_ns"}
-	outcomeColumns = []string{"outcome", "count", "grade"}
+	runColumns        = []string{"id", "name", "mode", "status"}
+	setColumns        = []string{"copies", "threads", "cycles", "elapsed_ns", "ns_per_cycle", "ops_per_sec", "median_ns", "p99_ns"}
+	outcomeColumns    = []string{"outcome", "count", "grade"}
+	historyColumns    = []string{"sets", "cycles", "submitted", "started", "ended", "message"}
+	comparisonColumns = []string{"a", "b", "threads", "a_ns_per_cycle", "b_ns_per_cycle", "change", "noise", "p", "verdict", "came", "went"}
 )
 
 // runsCSV has a row for each outcome of each set. A set with no outcome, and a run with no set, has one row.
-func runsCSV(w io.Writer, rs []runs.Run) error {
+func runsCSV(w io.Writer, list []runs.Run) error {
+	noSet := make([]string, len(setColumns))
+	noOutcome := make([]string, len(outcomeColumns))
 	rows := [][]string{slices.Concat(runColumns, setColumns, outcomeColumns)}
-	for _, r := range rs {
-		run := runCells(r)
-		if len(r.Sets) == 0 {
-			rows = append(rows, append(run, make([]string, len(setColumns)+len(outcomeColumns))...))
+	for _, run := range list {
+		if len(run.Sets) == 0 {
+			rows = append(rows, slices.Concat(runCells(run), noSet, noOutcome))
 		}
-		for _, set := range r.Sets {
-			start := slices.Concat(run, setCells(set))
+		for _, set := range run.Sets {
+			leading := slices.Concat(runCells(run), setCells(set))
 			if len(set.Outcomes) == 0 {
-				rows = append(rows, append(start, make([]string, len(outcomeColumns))...))
+				rows = append(rows, slices.Concat(leading, noOutcome))
 			}
-			for _, o := range set.Outcomes {
-				rows = append(rows, slices.Concat(start, []string{text(o.Key), whole(o.Count), text(o.Grade)}))
+			for _, outcome := range set.Outcomes {
+				cells := []string{textCell(outcome.Key), intCell(outcome.Count), textCell(outcome.Grade)}
+				rows = append(rows, slices.Concat(leading, cells))
 			}
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-func runCells(r runs.Run) []string {
-	return []string{whole(r.ID), text(r.Name), text(r.Mode), text(r.Status)}
+func runCells(run runs.Run) []string {
+	return []string{intCell(run.ID), textCell(run.Name), textCell(run.Mode), textCell(run.Status)}
 }
 
 func setCells(set lab.Set) []string {
 	var median, p99 string
 	if set.Calls != nil {
-		median, p99 = decimal(set.Calls.MedianNs), decimal(set.Calls.P99Ns)
+		median = floatCell(set.Calls.MedianNs)
+		p99 = floatCell(set.Calls.P99Ns)
 	}
 	return []string{
-		whole(set.Copies), whole(set.Threads), whole(set.Cycles), whole(set.Elapsed),
-		decimal(set.NsPerCycle), decimal(set.OpsPerSec), median, p99,
+		intCell(set.Copies), intCell(set.Threads), intCell(set.Cycles), intCell(set.Elapsed),
+		floatCell(set.NsPerCycle), floatCell(set.OpsPerSec), median, p99,
 	}
 }
 
-func historyCSV(w io.Writer, rs []runs.Run) error {
-	rows := [][]string{slices.Concat(runColumns, []string{"sets", "cycles", "submitted", "started", "ended", "message"})}
-	for _, r := range rs {
-		rows = append(rows, append(runCells(r), whole(len(r.Sets)), whole(r.Cycles()),
-			timestamp(r.Submitted), timestamp(r.Started), timestamp(r.Ended), text(r.Message)))
+func historyCSV(w io.Writer, list []runs.Run) error {
+	rows := [][]string{slices.Concat(runColumns, historyColumns)}
+	for _, run := range list {
+		rows = append(rows, append(runCells(run), intCell(len(run.Sets)), intCell(run.Cycles()),
+			timeCell(run.Submitted), timeCell(run.Started), timeCell(run.Ended), textCell(run.Message)))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
+// comparisonCSV has a row for each set. Actors have none, but a set's verdict answers for them.
 func comparisonCSV(w io.Writer, c scaling.Comparison) error {
-	rows := [][]string{{"a", "b", "threads", "a_ns_per_cycle", "b_ns_per_cycle", "change", "noise", "p", "verdict", "came", "went"}}
+	rows := [][]string{comparisonColumns}
 	for _, set := range c.Sets {
 		rows = append(rows, []string{
-			whole(c.A.ID), whole(c.B.ID), whole(set.Threads), decimal(set.ANs), decimal(set.BNs),
-			decimal(set.Change), decimal(set.Noise), decimal(set.P), text(set.Verdict), keys(set.Came), keys(set.Went),
+			intCell(c.A.ID), intCell(c.B.ID), intCell(set.Threads),
+			floatCell(set.ANs), floatCell(set.BNs), floatCell(set.Change), floatCell(set.Noise), floatCell(set.P),
+			textCell(set.Verdict), keysCell(set.Came), keysCell(set.Went),
 		})
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-func keys(outcomes []lab.Outcome) string {
-	list := make([]string, len(outcomes))
-	for i, o := range outcomes {
-		list[i] = o.Key
+func keysCell(outcomes []lab.Outcome) string {
+	keys := make([]string, len(outcomes))
+	for i, outcome := range outcomes {
+		keys[i] = outcome.Key
 	}
-	return text(strings.Join(list, " "))
+	return textCell(strings.Join(keys, " "))
 }
 
-// text keeps a spreadsheet from running a cell as a formula. A negative integer is no formula.
-func text[T ~string](value T) string {
-	s := report.Escape(string(value))
-	if _, err := strconv.ParseInt(s, 10, 64); err == nil && s[0] != '+' {
-		return s
+// textCell keeps a spreadsheet from running a cell as a formula, by a leading
+// apostrophe. A negative integer is no formula, and stays a number.
+func textCell[T ~string](value T) string {
+	text := display.Escape(string(value))
+	_, err := strconv.ParseInt(text, 10, 64)
+	negativeInteger := err == nil && text[0] == '-'
+	startsFormula := strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0
+	if startsFormula && !negativeInteger {
+		return "'" + text
 	}
-	if strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
-		return "'" + s
-	}
-	return s
+	return text
 }
 
-func whole[T ~int | ~int64](n T) string { return strconv.FormatInt(int64(n), 10) }
+func intCell[T ~int | ~int64](n T) string { return strconv.FormatInt(int64(n), 10) }
 
-func decimal(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+func floatCell(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
-func timestamp(t time.Time) string {
+func timeCell(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/report/page"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -37,37 +36,37 @@ func All() []Format { return []Format{Table, JSON, CSV, Markdown, JUnit, Benchfm
 
 // Parse returns the format with a name, in any letter case.
 func Parse(name string) (Format, error) {
-	f := Format(strings.ToLower(strings.TrimSpace(name)))
-	if !slices.Contains(All(), f) {
+	format := Format(strings.ToLower(strings.TrimSpace(name)))
+	if !slices.Contains(All(), format) {
 		return "", fmt.Errorf("format %q is not table, json, csv, markdown, junit, benchfmt or html", name)
 	}
-	return f, nil
+	return format, nil
 }
 
 // Runs writes the results of a run or a suite.
-func Runs(w io.Writer, f Format, rs ...runs.Run) error {
-	return write(w, f, rs, func() report.Document { return report.Runs(rs...) })
+func Runs(w io.Writer, format Format, list ...runs.Run) error {
+	return writeRuns(w, format, list, func() report.Document { return report.Runs(list...) })
 }
 
 // Show writes one run in full: the formats for people add its script and machine.
-func Show(w io.Writer, f Format, r runs.Run) error {
-	if f == HTML {
-		return page.Write(w, report.ShowWithTimelines(r))
+func Show(w io.Writer, format Format, run runs.Run) error {
+	if format == HTML {
+		return page.Write(w, report.ShowWithTimelines(run))
 	}
-	return write(w, f, []runs.Run{r}, func() report.Document { return report.Show(r) })
+	return writeRuns(w, format, []runs.Run{run}, func() report.Document { return report.Show(run) })
 }
 
 // History writes a list of runs. As CSV it has a row for each run, not for each outcome.
-func History(w io.Writer, f Format, rs []runs.Run) error {
-	if f == CSV {
-		return historyCSV(w, rs)
+func History(w io.Writer, format Format, list []runs.Run) error {
+	if format == CSV {
+		return historyCSV(w, list)
 	}
-	return write(w, f, rs, func() report.Document { return report.History(rs) })
+	return writeRuns(w, format, list, func() report.Document { return report.History(list) })
 }
 
 // Comparison writes how one run differs from another, in any format but Benchfmt.
-func Comparison(w io.Writer, f Format, c scaling.Comparison) error {
-	switch f {
+func Comparison(w io.Writer, format Format, c scaling.Comparison) error {
+	switch format {
 	case JSON:
 		return json.NewEncoder(w).Encode(c)
 	case CSV:
@@ -77,53 +76,33 @@ func Comparison(w io.Writer, f Format, c scaling.Comparison) error {
 	case Benchfmt:
 		return errors.New("benchfmt holds runs, not comparisons: give benchstat the output of `lab show ID --format benchfmt` for each")
 	}
-	return Document(w, f, report.Comparison(c))
+	return Document(w, format, report.Comparison(c))
 }
 
 // Document writes a document in one of the formats for people: Table, Markdown or HTML.
-func Document(w io.Writer, f Format, d report.Document) error {
-	switch f {
+func Document(w io.Writer, format Format, document report.Document) error {
+	switch format {
 	case Table:
-		return d.WriteText(w)
+		return document.WriteText(w)
 	case Markdown:
-		return d.WriteMarkdown(w)
+		return document.WriteMarkdown(w)
 	case HTML:
-		return page.Write(w, d)
+		return page.Write(w, document)
 	}
-	return fmt.Errorf("format %q is not table, markdown or html", f)
+	return fmt.Errorf("format %q is not table, markdown or html", format)
 }
 
-func write(w io.Writer, f Format, rs []runs.Run, document func() report.Document) error {
-	switch f {
+// writeRuns calls build only for the formats for people, so that the others do not pay for a document.
+func writeRuns(w io.Writer, format Format, list []runs.Run, build func() report.Document) error {
+	switch format {
 	case JSON:
-		return runsJSON(w, rs)
+		return runsJSON(w, list)
 	case CSV:
-		return runsCSV(w, rs)
+		return runsCSV(w, list)
 	case JUnit:
-		return runsJUnit(w, rs)
+		return runsJUnit(w, list)
 	case Benchfmt:
-		return runsBenchfmt(w, rs)
+		return runsBenchfmt(w, list)
 	}
-	return Document(w, f, document())
-}
-
-func runsJSON(w io.Writer, rs []runs.Run) error {
-	for _, r := range rs {
-		if err := json.NewEncoder(w).Encode(withLists(r)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// withLists makes the lists that readers loop over empty, not null.
-func withLists(r runs.Run) runs.Run {
-	r.OutcomeFields = append([]string{}, r.OutcomeFields...)
-	r.Sets = append([]lab.Set{}, r.Sets...)
-	for i := range r.Sets {
-		if r.Sets[i].Outcomes == nil {
-			r.Sets[i].Outcomes = []lab.Outcome{}
-		}
-	}
-	return r
+	return Document(w, format, build())
 }

@@ -24,16 +24,18 @@ import (
 
 func Example() {
 	run := runs.Run{ID: 7, Result: lab.Result{Name: "counter", Mode: lab.Throughput, Sets: []lab.Set{
-		{Threads: 2, Cycles: 900, Samples: []float64{4e6, 5e6}},
+		{Threads: 1, Cycles: 400, OpsPerSec: 4e6},
+		{Threads: 2, Cycles: 500, OpsPerSec: 5e6},
 	}}}
 	if err := formats.Runs(os.Stdout, formats.Benchfmt, run); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
-	// BenchmarkLab/name=counter/mode=throughput/threads=2 450 250 ns/op
-	// BenchmarkLab/name=counter/mode=throughput/threads=2 450 200 ns/op
+	// BenchmarkLab/name=counter/mode=throughput/threads=1 400 250 ns/op
+	// BenchmarkLab/name=counter/mode=throughput/threads=2 500 200 ns/op
 }
 
+// awkward has names that mean something to one format or another.
 var awkward = []string{"=1+1", " @SUM(A1)", "-1_0", "<b>", "a|b", `"a", b`, "a\nb\x00\x1b[2J", "a b/c\u00a0d", "]]>", "\xff"}
 
 // named puts a name in every place that a script controls.
@@ -49,7 +51,8 @@ func named(name string) runs.Run {
 		Name: name, Mode: lab.Throughput, Status: lab.Failed, Message: name, Notes: []string{name}, CPUs: 2,
 		OutcomeFields: []string{name}, State: lab.State{name: {Cells: []int64{1}}}, Sets: []lab.Set{set, set},
 	}
-	r.Sets[1].Copies, r.Sets[1].Threads = 2, 2
+	r.Sets[1].Copies = 2
+	r.Sets[1].Threads = 2
 	return r
 }
 
@@ -114,6 +117,7 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
+// lacks returns a check that some output has no match of a pattern.
 func lacks(pattern string) func(string) error {
 	re := regexp.MustCompile(pattern)
 	return func(out string) error {
@@ -148,7 +152,8 @@ func TestCSV(t *testing.T) {
 1,'=1+1,throughput,failed,2,2,10,0,0,0,0,0,,,
 `
 	r := named("=1+1")
-	r.Sets[0].Outcomes[0].Key, r.Sets[1].Outcomes = "-1", nil
+	r.Sets[0].Outcomes[0].Key = "-1"
+	r.Sets[1].Outcomes = nil
 	if got := runsIn(t, formats.CSV, r); got != want {
 		t.Errorf("got\n%s", got)
 	}
@@ -165,11 +170,34 @@ func TestOnlyAPassIsASuccessInJUnit(t *testing.T) {
 	}
 }
 
-func TestBenchstatsReaderGetsEverySample(t *testing.T) {
+func TestJUnitNamesSuitGitLabAndJenkins(t *testing.T) {
+	run := func(file, name string) runs.Run {
+		return runs.Run{Request: runs.Request{File: file}, Result: lab.Result{Name: name}}
+	}
+	out := runsIn(t, formats.JUnit, run("./locks/v1.2.lua", "plain"), run("b.lua", "plain (2)"), run("b.lua", "plain"), run("", "plain"))
+
+	type test struct {
+		Class string `xml:"classname,attr"`
+		Name  string `xml:"name,attr"`
+	}
+	var got struct {
+		Tests []test `xml:"testsuite>testcase"`
+	}
+	if err := xml.Unmarshal([]byte(out), &got); err != nil {
+		t.Fatal(err)
+	}
+	want := []test{{"locks/v1_2", "plain"}, {"b", "plain (2)"}, {"b", "plain (3)"}, {"lab", "plain (4)"}}
+	if !slices.Equal(got.Tests, want) {
+		t.Errorf("got %q, want %q", got.Tests, want)
+	}
+}
+
+func TestBenchstatsReaderGetsEverySet(t *testing.T) {
 	for _, name := range awkward {
 		reader := benchfmt.NewReader(strings.NewReader(runsIn(t, formats.Benchfmt, named(name))), "out")
-		samples := 0
-		for ; reader.Scan(); samples++ {
+		sets := 0
+		for reader.Scan() {
+			sets++
 			result, ok := reader.Result().(*benchfmt.Result)
 			if !ok {
 				t.Fatalf("%q: %v", name, reader.Result())
@@ -179,9 +207,31 @@ func TestBenchstatsReaderGetsEverySample(t *testing.T) {
 				t.Errorf("%q: got %s %v", name, result.Name, result.Values)
 			}
 		}
-		if samples != 12 {
-			t.Errorf("%q: got %d samples", name, samples)
+		if sets != 2 {
+			t.Errorf("%q: got %d lines for 2 sets", name, sets)
 		}
+	}
+}
+
+func TestEveryFormatGivesTheSameCost(t *testing.T) {
+	// Most samples miss the pauses, which make the set four times as slow.
+	paused := lab.Set{Copies: 1, Threads: 1, Cycles: 750, OpsPerSec: 250, NsPerCycle: 4e6, Samples: []float64{1000, 1000, 1000, 1000, 100, 100}}
+	steady := lab.Set{Copies: 2, Threads: 2, Cycles: 1500, OpsPerSec: 500, NsPerCycle: 2e6}
+	r := runs.Run{Result: lab.Result{Mode: lab.Throughput, Status: lab.Passed, Sets: []lab.Set{paused, steady}}}
+	for format, pattern := range map[formats.Format]string{
+		formats.Table:    `(?s)4.00 ms +250 .* 2.00×.*█ 250/s`,
+		formats.Markdown: `\| 4.00 ms \| 250 \|`,
+		formats.HTML:     `>4.00 ms</td><td[^>]*>250<`,
+		formats.CSV:      `,4000000,250,`,
+		formats.JSON:     `"ns_per_cycle":4000000,"ops_per_sec":250`,
+		formats.Benchfmt: `\A\S+threads=1 750 4e\+06 ns/op\n\S+threads=2`,
+	} {
+		if out := runsIn(t, format, r); !regexp.MustCompile(pattern).MatchString(out) {
+			t.Errorf("%s has no match of %s:\n%s", format, pattern, out)
+		}
+	}
+	if got := scaling.Compare(r, r).Sets[0].ANs; got != 4e6 {
+		t.Errorf("a comparison takes it for %v ns", got)
 	}
 }
 

@@ -5,8 +5,10 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 
+	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -23,6 +25,7 @@ type testSuite struct {
 	Cases    []testCase `xml:"testcase"`
 }
 
+// A testCase passed unless it has a Failure or an Error, or was Skipped.
 type testCase struct {
 	Name    string   `xml:"name,attr"`
 	Class   string   `xml:"classname,attr"`
@@ -40,54 +43,90 @@ type problem struct {
 }
 
 func newProblem(kind, message string) *problem {
-	first, _, _ := strings.Cut(cmp.Or(message, kind), "\n")
-	return &problem{Type: kind, Message: report.Escape(first), Detail: report.EscapeLines(message)}
+	firstLine, _, _ := strings.Cut(cmp.Or(message, kind), "\n")
+	return &problem{Type: kind, Message: display.Escape(firstLine), Detail: display.EscapeLines(message)}
 }
 
-// runsJUnit has a test for each run. Only a run that passed is a success, as with the exit status.
-func runsJUnit(w io.Writer, rs []runs.Run) error {
-	suite := testSuite{Name: "lab", Tests: len(rs)}
-	for _, r := range rs {
-		test := testCase{Name: report.Escape(r.Name), Class: report.Escape(cmp.Or(r.File, "lab")), Output: report.Runs(r).String()}
-		if !r.Started.IsZero() && r.Ended.After(r.Started) {
-			test.Seconds = fmt.Sprintf("%.3f", r.Ended.Sub(r.Started).Seconds())
-		}
-		switch why := newProblem(string(r.Status), r.Message); r.Status {
-		case lab.Passed:
-		case lab.Failed, lab.Hung, lab.Inconclusive:
-			test.Failure = why
-			suite.Failures++
-		case lab.Queued, lab.Running:
-			test.Skipped = &problem{Message: why.Message}
-			suite.Skipped++
-		default:
-			test.Error = why
-			suite.Errors++
-		}
-		suite.Cases = append(suite.Cases, test)
+func runsJUnit(w io.Writer, list []runs.Run) error {
+	tests := make([]testCase, len(list))
+	for i, run := range list {
+		tests[i] = runTestCase(run)
 	}
-	return suite.write(w)
+	return writeJUnit(w, tests)
+}
+
+// runTestCase makes a success only of a run that passed, as the exit status does.
+func runTestCase(run runs.Run) testCase {
+	test := testCase{Name: display.Escape(run.Name), Class: className(run.File), Output: report.Runs(run).String()}
+	if !run.Started.IsZero() && run.Ended.After(run.Started) {
+		test.Seconds = fmt.Sprintf("%.3f", run.Ended.Sub(run.Started).Seconds())
+	}
+	why := newProblem(string(run.Status), run.Message)
+	switch run.Status {
+	case lab.Passed:
+	case lab.Failed, lab.Hung, lab.Inconclusive:
+		test.Failure = why
+	case lab.Queued, lab.Running:
+		test.Skipped = &problem{Message: why.Message}
+	default:
+		test.Error = why
+	}
+	return test
+}
+
+// className names a script without any dot. Jenkins takes a class for Java's,
+// and shows only what follows its last dot, which of a file's name would be "lua".
+func className(file string) string {
+	class := strings.TrimPrefix(strings.TrimSuffix(file, path.Ext(file)), "./")
+	return display.Escape(cmp.Or(strings.ReplaceAll(class, ".", "_"), "lab"))
 }
 
 // comparisonJUnit has one test: the gate. Without a gate there is nothing to pass.
 func comparisonJUnit(w io.Writer, c scaling.Comparison) error {
-	suite := testSuite{Name: "lab", Tests: 1}
-	test := testCase{Name: report.Escape(c.B.Name), Class: "lab compare", Output: report.Comparison(c).String()}
+	test := testCase{Name: display.Escape(c.B.Name), Class: "lab compare", Output: report.Comparison(c).String()}
 	switch {
 	case c.Gate == nil:
-		test.Skipped, suite.Skipped = &problem{Message: "no limit was given with --fail-over"}, 1
+		test.Skipped = &problem{Message: "no limit was given with --fail-over"}
 	case c.Gate.Decision != scaling.Pass:
-		test.Failure, suite.Failures = newProblem(string(c.Gate.Decision), c.Gate.Reason), 1
+		test.Failure = newProblem(string(c.Gate.Decision), c.Gate.Reason)
 	}
-	suite.Cases = []testCase{test}
-	return suite.write(w)
+	return writeJUnit(w, []testCase{test})
 }
 
-func (s testSuite) write(w io.Writer) error {
-	body, err := xml.MarshalIndent(s, "  ", "  ")
+func writeJUnit(w io.Writer, tests []testCase) error {
+	numberRepeatedNames(tests)
+	suite := testSuite{Name: "lab", Tests: len(tests), Cases: tests}
+	for _, test := range tests {
+		switch {
+		case test.Failure != nil:
+			suite.Failures++
+		case test.Error != nil:
+			suite.Errors++
+		case test.Skipped != nil:
+			suite.Skipped++
+		}
+	}
+	body, err := xml.MarshalIndent(suite, "  ", "  ")
 	if err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(w, "%s<testsuites>\n%s\n</testsuites>\n", xml.Header, body)
 	return err
+}
+
+// numberRepeatedNames renames the second test called "x" to "x (2)", and so on.
+// GitLab keeps only the first test of a name, so a later failure would vanish.
+// A run's id would also be unique, but CI systems follow a test from build to
+// build by its name.
+func numberRepeatedNames(tests []testCase) {
+	taken := map[string]bool{}
+	repeats := map[string]int{}
+	for i := range tests {
+		original := tests[i].Name
+		for taken[tests[i].Name] {
+			repeats[original]++
+			tests[i].Name = fmt.Sprintf("%s (%d)", original, repeats[original]+1)
+		}
+		taken[tests[i].Name] = true
+	}
 }

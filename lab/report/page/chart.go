@@ -14,67 +14,79 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
-// The colours stand out on light and dark alike.
+// The colours stand out on light and dark backgrounds alike.
 var (
 	palette = []color.NRGBA{
 		{0x3b, 0x82, 0xf6, 0xff}, {0xe8, 0x7a, 0x1e, 0xff}, {0x1f, 0xa8, 0x7c, 0xff},
 		{0xc0, 0x5c, 0xe0, 0xff}, {0xe5, 0x48, 0x6b, 0xff}, {0x9a, 0x9a, 0x1c, 0xff},
 	}
 	grey = color.NRGBA{0x88, 0x92, 0xa2, 0xff}
-
-	dashes = map[string][]vg.Length{"dashed": {5, 3}, "dotted": {1.5, 2.5}}
 )
 
-// A chart plots one measure against threads. Its legend is HTML, so no name of a user's enters the SVG.
+// dashes has the pattern of each style of line. The names are also the legend's CSS classes.
+var dashes = map[string][]vg.Length{"solid": nil, "dashed": {5, 3}, "dotted": {1.5, 2.5}}
+
+const (
+	// The size is in points. The style sheet scales a chart to its column.
+	chartWidth  = 340
+	chartHeight = 170
+	// headroom keeps the highest point's dot inside the chart.
+	headroom = 1.08
+	// fitPoints is how many points make the fitted curve look smooth.
+	fitPoints = 64
+)
+
+// A chart plots one measure against threads. Its legend is HTML, which the
+// template escapes, so no text of a user's enters the SVG.
 type chart struct {
 	Title  string
 	SVG    template.HTML
-	Legend []entry
+	Legend []legendEntry
 
 	plot *plot.Plot
 }
 
-type entry struct {
+type legendEntry struct {
 	Name, Colour, Line string
 }
 
 // A measure is a way to show a set's rate of calls.
 type measure struct {
-	title string
-	of    func(mode lab.Mode, set lab.Set, rate float64) float64
-	label func(float64) string
-	fit   bool // the Universal Scalability Law predicts it
+	title    string
+	valueOf  func(mode lab.Mode, set lab.Set, rate float64) float64
+	label    func(value float64) string
+	showsFit bool // The Universal Scalability Law predicts it.
 }
 
 var measures = []measure{
-	{"Cost of a cycle", scaling.CycleNs, report.Duration, false},
-	{"Calls a second", func(_ lab.Mode, _ lab.Set, rate float64) float64 { return rate }, report.Rate, true},
+	{title: "Cost of a cycle", valueOf: estimate.CycleNs, label: display.Duration},
+	{title: "Calls a second", valueOf: rateItself, label: display.Rate, showsFit: true},
 }
 
-// charts draws cost and throughput, if there is more than one point to draw.
+func rateItself(_ lab.Mode, _ lab.Set, rate float64) float64 { return rate }
+
+// charts draws a chart of each measure, if there is more than one point to draw.
 func charts(results []lab.Result) ([]chart, error) {
 	results = slices.Clone(results)
-	var counts []float64
-	for i, r := range results {
-		results[i].Sets = slices.DeleteFunc(estimate.ByThreads(r.Sets), func(set lab.Set) bool {
-			return set.Threads < 1 || scaling.RateOf(set).Median <= 0
-		})
+	var threadCounts []float64
+	for i := range results {
+		results[i].Sets = plottable(results[i].Sets)
 		for _, set := range results[i].Sets {
-			counts = append(counts, float64(set.Threads))
+			threadCounts = append(threadCounts, float64(set.Threads))
 		}
 	}
-	if len(counts) < 2 {
+	if len(threadCounts) < 2 {
 		return nil, nil
 	}
 	list := make([]chart, len(measures))
 	for i, m := range measures {
-		list[i] = chart{Title: m.title, plot: newPlot(counts, m.label)}
+		list[i] = chart{Title: m.title, plot: newAxes(threadCounts, m.label)}
 		if err := list[i].draw(m, results); err != nil {
 			return nil, err
 		}
@@ -82,72 +94,87 @@ func charts(results []lab.Result) ([]chart, error) {
 	return list, nil
 }
 
+// plottable returns the sets that have a point, in order. Gonum's log scale panics on a count below 1.
+func plottable(sets []lab.Set) []lab.Set {
+	return slices.DeleteFunc(estimate.ByThreads(sets), func(set lab.Set) bool {
+		return set.Threads < 1 || estimate.RateOf(set).PerSecond <= 0
+	})
+}
+
 func (c *chart) draw(m measure, results []lab.Result) error {
-	for i, r := range results {
-		if len(r.Sets) == 0 {
+	for i, result := range results {
+		if len(result.Sets) == 0 {
 			continue
 		}
-		ink := palette[i%len(palette)]
-		c.addSeries(m, r, ink)
-		if m.fit && r.Mode == lab.Throughput {
-			c.addFit(r.Sets, ink)
+		colour := palette[i%len(palette)]
+		c.addSeries(m, result, colour)
+		if m.showsFit && result.Mode == lab.Throughput {
+			c.addFit(result.Sets, colour)
 		}
 	}
-	c.plot.Y.Min, c.plot.Y.Max = 0, c.plot.Y.Max*1.08
+	c.plot.Y.Min = 0
+	c.plot.Y.Max *= headroom
 	c.markCPUs(results)
 
-	canvas := vgsvg.New(340, 170)
+	canvas := vgsvg.New(chartWidth, chartHeight)
 	c.plot.Draw(draw.New(canvas))
 	var svg strings.Builder
 	if _, err := canvas.WriteTo(&svg); err != nil {
 		return err
 	}
-	_, element, _ := strings.Cut(svg.String(), "<svg") // less the XML prologue
+	// The canvas writes an XML prologue, which has no place inside HTML.
+	_, element, _ := strings.Cut(svg.String(), "<svg")
 	c.SVG = template.HTML("<svg" + element)
 	return nil
 }
 
-func (c *chart) addSeries(m measure, r lab.Result, ink color.NRGBA) {
-	points := make(plotter.XYs, len(r.Sets))
-	for i, set := range r.Sets {
-		rate, x := scaling.RateOf(set), float64(set.Threads)
-		points[i] = plotter.XY{X: x, Y: m.of(r.Mode, set, rate.Median)}
+// addSeries draws a result's points, a line through them, and their confidence intervals.
+func (c *chart) addSeries(m measure, result lab.Result, colour color.NRGBA) {
+	var points plotter.XYs
+	for _, set := range result.Sets {
+		pointAt := func(rate float64) plotter.XY {
+			return plotter.XY{X: float64(set.Threads), Y: m.valueOf(result.Mode, set, rate)}
+		}
+		rate := estimate.RateOf(set)
+		points = append(points, pointAt(rate.PerSecond))
 		if rate.Lo > 0 {
-			interval := plotter.XYs{{X: x, Y: m.of(r.Mode, set, rate.Lo)}, {X: x, Y: m.of(r.Mode, set, rate.Hi)}}
-			c.plot.Add(&plotter.Line{XYs: interval, LineStyle: draw.LineStyle{Color: ink, Width: 1}})
+			interval := plotter.XYs{pointAt(rate.Lo), pointAt(rate.Hi)}
+			c.plot.Add(&plotter.Line{XYs: interval, LineStyle: draw.LineStyle{Color: colour, Width: 1}})
 		}
 	}
-	c.addLine(r.Name, points, ink, "solid")
-	c.plot.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: ink, Radius: 2.5, Shape: draw.CircleGlyph{}}})
+	c.addLine(result.Name, points, colour, "solid")
+	c.plot.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2.5, Shape: draw.CircleGlyph{}}})
 }
 
-func (c *chart) addFit(sets []lab.Set, ink color.NRGBA) {
+func (c *chart) addFit(sets []lab.Set, colour color.NRGBA) {
 	fit := scaling.Recommend(sets).Fit
 	if fit == nil {
 		return
 	}
-	first, last := float64(sets[0].Threads), float64(sets[len(sets)-1].Threads)
-	points := make(plotter.XYs, 64)
+	first := float64(sets[0].Threads)
+	last := float64(sets[len(sets)-1].Threads)
+	points := make(plotter.XYs, fitPoints)
 	for i := range points {
-		x := first * math.Pow(last/first, float64(i)/float64(len(points)-1))
-		points[i] = plotter.XY{X: x, Y: fit.At(x)}
+		threads := first * math.Pow(last/first, float64(i)/(fitPoints-1)) // These are evenly spaced on the log scale.
+		points[i] = plotter.XY{X: threads, Y: fit.At(threads)}
 	}
-	c.addLine("Universal Scalability Law", points, ink, "dashed")
+	c.addLine("Universal Scalability Law", points, colour, "dashed")
 }
 
+// markCPUs draws an upright line at each number of CPUs that the results had.
 func (c *chart) markCPUs(results []lab.Result) {
-	var marked []int
-	for _, r := range results {
-		x := float64(r.CPUs)
-		if slices.Contains(marked, r.CPUs) || x < c.plot.X.Min || x > c.plot.X.Max {
+	marked := map[int]bool{}
+	for _, result := range results {
+		x := float64(result.CPUs)
+		if marked[result.CPUs] || x < c.plot.X.Min || x > c.plot.X.Max {
 			continue
 		}
-		marked = append(marked, r.CPUs)
-		c.addLine(fmt.Sprint("CPUs: ", r.CPUs), plotter.XYs{{X: x}, {X: x, Y: c.plot.Y.Max}}, grey, "dotted")
+		marked[result.CPUs] = true
+		c.addLine(fmt.Sprint("CPUs: ", result.CPUs), plotter.XYs{{X: x}, {X: x, Y: c.plot.Y.Max}}, grey, "dotted")
 	}
 }
 
-func (c *chart) addLine(name string, points plotter.XYs, ink color.NRGBA, line string) {
-	c.plot.Add(&plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: ink, Width: 1.4, Dashes: dashes[line]}})
-	c.Legend = append(c.Legend, entry{name, fmt.Sprintf("#%02x%02x%02x", ink.R, ink.G, ink.B), line})
+func (c *chart) addLine(name string, points plotter.XYs, colour color.NRGBA, style string) {
+	c.plot.Add(&plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: colour, Width: 1.4, Dashes: dashes[style]}})
+	c.Legend = append(c.Legend, legendEntry{Name: name, Colour: fmt.Sprintf("#%02x%02x%02x", colour.R, colour.G, colour.B), Line: style})
 }

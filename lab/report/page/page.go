@@ -18,10 +18,13 @@ var (
 	style string
 )
 
-// Parsing on first use spares every other command the cost.
+// templates are parsed on first use, which spares every other command the cost.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"line": report.Escape, "lines": report.EscapeLines, "charts": charts, "groups": groups,
+		"line":      report.Escape,
+		"lines":     report.EscapeLines,
+		"charts":    charts,
+		"groups":    columnGroups,
 		"multiline": func(s string) bool { return strings.Contains(s, "\n") },
 	}).Parse(source))
 })
@@ -31,43 +34,51 @@ func Style() template.CSS { return template.CSS(style) }
 
 // Write writes a document as a whole page.
 func Write(w io.Writer, d report.Document) error {
-	title := "lab"
-	for _, b := range d {
-		if b.Heading != "" {
-			title = b.Heading
-			break
+	return templates().Execute(w, wholePage{Title: title(d), Style: Style(), Body: body{Blocks: d}})
+}
+
+// title is the document's first heading.
+func title(d report.Document) string {
+	for _, block := range d {
+		if block.Heading != "" {
+			return block.Heading
 		}
 	}
-	return templates().Execute(w, struct {
-		Title string
-		Style template.CSS
-		Body  body
-	}{title, Style(), body{Blocks: d}})
+	return "lab"
 }
 
 // Fragment returns a document as part of a page. The runs that it names are
 // links, to runPath followed by their id.
 func Fragment(d report.Document, runPath string) (template.HTML, error) {
 	var out strings.Builder
-	err := templates().ExecuteTemplate(&out, "body", body{d, runPath})
+	err := templates().ExecuteTemplate(&out, "body", body{Blocks: d, RunPath: runPath})
 	return template.HTML(out.String()), err
 }
 
-type body struct {
-	Blocks  report.Document
-	RunPath string
+// A wholePage is what page.html is given.
+type wholePage struct {
+	Title string
+	Style template.CSS
+	Body  body
 }
 
-type group struct {
+// A body is what its "body" template is given.
+type body struct {
+	Blocks  report.Document
+	RunPath string // empty for a page without links
+}
+
+// A columnGroup is a title above some neighbouring columns.
+type columnGroup struct {
 	Title string
 	Span  int
 }
 
-func groups(t *report.Table) []group {
-	var list []group
+func columnGroups(t *report.Table) []columnGroup {
+	var list []columnGroup
 	for i, column := range t.Columns {
 		if t.StartsGroup(i) {
-			list = append(list, group{Title: column.Group})
+			list = append(list, columnGroup{Title: column.Group})
 		}
 		list[len(list)-1].Span++
 	}

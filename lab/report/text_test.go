@@ -53,6 +53,28 @@ func TestANarrowHistoryLosesOnlyMinorColumns(t *testing.T) {
 	}
 }
 
+func TestColourIsOnlyForTerminals(t *testing.T) {
+	d := Results(lockstep("a\x1b[2J", 2))
+	if coloured := onTerminal(d, 0); !strings.Contains(coloured, "\x1b[1;32ma\\x1b[2J: passed") {
+		t.Errorf("got %q", coloured)
+	}
+	var out strings.Builder
+	if err := d.WriteText(&out); err != nil || strings.Contains(out.String(), "\x1b") {
+		t.Errorf("got %q, %v", &out, err)
+	}
+}
+
+func TestWideCharactersLineUp(t *testing.T) {
+	table := &Table{
+		Columns: []Column{{Title: "名前"}, {Title: "N", Numeric: true}},
+		Rows:    [][]Cell{{{Text: "计数器"}, {Text: "1"}}, {{Text: "abc"}, {Text: "22"}}},
+	}
+	const want = " 名前     N\n───────────\n 计数器   1\n abc     22\n"
+	if got := (Document{{Table: table}}).String(); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
 // onTerminal prints a document as for a colour terminal of some width.
 func onTerminal(d Document, width int) string {
 	printer := newPrinter()
