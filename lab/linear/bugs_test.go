@@ -12,14 +12,19 @@ import (
 	"github.com/contentionlab/contentionlab/lab/linear"
 )
 
-// finds checks a broken type. The long duration is for a busy machine: a check stops at its finding.
-func finds[T any](t *testing.T, spec linear.Spec[T], want linear.Verdict) linear.Report {
+// These tests plant a bug each. Most call runtime.Gosched inside the race window, so
+// that the bug shows soon even on a busy machine.
+
+// findBug checks a broken type. The long duration is for a busy machine: a check
+// stops at its finding.
+func findBug[T any](t *testing.T, spec linear.Spec[T], want linear.Verdict) linear.Report {
 	t.Helper()
 	spec.Duration = 2 * time.Minute
-	return check(t, spec, want)
+	return wantVerdict(t, spec, want)
 }
 
-func names(rep linear.Report) string {
+// outline lists each call's part and operation, as in "1Add 2Add 4Read".
+func outline(rep linear.Report) string {
 	var all []string
 	for _, c := range rep.Calls {
 		all = append(all, fmt.Sprint(c.Thread, c.Op))
@@ -34,28 +39,31 @@ func TestLostUpdateShowsToALaterRead(t *testing.T) {
 		Ops: []linear.Op[*Tickets]{
 			{Name: "Add", Do: func(c *Tickets, _, _ int) any {
 				n := c.last.Load()
-				runtime.Gosched() // so that it shows soon, even on a busy machine
+				runtime.Gosched()
 				c.last.Store(n + 1)
 				return nil
 			}},
 			{Name: "Read", Do: func(c *Tickets, _, _ int) any { return c.last.Load() }},
 		},
 	}
-	rep := finds(t, spec, linear.Violated)
-	if got := names(rep); got != "1Add 2Add 4Read" || rep.Calls[2].Result != "1" || fmt.Sprint(rep.Allowed) != "[[nil nil 2]]" {
+	rep := findBug(t, spec, linear.Violated)
+	if got := outline(rep); got != "1Add 2Add 4Read" || rep.Calls[2].Result != "1" || fmt.Sprint(rep.Allowed) != "[[nil nil 2]]" {
 		t.Errorf("shrunk to %s, allowing %v", got, rep.Allowed)
 	}
 	spec.Seed = rep.Seed
-	finds(t, spec, linear.Violated)
+	replayed := findBug(t, spec, linear.Violated)
+	if outline(replayed) != outline(rep) {
+		t.Errorf("its seed gives %s", outline(replayed))
+	}
 }
 
-// A growing is a list that lets go of its lock while it grows past 8 items.
-type growing struct {
+// A growingList is a list that lets go of its lock while it grows past 8 items.
+type growingList struct {
 	mu    sync.Mutex
 	items []int
 }
 
-func (g *growing) push(val int) {
+func (g *growingList) push(val int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if old := g.items; len(old) == 8 {
@@ -68,7 +76,7 @@ func (g *growing) push(val int) {
 	g.items = append(g.items, val)
 }
 
-func (g *growing) size() int {
+func (g *growingList) size() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return len(g.items)
@@ -76,50 +84,51 @@ func (g *growing) size() int {
 
 func TestBugAtAResize(t *testing.T) {
 	needTwoCPUs(t)
-	rep := finds(t, linear.Spec[*growing]{
-		New: func() *growing { return new(growing) },
-		Ops: []linear.Op[*growing]{
-			{Name: "Push", Do: func(g *growing, _, val int) any { g.push(val); return nil }},
-			{Name: "Len", Do: func(g *growing, _, _ int) any { return g.size() }},
+	rep := findBug(t, linear.Spec[*growingList]{
+		New: func() *growingList { return new(growingList) },
+		Ops: []linear.Op[*growingList]{
+			{Name: "Push", Do: func(g *growingList, _, val int) any { g.push(val); return nil }},
+			{Name: "Len", Do: func(g *growingList, _, _ int) any { return g.size() }},
 		},
 	}, linear.Violated)
-	if pushes := strings.Count(names(rep), "Push"); pushes < 10 {
+	if pushes := strings.Count(outline(rep), "Push"); pushes < 10 {
 		t.Errorf("%d pushes cannot lose one", pushes)
 	}
 }
 
-// A lazy set links a key before it marks it, and only a read in between can tell.
-type lazy struct{ linked, marked atomic.Bool }
+// A lazySet links a key before it marks it, and only a read in between can tell.
+type lazySet struct{ linked, marked atomic.Bool }
 
 func TestBugThatOnlyAReadBackShows(t *testing.T) {
 	needTwoCPUs(t)
-	rep := finds(t, linear.Spec[*lazy]{
-		New: func() *lazy { return new(lazy) },
-		Ops: []linear.Op[*lazy]{
-			{Name: "Add", Do: func(s *lazy, _, _ int) any {
+	rep := findBug(t, linear.Spec[*lazySet]{
+		New: func() *lazySet { return new(lazySet) },
+		Ops: []linear.Op[*lazySet]{
+			{Name: "Add", Do: func(s *lazySet, _, _ int) any {
 				if !s.linked.Swap(true) {
 					runtime.Gosched()
 					s.marked.Store(true)
 				}
 				return nil
 			}},
-			{Name: "Has", Do: func(s *lazy, _, _ int) any { return s.marked.Load() }},
+			{Name: "Has", Do: func(s *lazySet, _, _ int) any { return s.marked.Load() }},
 		},
 	}, linear.Violated)
-	if got := names(rep); got != "1Add 2Add 2Has" && got != "1Add 1Has 2Add" {
+	if got := outline(rep); got != "1Add 2Add 2Has" && got != "1Add 1Has 2Add" {
 		t.Errorf("shrunk to %s", got)
 	}
 }
 
-// crowded returns a spec whose operation calls meet when another is under way.
-func crowded(meet func()) linear.Spec[*atomic.Int64] {
+// overlapSpec returns a spec whose operation calls onOverlap if another is under way.
+func overlapSpec(onOverlap func()) linear.Spec[*atomic.Int64] {
 	return linear.Spec[*atomic.Int64]{
 		Stall: time.Second,
 		New:   func() *atomic.Int64 { return new(atomic.Int64) },
 		Ops: []linear.Op[*atomic.Int64]{{Name: "Enter", Do: func(inside *atomic.Int64, _, _ int) any {
 			if inside.Add(1) > 1 {
-				meet()
+				onOverlap()
 			}
+			runtime.Gosched()
 			return inside.Add(-1) < 0
 		}}},
 	}
@@ -127,16 +136,16 @@ func crowded(meet func()) linear.Spec[*atomic.Int64] {
 
 func TestPanicBetweenThreads(t *testing.T) {
 	needTwoCPUs(t)
-	rep := finds(t, crowded(func() { panic("crowded") }), linear.Violated)
-	if names(rep) != "1Enter 2Enter" || !strings.Contains(rep.Stacks, "bugs_test.go") {
+	rep := findBug(t, overlapSpec(func() { panic("overlap") }), linear.Violated)
+	if outline(rep) != "1Enter 2Enter" || !strings.Contains(rep.Stacks, "bugs_test.go") {
 		t.Error("want two calls, and the panic's stack")
 	}
 }
 
 func TestHangBetweenThreads(t *testing.T) {
 	needTwoCPUs(t)
-	rep := finds(t, crowded(func() { <-t.Context().Done() }), linear.Hung)
-	if !strings.Contains(names(rep), "2Enter") || !strings.Contains(rep.Stacks, "bugs_test.go") {
+	rep := findBug(t, overlapSpec(func() { <-t.Context().Done() }), linear.Hung)
+	if !strings.Contains(outline(rep), "2Enter") || !strings.Contains(rep.Stacks, "bugs_test.go") {
 		t.Error("want a second thread, and the stuck call's stack")
 	}
 }
@@ -153,7 +162,8 @@ func TestFindingsOnOneThread(t *testing.T) {
 			return nil
 		}))
 		spec.Stall = time.Second
-		if rep := finds(t, spec, want); names(rep) != "0Set 0Finish" || !strings.Contains(rep.Stacks, "bugs_test.go") {
+		rep := findBug(t, spec, want)
+		if outline(rep) != "0Set 0Finish" || !strings.Contains(rep.Stacks, "bugs_test.go") {
 			t.Error("want Set and then Finish, with a stack")
 		}
 	}
@@ -162,7 +172,8 @@ func TestFindingsOnOneThread(t *testing.T) {
 func TestPanicInNew(t *testing.T) {
 	spec := tableSpec()
 	spec.New = func() *table { panic("no room") }
-	if rep := finds(t, spec, linear.Violated); !strings.Contains(rep.String(), "no room") {
+	rep := findBug(t, spec, linear.Violated)
+	if !strings.Contains(rep.String(), "no room") {
 		t.Error("the report lacks the panic")
 	}
 }

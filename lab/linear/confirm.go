@@ -5,120 +5,136 @@ import (
 	"time"
 )
 
-// A violation stands when races have shown it in enough separate runs, and twice
-// as many tries with one call at a time have not. If concurrency were not the
-// cause, each sighting would have had one chance in three of falling to a race.
+// Confirming.
+//
+// The problem is that a result which no order gave need not be a concurrency bug.
+// The type may return something else once in thousands of calls, by chance or by
+// the clock, and the oracle's few runs would not have seen that.
+//
+// So a violation is put to a controlled experiment. The scenario is raced until it
+// shows again, which is a sighting. Then it gets twice as many tries as that took
+// with one call at a time, which is the control. If a control ever shows a wrong
+// result, the type is nondeterministic, and the check is inconclusive.
+//
+// Suppose that concurrency were not the cause. Then a wrong result would be as
+// likely in any try, and only one in three would fall to a race rather than to a
+// control. So n sightings with clean controls have a chance of 1 in 3^n.
+//
+// The invariant is that a sighting is counted only once every try up to it has been
+// matched by controls.
+
 const (
-	enoughSightings = 12 // 1 in 500,000
-	// After so many tries, only a type that varies once in tens of thousands
-	// could have got through the controls, and each sighting is dear.
-	manyTries       = 50_000
-	rareSightings   = 8 // 1 in 6,500
-	fewestSightings = 6 // 1 in 700, accepted only when time has run out
+	// enoughSightings leaves a chance of 1 in 500,000.
+	enoughSightings = 12
+
+	// After manyTries, only a type that varies once in tens of thousands of tries
+	// could have got through the controls, and each sighting takes long. Then
+	// enoughRareSightings will do, which leaves 1 in 6,500.
+	manyTries           = 50_000
+	enoughRareSightings = 8
+
+	// minSightings leaves 1 in 700. It is accepted only when time has run out.
+	minSightings = 6
+
+	// controlsPerTry is the two in "twice as many".
+	controlsPerTry = 2
+
+	// mismatchRuns is how often a disagreement with the model must repeat. Runs on
+	// one thread are cheap, so there can be enough to expose rare variation.
+	mismatchRuns = 1000
 )
 
-func (f *finding) stands() bool {
-	return f.sightings >= enoughSightings || f.sightings >= rareSightings && f.tries >= manyTries
+func (f *finding) hasEnoughSightings() bool {
+	if f.tries >= manyTries {
+		return f.sightings >= enoughRareSightings
+	}
+	return f.sightings >= enoughSightings
 }
 
-// pursue shrinks a finding and makes sure of it.
-func (c *checker[T]) pursue(ctx context.Context, f *finding) *finding {
-	if f.kind == stopped {
-		return f
-	}
-	f = c.shrink(ctx, f, 0, c.allowance(ctx))
-	if f.kind == violation && f.seed != c.Seed {
-		f = c.lookForSmaller(ctx, f)
-	}
-	return c.settle(ctx, f, c.allowance(ctx)/8)
-}
-
-// settle makes sure of a finding, racing at first for so long, and then shrinks it with care.
-func (c *checker[T]) settle(ctx context.Context, f *finding, first time.Duration) *finding {
-	seed := f.seed
-	switch f.kind {
-	case violation, unconfirmed:
-		f = c.confirm(ctx, f, first)
-	case mismatch:
-		f = c.confirmMismatch(ctx, f)
-	}
-	if f.kind == violation || f.kind == panicked {
-		f = c.polish(ctx, f)
-	}
-	f.seed = seed
-	return f
-}
-
-// allowance returns the time for one step of a pursuit. It leaves time in ctx for the next.
-func (c *checker[T]) allowance(ctx context.Context) time.Duration {
-	allowed := max(c.Duration, 2*time.Second)
-	if deadline, ok := ctx.Deadline(); ok {
-		allowed = min(allowed, time.Until(deadline)/3)
-	}
-	return allowed
-}
-
-// confirm returns the violation if it stands, and otherwise what it turned out
-// to be. It races for a first span of time, and each sighting earns more.
-func (c *checker[T]) confirm(ctx context.Context, f *finding, left time.Duration) *finding {
-	earned := c.allowance(ctx) / 6
-	s, other := c.study(ctx, f.calls, effort{time: c.allowance(ctx), stall: c.Stall})
-	for s != nil && other == nil && !f.stands() && left > 0 {
-		began := time.Now()
-		got, again := c.race(ctx, s, effort{time: left, stall: c.Stall})
-		left -= time.Since(began)
-		f.tries += got.tries
-		if again == nil || again.kind != violation {
-			other = again
-		} else if other = c.control(ctx, s, f.tries-f.matched); other == nil {
-			f.sightings, f.matched = f.sightings+1, f.tries
-			left += earned
-		}
-	}
-	switch {
-	case other != nil && other.kind != stopped:
+// confirmViolation returns the finding as a violation or as unconfirmed, or else
+// another finding that it came upon. It races for raceTime, and each sighting
+// earns more, so it soon gives up on a violation that does not come back.
+func (c *checker[T]) confirmViolation(ctx context.Context, found *finding, raceTime time.Duration) *finding {
+	other := c.collectSightings(ctx, found, raceTime)
+	if other != nil && other.kind != interrupted {
 		return other
-	case f.sightings < fewestSightings:
-		f.kind = unconfirmed
-	default:
-		f.kind = violation
 	}
-	return f
+	if found.sightings >= minSightings {
+		found.kind = violation
+	} else {
+		found.kind = unconfirmed
+	}
+	return found
 }
 
-// control answers that many tries in two ways that have no concurrency: twice as
-// many with the threads taking turns as they come, and as many in every order on one thread.
-func (c *checker[T]) control(ctx context.Context, s *study, tries int64) *finding {
-	const unhurried = time.Hour // it is the count that matters
+// collectSightings adds to a violation's counts, until it has enough or the time
+// has run out. It stops early to return any finding of another kind.
+func (c *checker[T]) collectSightings(ctx context.Context, found *finding, raceTime time.Duration) *finding {
+	timePerSighting := c.stepTime(ctx) / minSightings
+	o, other := c.newOracle(ctx, found.calls, limits{time: c.stepTime(ctx), stall: c.Stall})
+	if o == nil {
+		return other
+	}
+	for !found.hasEnoughSightings() && raceTime > 0 {
+		began := time.Now()
+		stats, again := c.race(ctx, o, limits{time: raceTime, stall: c.Stall})
+		raceTime -= time.Since(began)
+		found.tries += stats.tries
+		if again == nil {
+			continue
+		}
+		if again.kind != violation {
+			return again
+		}
+		other = c.runControls(ctx, o, found.tries-found.controlledTries)
+		if other != nil {
+			return other
+		}
+		found.controlledTries = found.tries
+		found.sightings++
+		raceTime += timePerSighting
+	}
+	return nil
+}
+
+// runControls matches that many tries in two ways that have no concurrency: with
+// the threads taking turns as they come, and with every order on one thread.
+func (c *checker[T]) runControls(ctx context.Context, o *oracle, tries int64) *finding {
+	const noTimeLimit = time.Hour // It is the count that matters.
 	tries = max(tries, 1)
-	_, f := c.race(ctx, s, effort{time: unhurried, stall: c.Stall, tries: 2 * tries, inTurn: true})
-	if f != nil {
-		if f.kind == violation {
-			f.kind = unsteady
+	found := c.raceInTurns(ctx, o, limits{time: noTimeLimit, stall: c.Stall, tries: controlsPerTry * tries})
+	if found != nil {
+		if found.kind == violation {
+			found.kind = nondeterministic
 		}
-		return f
+		return found
 	}
-	results, f := c.replay(ctx, s.orders, int(tries)/len(s.orders)+1, effort{time: unhurried, stall: c.Stall})
-	for i, t := range results {
-		if was := s.results[i].returned; t.returned != was {
-			return difference(unsteady, s.orders[i], t.returned, was)
+
+	runsPerOrder := int(tries)/len(o.orders) + 1
+	transcripts, found := c.replay(ctx, o.orders, runsPerOrder, limits{time: noTimeLimit, stall: c.Stall})
+	// replay has compared these runs with each other, but not with the oracle's.
+	for i, t := range transcripts {
+		if want := o.transcripts[i].results; t.results != want {
+			return sequentialFinding(nondeterministic, o.orders[i], t.results, want)
 		}
 	}
-	return f
+	return found
 }
 
-// confirmMismatch makes sure that the type disagrees with its model every time, and in one way.
-func (c *checker[T]) confirmMismatch(ctx context.Context, f *finding) *finding {
-	bare := *c
-	bare.Model = nil
-	results, other := bare.replay(ctx, []scenario{f.calls}, 1000, effort{time: c.allowance(ctx), stall: c.Stall})
+// confirmMismatch makes sure that the type disagrees with its model every time,
+// and in the same way. Otherwise it is nondeterministic.
+func (c *checker[T]) confirmMismatch(ctx context.Context, found *finding) *finding {
+	// With the model, the replay would stop at its first run.
+	withoutModel := *c
+	withoutModel.Model = nil
+	limit := limits{time: c.stepTime(ctx), stall: c.Stall}
+	transcripts, other := withoutModel.replay(ctx, []scenario{found.calls}, mismatchRuns, limit)
 	if other != nil {
 		return other
 	}
-	for _, t := range results {
-		if was := unlines(f.seen); t.returned != was {
-			return difference(unsteady, f.calls, t.returned, was)
-		}
+	want := joinLines(found.seen)
+	if len(transcripts) > 0 && transcripts[0].results != want {
+		return sequentialFinding(nondeterministic, found.calls, transcripts[0].results, want)
 	}
-	return f
+	return found
 }

@@ -31,9 +31,9 @@
 // call at a time never did. A type whose results vary on one thread (through
 // random seeds, map order, clocks or goroutines of its own) is [Inconclusive].
 //
-// [Passed] means only that threads were seen to overlap, and that no try, in
-// the scenarios that there was time for, on this machine, gave such a result, a
-// panic or a hang. It is not a proof. These can pass:
+// [Passed] means only that threads were seen to overlap in at least 20 tries,
+// and that no try, in the scenarios that there was time for, on this machine,
+// gave such a result, a panic or a hang. It is not a proof. These can pass:
 //
 //   - a bug that needs more than three threads, more than three calls on a
 //     thread, more than a few hundred calls before, or particular arguments;
@@ -44,3 +44,15 @@
 //   - damage that none of the operations reveals;
 //   - a type that is wrong in the same way on one thread, unless there is a [Model].
 package linear
+
+// To read the source, follow one scenario:
+//
+//	survey.go    guesses what each operation does, once for the whole check
+//	generate.go  makes a scenario (scenario.go) from a seed
+//	orders.go    runs its one-at-a-time orders (replay.go), to learn what is allowed
+//	race.go      races its threads (stagger.go), and compares their results (value.go)
+//	shrink.go    makes a finding (finding.go) smaller
+//	confirm.go   makes sure that concurrency is its cause
+//	report.go    describes it
+//
+// search.go is the loop around these.

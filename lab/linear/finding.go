@@ -1,45 +1,55 @@
 package linear
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-type kind int
+type findingKind int
 
 const (
-	violation   kind = iota // a result that no order gives
-	mismatch                // on one thread, a result that is not the model's
-	panicked                // in any of the spec's functions
-	hung                    // a call did not return
-	unsteady                // results that vary with no concurrency
-	unconfirmed             // a violation too rare to tell from that
-	stopped                 // the check could not go on
+	violation        findingKind = iota // A race gave a result that no order gives.
+	modelMismatch                       // On one thread, a result is not the model's.
+	panicked                            // One of the spec's functions panicked.
+	hung                                // A call did not return.
+	nondeterministic                    // Results vary with no concurrency.
+	unconfirmed                         // A violation is too rare to tell from nondeterminism.
+	interrupted                         // The check could not go on.
 )
+
+// unknown is the panic of a switch that has no case for k.
+func (k findingKind) unknown() string { return fmt.Sprintf("linear: unknown kind of finding %d", k) }
 
 // A finding is a reason not to pass.
 type finding struct {
-	kind    kind
-	calls   scenario
-	seen    []string   // a result for each call, if they all returned
-	allowed [][]string // what else those could have been
-	detail  string     // the engine's message
-	seed    uint64
+	kind  findingKind
+	calls scenario
+	seed  uint64 // of the scenario that calls was shrunk from
 
-	// What races have shown of a violation since it was found.
-	sightings int
-	tries     int64
-	matched   int64 // how many of those tries have had their controls
+	// seen has a result for each call, if they all returned. Each list in allowed
+	// is what they could have returned instead.
+	seen    []string
+	allowed [][]string
+
+	// detail is the engine's message about a panic, a hang or an interruption.
+	detail string
+
+	// These are what confirm has learned of a violation.
+	sightings       int   // how many races have shown it again
+	tries           int64 // how many tries those races made
+	controlledTries int64 // how many of those tries have been matched by controls
 }
 
-// failure returns the finding, if any, in how a run ended.
-func failure(res lab.Result, err error) *finding {
+// engineFinding returns the finding, if any, in how a run of the engine ended. An
+// inconclusive run is none: the checker counts tries and overlaps for itself.
+func engineFinding(res lab.Result, err error) *finding {
 	switch {
 	case err != nil:
-		return &finding{kind: stopped, detail: err.Error()}
+		return &finding{kind: interrupted, detail: err.Error()}
 	case res.Status == lab.Cancelled:
-		return &finding{kind: stopped, detail: "its context ended"}
+		return &finding{kind: interrupted, detail: "its context ended"}
 	case res.Status == lab.Hung:
 		return &finding{kind: hung, detail: res.Message}
 	case res.Status == lab.Failed:
@@ -48,25 +58,35 @@ func failure(res lab.Result, err error) *finding {
 	return nil
 }
 
-// trim drops the calls that follow the first result which nothing allows.
-// That needs no new try, as they came later.
-func (f *finding) trim() *finding {
+// sequentialFinding describes an order whose results differ from those wanted.
+func sequentialFinding(kind findingKind, order scenario, got, want string) *finding {
+	found := &finding{kind: kind, calls: order.sequential(), seen: lines(got), allowed: [][]string{lines(want)}}
+	found.trim()
+	return found
+}
+
+// trim drops the calls that come after every allowed list has been contradicted.
+// That needs no new try, since a later call cannot change an earlier result.
+func (f *finding) trim() {
 	keep := 0
-	if len(f.calls.racing()) > 0 {
-		keep, _ = f.calls.span(After, After)
+	if f.calls.hasThreads() {
+		// The threads' calls have no order in time, so they all stay.
+		keep = len(f.calls) - len(f.calls.part(After))
 	}
-	for _, column := range f.allowed {
-		agree := 0
-		for column[agree] == f.seen[agree] {
-			agree++
+	for _, allowed := range f.allowed {
+		// Every allowed list differs from seen somewhere.
+		firstDifference := 0
+		for allowed[firstDifference] == f.seen[firstDifference] {
+			firstDifference++
 		}
-		keep = max(keep, agree+1)
+		keep = max(keep, firstDifference+1)
 	}
-	f.calls, f.seen = f.calls[:keep], f.seen[:keep]
+	f.calls = f.calls[:keep]
+	f.seen = f.seen[:keep]
 	for i := range f.allowed {
 		f.allowed[i] = f.allowed[i][:keep]
 	}
+	// Lists that differed only in the dropped calls are now equal.
 	slices.SortFunc(f.allowed, slices.Compare)
 	f.allowed = slices.CompactFunc(f.allowed, slices.Equal)
-	return f
 }

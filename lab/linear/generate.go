@@ -5,273 +5,385 @@ import (
 	"slices"
 )
 
-// A search takes seeds in sequence, from a multiple of seedRound. The first
-// few of each round, and every fourth after those, give the smallest
-// scenarios, which find most bugs and need least shrinking.
+// Scenario generation.
+//
+// The problem is that calls drawn uniformly seldom find anything. A bug needs two
+// calls that conflict, on the same key, often with the object in a particular
+// state, and then a call that notices the damage.
+//
+// So a scenario is built to have each of these. Its prefix, the calls before, puts
+// the object where bugs tend to be: nearly full, about to shrink, or wrapped
+// around. Its threads use few operations on few keys, and start with a write. Its
+// suffix, the calls after, reads everything that they may have damaged. The seed
+// picks one of three families:
+//
+//	pair     one call against one other, after a short prefix
+//	growth   two threads go on filling an object that already holds many keys
+//	general  any prefix, and two or three threads of up to three calls
+//
+// The odds below are judgement, and they affect only how soon a bug is found. In a
+// list given to pick, a choice that is repeated is that much more likely.
+//
+// The invariant is that a scenario depends only on its seed, the operations'
+// traits and Spec.Keys. Users keep seeds to replay their bugs, so a change to the
+// odds, or even to the order of the draws, gives their seeds another meaning.
+
+// A search takes seeds in sequence, from a multiple of seedsPerRound. The first
+// pairSeedsPerRound of each round, and every fourth after those, give pairs, which
+// find most bugs and need least shrinking.
 const (
-	seedRound  = 256
-	smallSeeds = 32
+	seedsPerRound     = 256
+	pairSeedsPerRound = 32
 )
 
-func isDuel(seed uint64) bool { return seed%seedRound < smallSeeds || seed%4 == 0 }
+func isPairSeed(seed uint64) bool   { return seed%seedsPerRound < pairSeedsPerRound || seed%4 == 0 }
+func isGrowthSeed(seed uint64) bool { return !isPairSeed(seed) && seed%8 == 2 }
 
-// edges are the sizes at which containers tend to fill, grow or wrap around.
-var edges = []int{2, 3, 4, 4, 5, 6, 8, 8, 8, 10, 12, 16, 16, 16, 24, 32, 32, 48, 64, 64, 96, 100, 128, 256}
+// randomFirstSeed returns the start of a round. It is never 0, which Spec.Seed takes
+// for none, and has at most ten digits for a user to copy.
+func randomFirstSeed() uint64 {
+	const rounds = 1 << 24
+	return (1 + rand.Uint64N(rounds)) * seedsPerRound
+}
 
 // A generator builds the scenario of one seed.
 type generator struct {
-	*rand.Rand
+	random *rand.Rand
 	ops    []traits
 	calls  scenario
-	hot    []int // the keys that the threads use
-	filled []int // the keys of a long prefix
-	cast   []int // the operations that the threads use; the first writes
+
+	threadOps  []int // the operations that the threads draw from; the first usually writes
+	threadKeys []int // the keys that the threads draw from
+	filledKeys []int // the keys that a long prefix has put in
 }
 
-func generate(seed uint64, ops []traits, mostKeys int) scenario {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), ops: ops}
-	g.cast = []int{g.writer()}
-	g.hot = []int{1, 2, 3}[:pick(g, 1, 1, 1, 2, 2, 2, 3)]
+// generate returns the scenario of a seed. If maxKey is not 0, no key is larger.
+func generate(seed uint64, ops []traits, maxKey int) scenario {
+	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), ops: ops}
+	g.threadOps = []int{g.writingOp()}
+	keyCount := pick(g, 1, 1, 1, 2, 2, 2, 3)
+	g.threadKeys = []int{1, 2, 3}[:keyCount]
 	switch {
-	case isDuel(seed):
-		g.duel()
-	case seed%8 == 2:
-		g.burst()
+	case isPairSeed(seed):
+		g.addPair()
+	case isGrowthSeed(seed):
+		g.addGrowth()
 	default:
-		// A few operations at a time meet each other far more often than all of them would.
-		for size, draws := pick(g, 2, 2, 2, 3, 3, 4), 0; len(g.cast) < size && draws < 8; draws++ {
-			if op := g.anyOp(); !slices.Contains(g.cast, op) {
-				g.cast = append(g.cast, op)
-			}
-		}
-		g.prefix()
-		g.threads()
+		g.chooseThreadOps()
+		g.addPrefix()
+		g.addThreads()
 	}
-	g.suffix()
+	g.addSuffix()
 
-	// Distinct values show which write a read saw, but compare-and-swap and ABA need equal ones.
-	repeat := g.IntN(6) == 0
+	// Distinct values show which write a read saw, but compare-and-swap and ABA
+	// need equal ones.
+	repeatValues := g.oneIn(6)
 	for i := range g.calls {
 		c := &g.calls[i]
-		if repeat {
-			c.val = 1 + g.IntN(2)
+		if repeatValues {
+			c.val = g.between(1, 2)
 		}
-		if mostKeys > 0 {
-			c.key = 1 + (c.key-1)%mostKeys
+		if maxKey > 0 {
+			c.key = 1 + (c.key-1)%maxKey
 		}
 	}
 	return g.calls
 }
 
-func pick[E any](g *generator, choices ...E) E { return choices[g.IntN(len(choices))] }
-
+// add appends a call, whose value is its position and so unlike any other.
 func (g *generator) add(part, op, key int) {
 	g.calls = append(g.calls, call{part: part, op: op, key: key, val: len(g.calls) + 1})
 }
 
-// having returns the operations with some traits, in random order.
-func (g *generator) having(want func(traits) bool) []int {
-	return slices.DeleteFunc(g.Perm(len(g.ops)), func(op int) bool { return !want(g.ops[op]) })
+func pick[E any](g *generator, choices ...E) E { return choices[g.random.IntN(len(choices))] }
+
+func (g *generator) oneIn(n int) bool { return g.random.IntN(n) == 0 }
+
+// between returns a random number from lo to hi, both included.
+func (g *generator) between(lo, hi int) int { return lo + g.random.IntN(hi-lo+1) }
+
+func (g *generator) threadKey() int { return pick(g, g.threadKeys...) }
+
+// opsWhere returns the operations that have some traits, in random order.
+func (g *generator) opsWhere(wanted func(traits) bool) []int {
+	shuffled := g.random.Perm(len(g.ops))
+	return slices.DeleteFunc(shuffled, func(op int) bool { return !wanted(g.ops[op]) })
 }
 
-func (g *generator) writer() int {
-	if writers := g.having(func(t traits) bool { return t.writes }); len(writers) > 0 && g.IntN(16) > 0 {
-		return writers[0]
+func (g *generator) uniformOp() int { return g.random.IntN(len(g.ops)) }
+
+// writingOp returns an operation that writes. Now and then it returns any, since
+// the survey may have missed a write.
+func (g *generator) writingOp() int {
+	writers := g.opsWhere(func(t traits) bool { return t.writes })
+	if len(writers) == 0 || g.oneIn(16) {
+		return g.uniformOp()
 	}
-	return g.IntN(len(g.ops))
+	return writers[0]
 }
 
-// builder returns a writer that is likely to put something in.
-func (g *generator) builder() int {
-	if builders := g.having(func(t traits) bool { return t.builds }); len(builders) > 0 && g.IntN(8) > 0 {
-		return builders[0]
+// insertingOp returns an operation that is likely to put something in.
+func (g *generator) insertingOp() int {
+	inserters := g.opsWhere(func(t traits) bool { return t.inserts })
+	if len(inserters) == 0 || g.oneIn(8) {
+		return g.writingOp()
 	}
-	return g.writer()
+	return inserters[0]
 }
 
-// anyOp favours writers.
-func (g *generator) anyOp() int { return pick(g, g.writer(), g.IntN(len(g.ops)), g.IntN(len(g.ops))) }
+// anyOp favours operations that write.
+func (g *generator) anyOp() int { return pick(g, g.writingOp(), g.uniformOp(), g.uniformOp()) }
 
-func (g *generator) prefix() {
-	switch g.IntN(10) {
-	case 0, 1:
+// allowOnThreads adds an operation to those that the threads draw from.
+func (g *generator) allowOnThreads(op int) {
+	if !slices.Contains(g.threadOps, op) {
+		g.threadOps = append(g.threadOps, op)
+	}
+}
+
+// chooseThreadOps picks a few operations, which meet each other far more often
+// than all of them would.
+func (g *generator) chooseThreadOps() {
+	const maxDraws = 8 // The spec may have fewer operations than are wanted.
+	wanted := pick(g, 2, 2, 2, 3, 3, 4)
+	for draws := 0; len(g.threadOps) < wanted && draws < maxDraws; draws++ {
+		g.allowOnThreads(g.anyOp())
+	}
+}
+
+// addPair races one call against one other, each perhaps followed by a read.
+func (g *generator) addPair() {
+	g.addShortPrefix(pick(g, 0, 0, 1, 1, 2))
+	readBack := g.oneIn(2)
+	for i, op := range []int{g.threadOps[0], g.anyOp()} {
+		thread := i + 1
+		g.add(thread, op, g.threadKey())
+		if readBack {
+			g.addReadBack(thread)
+		}
+	}
+}
+
+// addGrowth has two threads go on filling the object with keys of their own. That
+// takes it through several sizes, at any of which it may grow and lose a key.
+func (g *generator) addGrowth() {
+	const threads = 2
+	// The smaller of two sizes favours short prefixes, whose tries are quick.
+	size := pick(g, g.prefixSize(), min(g.prefixSize(), g.prefixSize()))
+	size = max(size-g.random.IntN(maxCallsPerThread), 0)
+	op := g.insertingOp()
+	keys := g.addFill(op, size, threads*maxCallsPerThread)
+	for i := range threads {
+		ownKeys := keys[size+i*maxCallsPerThread:]
+		for _, key := range ownKeys[:g.between(1, maxCallsPerThread)] {
+			g.add(i+1, op, key)
+		}
+	}
+}
+
+func (g *generator) addPrefix() {
+	switch g.random.IntN(10) {
+	case 0, 1: // The threads get a fresh object.
 	case 2, 3:
-		g.fill()
+		g.addLongPrefix()
 	case 4:
-		g.churn()
+		g.addChurn()
 	case 5:
 		// Other keys fall in other buckets, shards and places in a sorted order.
-		for i := range g.hot {
-			g.hot[i] = 1 + g.IntN(32)
+		for i := range g.threadKeys {
+			g.threadKeys[i] = g.between(1, 32)
 		}
 		fallthrough
 	default:
-		g.shortPrefix(1 + g.IntN(3+len(g.hot)))
+		g.addShortPrefix(g.between(1, 3+len(g.threadKeys)))
 	}
 }
 
-func (g *generator) shortPrefix(calls int) {
-	op := g.builder()
+// addShortPrefix makes a few calls on the threads' keys.
+func (g *generator) addShortPrefix(calls int) {
+	op := g.insertingOp()
 	for range calls {
-		g.add(Before, op, pick(g, g.hot...))
-		op = pick(g, op, op, g.builder(), g.anyOp()) // a run of one operation builds something up
+		g.add(Before, op, g.threadKey())
+		// Half the time the operation stays, since a run of one builds something up.
+		op = pick(g, op, op, g.insertingOp(), g.anyOp())
 	}
 }
 
-// length returns a number of calls that stops just short of a likely edge, or of any number.
-func (g *generator) length() int {
-	return max(1, pick(g, pick(g, edges...), pick(g, edges...), 3+g.IntN(pick(g, 16, 64)))-pick(g, 0, 0, 1, 1, 2))
+// commonCapacities are the sizes at which containers tend to fill, grow or wrap around.
+var commonCapacities = []int{2, 3, 4, 4, 5, 6, 8, 8, 8, 10, 12, 16, 16, 16, 24, 32, 32, 48, 64, 64, 96, 100, 128, 256}
+
+// prefixSize returns a number of calls that reaches a likely capacity, or stops
+// just short of it, so that the threads' calls cross it.
+func (g *generator) prefixSize() int {
+	common := pick(g, commonCapacities...)
+	alsoCommon := pick(g, commonCapacities...)
+	arbitrary := 3 + g.random.IntN(pick(g, 16, 64))
+	capacity := pick(g, common, alsoCommon, arbitrary)
+	shortBy := pick(g, 0, 0, 1, 1, 2)
+	return max(capacity-shortBy, 1)
 }
 
-// fill calls one writer on many keys, so that the threads meet a full or growing
-// object. Sometimes another then takes most away, so that they meet a shrinking one.
-func (g *generator) fill() {
-	n := g.length()
-	op := g.builder()
-	if !slices.Contains(g.cast, op) {
-		g.cast = append(g.cast, op)
+// addLongPrefix calls one operation on many keys, so that the threads meet a full
+// or growing object. Sometimes another then takes most of them away, so that the
+// threads meet a shrinking one.
+func (g *generator) addLongPrefix() {
+	const spareKeys = 3
+	size := g.prefixSize()
+	op := g.insertingOp()
+	g.allowOnThreads(op)
+	keys := g.addFill(op, size, spareKeys)
+	newest := keys[size-1]
+	g.threadKeys = slices.Concat(keys[size:], []int{newest, pick(g, g.filledKeys...)})
+	if !g.oneIn(5) {
+		return
 	}
-	keys := g.fillKeys(op, n, 3)
-	g.hot = append(slices.Clone(keys[n:]), keys[n-1], pick(g, g.filled...))
-	if g.IntN(5) == 0 {
-		g.cast = slices.Insert(g.cast, 0, g.writer())
-		left := min(n, 1+g.IntN(3))
-		for _, key := range g.filled[:n-left] {
-			g.add(Before, g.cast[0], key)
-		}
-		g.hot = keys[n-left : n+1]
+
+	remover := g.writingOp()
+	g.threadOps = slices.Insert(g.threadOps, 0, remover)
+	kept := min(size, g.between(1, 3))
+	for _, key := range g.filledKeys[:size-kept] {
+		g.add(Before, remover, key)
 	}
+	g.threadKeys = keys[size-kept : size+1] // those kept, and a spare one
 }
 
-// fillKeys calls an operation on n keys, and returns those and some spare ones.
-func (g *generator) fillKeys(op, n, spare int) []int {
-	keys := g.Perm(n + spare)
-	if g.IntN(2) == 0 {
+// addFill calls an operation on that many distinct keys, in rising or in random
+// order. It returns those keys, followed by the spare ones, which it has not used.
+func (g *generator) addFill(op, size, spare int) []int {
+	keys := g.random.Perm(size + spare)
+	if g.oneIn(2) {
 		slices.Sort(keys)
 	}
 	for i := range keys {
-		keys[i]++
+		keys[i]++ // Keys count from 1.
 	}
-	g.filled = keys[:n]
-	for _, key := range g.filled {
+	g.filledKeys = keys[:size]
+	for _, key := range g.filledKeys {
 		g.add(Before, op, key)
 	}
 	return keys
 }
 
-// burst has two threads go on filling the object with keys of their own. That
-// takes it through several sizes, at any of which it may grow and lose a key.
-func (g *generator) burst() {
-	n := max(0, pick(g, g.length(), min(g.length(), g.length()))-g.IntN(maxCalls))
-	op := g.builder()
-	spare := g.fillKeys(op, n, 2*maxCalls)[n:]
-	for thread := range 2 {
-		for _, key := range spare[thread*maxCalls:][:1+g.IntN(maxCalls)] {
-			g.add(thread+1, op, key)
-		}
+// addChurn calls two writing operations in turn, so that the threads meet indexes
+// that wrap around, reused nodes and tombstones.
+func (g *generator) addChurn() {
+	const maxPairs = 64 // Every try repeats the prefix, so a longer one would leave few tries.
+	inserter := g.insertingOp()
+	remover := g.writingOp()
+	for range min(g.prefixSize(), maxPairs) {
+		key := g.threadKey()
+		g.add(Before, inserter, key)
+		g.add(Before, remover, key)
 	}
+	g.addShortPrefix(g.between(0, 2))
 }
 
-// churn calls two writers in turn, so that the threads meet indexes that wrap
-// around, reused nodes and tombstones.
-func (g *generator) churn() {
-	first, second := g.builder(), g.writer()
-	for range min(g.length(), 64) {
-		key := pick(g, g.hot...)
-		g.add(Before, first, key)
-		g.add(Before, second, key)
-	}
-	g.shortPrefix(g.IntN(3))
+// threadShapes list the number of calls on each thread. One call against three is
+// common because that is the shape of ABA: while a call is under way, the other
+// thread changes the object and changes it back. Three threads are rare because
+// many machines cannot run them at once.
+var threadShapes = [][]int{
+	{1, 1}, {1, 1},
+	{1, 2}, {1, 2}, {2, 1},
+	{2, 2}, {2, 2}, {2, 2},
+	{1, 3}, {1, 3}, {1, 3}, {1, 3}, {3, 1},
+	{2, 3},
+	{3, 3}, {3, 3}, {3, 3},
+	{1, 1, 1}, {1, 1, 2}, {2, 2, 2},
 }
 
-func (g *generator) threads() {
-	shape := pick(g, [][]int{
-		{1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 1}, {2, 2}, {2, 2}, {2, 2}, {1, 3}, {1, 3},
-		{1, 3}, {1, 3}, {3, 1}, {2, 3}, {3, 3}, {3, 3}, {3, 3}, {1, 1, 1}, {1, 1, 2}, {2, 2, 2},
-	}...)
-	for thread, calls := range shape {
-		for i := range calls {
+func (g *generator) addThreads() {
+	for i, calls := range pick(g, threadShapes...) {
+		thread := i + 1
+		for n := range calls {
+			isLastOfSeveral := n > 0 && n == calls-1
 			switch {
-			case thread == 0 && i == 0:
-				g.add(1, g.cast[0], pick(g, g.hot...))
-			case i > 0 && i == calls-1 && g.IntN(3) == 0:
-				g.readBack(thread + 1)
+			case thread == 1 && n == 0: // Without a write, there is nothing to race with.
+				g.add(thread, g.threadOps[0], g.threadKey())
+			case isLastOfSeveral && g.oneIn(3):
+				g.addReadBack(thread)
 			default:
-				g.add(thread+1, pick(g, g.cast...), pick(g, g.hot...))
+				g.add(thread, pick(g, g.threadOps...), g.threadKey())
 			}
 		}
 	}
 }
 
-// duel races one call against one other, each perhaps followed by a read.
-func (g *generator) duel() {
-	g.shortPrefix(pick(g, 0, 0, 1, 1, 2))
-	read := g.IntN(2) == 0
-	for thread, op := range []int{g.cast[0], g.anyOp()} {
-		g.add(thread+1, op, pick(g, g.hot...))
-		if read {
-			g.readBack(thread + 1)
-		}
-	}
-}
-
-// readBack has a thread look at the key that it has just used, which shows it
-// what is not yet, or no longer, in place.
-func (g *generator) readBack(thread int) {
-	tellers := g.having(func(t traits) bool { return t.tells })
-	if len(tellers) == 0 {
+// addReadBack has a thread look at the key that it has just used. That is how an
+// update that another thread has only half finished shows.
+func (g *generator) addReadBack(thread int) {
+	revealers := g.opsWhere(func(t traits) bool { return t.reveals })
+	if len(revealers) == 0 {
 		return
 	}
-	op := tellers[0]
-	if i := slices.IndexFunc(tellers, func(op int) bool { return !g.ops[op].writes }); i >= 0 && g.IntN(4) > 0 {
-		op = tellers[i]
+	op := revealers[0]
+	reader := slices.IndexFunc(revealers, func(op int) bool { return !g.ops[op].writes })
+	if reader >= 0 && !g.oneIn(4) { // Mostly, prefer an operation that only reads.
+		op = revealers[reader]
 	}
-	g.add(thread, op, g.calls[len(g.calls)-1].key)
+	lastKey := g.calls[len(g.calls)-1].key
+	g.add(thread, op, lastKey)
 }
 
-// suffix looks at all that the threads left: first without disturbing it, then
-// with calls that write. Some damage, such as a key held twice, shows only after a write.
-func (g *generator) suffix() {
-	var keys []int
+// addSuffix looks at all that the threads have left: first without disturbing it,
+// and then with calls that write.
+func (g *generator) addSuffix() {
+	const maxOpsToDrain = 2 // More would mostly find the object empty.
+	keys := g.keysToObserve()
 	writes := 0
 	for _, c := range g.calls {
-		if c.concurrent() || g.filled == nil {
-			keys = append(keys, c.key)
-		}
 		if g.ops[c.op].writes {
 			writes++
 		}
 	}
-	slices.Sort(keys)
-	keys = slices.Compact(keys)
+	readers := g.opsWhere(func(t traits) bool { return !t.writes })
+	takers := g.opsWhere(func(t traits) bool { return t.writes && t.reveals }) // such as Pop
 
-	readers := g.having(func(t traits) bool { return !t.writes })
-	takers := g.having(func(t traits) bool { return t.writes && t.tells })
-	g.look(readers, keys, 1)
-	if keyed := g.having(func(t traits) bool { return t.keyed && t.tells && !t.writes }); len(keyed) > 0 {
-		g.look(keyed[:1], g.filled, 1)
-	}
-	if g.IntN(2) == 0 {
-		for range 1 + g.IntN(2) {
-			g.add(After, g.writer(), pick(g, keys...))
+	g.addObservations(readers, keys, 1)
+
+	// One look-up of every key of a long prefix shows whether a resize has lost any.
+	lookups := g.opsWhere(func(t traits) bool { return t.keyed && t.reveals && !t.writes })
+	g.addObservations(atMost(1, lookups), g.filledKeys, 1)
+
+	// Some damage, such as a key held twice, shows only after a further write.
+	if g.oneIn(2) {
+		for range g.between(1, 2) {
+			g.add(After, g.writingOp(), pick(g, keys...))
 		}
-		g.look(readers, keys, 1)
+		g.addObservations(readers, keys, 1)
 	}
-	g.look(takers[:min(len(takers), 2)], keys, writes+1)
+
+	// Taking once more than anything was put in drains a queue or a stack.
 	if len(takers) > 0 {
-		g.look(readers[:min(len(readers), 2)], keys, 1)
+		g.addObservations(atMost(maxOpsToDrain, takers), keys, writes+1)
+		g.addObservations(atMost(maxOpsToDrain, readers), keys, 1)
 	}
 }
 
-// look calls each operation on each key, or that many times if it ignores its key.
-func (g *generator) look(ops, keys []int, times int) {
-	for _, op := range ops {
-		on := keys
-		if t := g.ops[op]; t.tells && !t.keyed {
-			on = slices.Repeat(keys[:1], times)
+// keysToObserve returns the keys used so far, but for those of a long prefix.
+func (g *generator) keysToObserve() []int {
+	var keys []int
+	for _, c := range g.calls {
+		if c.onThread() || g.filledKeys == nil {
+			keys = append(keys, c.key)
 		}
-		for _, key := range on {
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// addObservations calls each operation on each key. An operation that is known to
+// ignore its key is called that many times instead.
+func (g *generator) addObservations(ops, keys []int, times int) {
+	for _, op := range ops {
+		opKeys := keys
+		if ignoresKey := g.ops[op].reveals && !g.ops[op].keyed; ignoresKey {
+			opKeys = slices.Repeat(keys[:1], times)
+		}
+		for _, key := range opKeys {
 			g.add(After, op, key)
 		}
 	}
 }
+
+func atMost(n int, ops []int) []int { return ops[:min(n, len(ops))] }

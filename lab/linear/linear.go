@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
@@ -16,6 +15,10 @@ const (
 	DefaultDuration = 2 * time.Second
 	DefaultStall    = 2 * time.Second
 )
+
+// oneCPUDuration limits a check that cannot race, and so cannot pass. It can still
+// find what needs no second thread, such as a disagreement with the model.
+const oneCPUDuration = time.Second
 
 // A Spec describes a type to check. Only New and Ops are required.
 type Spec[T any] struct {
@@ -61,20 +64,24 @@ type Model func(op string, key, val int) any
 //
 // The goroutines of calls that hang are left behind.
 func Check[T any](ctx context.Context, spec Spec[T]) (Report, error) {
-	if err := spec.validate(); err != nil {
+	err := spec.validate()
+	if err != nil {
 		return Report{}, fmt.Errorf("linear: %w", err)
 	}
 	spec.Duration = cmp.Or(spec.Duration, DefaultDuration)
 	spec.Stall = cmp.Or(spec.Stall, DefaultStall)
 	c := &checker[T]{Spec: spec, began: time.Now(), cpus: cpu.Usable()}
-	if c.cpus < 2 { // enough to find what needs no second thread
-		c.Duration = min(c.Duration, time.Second)
+	if c.cpus < 2 {
+		c.Duration = min(c.Duration, oneCPUDuration)
 	}
-	first := cmp.Or(spec.Seed, (1+rand.Uint64N(1<<24))*seedRound)
-	return c.report(c.search(ctx, first)), nil
+	found := c.search(ctx, cmp.Or(spec.Seed, randomFirstSeed()))
+	return c.report(found), nil
 }
 
-func (s Spec[T]) validate() error {
+// do makes one call of a scenario.
+func (s *Spec[T]) do(object T, c call) any { return s.Ops[c.op].Do(object, c.key, c.val) }
+
+func (s *Spec[T]) validate() error {
 	switch {
 	case s.New == nil:
 		return errors.New("the spec needs New, a function that returns a fresh object")

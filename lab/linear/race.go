@@ -2,204 +2,214 @@ package linear
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-// A trial is one try of a scenario.
-type trial[T any] struct {
-	object  T
-	arrived atomic.Int32 // threads that are ready to start
-	turn    sync.Mutex
-	results [maxThreads][maxCalls]any
-}
+// Racing.
+//
+// The problem is to make a scenario's threads collide, thousands of times in a few
+// milliseconds, with nothing between their calls that would hide a race.
+//
+// The engine's stress mode does that, so a scenario becomes a lab.Workload, and a
+// try is one of its cycles. New makes an object and the calls before. Each thread
+// is an actor. Outcome makes the calls after, writes all the results as text, and
+// looks that up in the oracle. Its key is the outcome's place in the oracle, or
+// else the one forbidden key, which stops the run.
+//
+// The invariant is that a thread's results are not read until all the threads have
+// finished, since a result can share memory with the object. replay.go reads them
+// at the same point, so that the two texts can be compared.
 
-// appendResults appends the threads' results. No thread may be running: a
-// result can share memory with the object.
-func (t *trial[T]) appendResults(text []byte, made [maxThreads]int) []byte {
-	for thread, n := range made {
-		for _, result := range t.results[thread][:n] {
+// threadResults holds what each thread's calls returned. An operation may return
+// a value of any type.
+type threadResults [maxThreads][maxCallsPerThread]any
+
+// callCounts holds how many calls each thread has made.
+type callCounts [maxThreads]int
+
+// appendText appends a line for each result. No thread may be running.
+func (r *threadResults) appendText(text []byte, counts callCounts) []byte {
+	for thread, count := range counts {
+		for _, result := range r[thread][:count] {
 			text = appendResult(text, result)
 		}
 	}
 	return text
 }
 
-func (s *Spec[T]) do(object T, c call) any { return s.Ops[c.op].Do(object, c.key, c.val) }
-
-// A study is a scenario, and what its orders allow.
-type study struct {
-	calls    scenario
-	orders   []scenario
-	results  []transcript   // of each order
-	index    map[string]int // outcome to its place in outcomes
-	outcomes []allowed
-	cost     time.Duration // of one try
+// A trial is the state of one try.
+type trial[T any] struct {
+	object  T
+	arrived atomic.Int32 // for the stagger
+	turn    sync.Mutex   // In a control, it is held during each call.
+	results threadResults
 }
 
-type allowed struct {
-	text        string
-	interleaved bool // no order of whole threads gives it
-	seen        bool
-}
-
-// study runs every order of a scenario. With too little time it returns neither a study nor a finding.
-func (c *checker[T]) study(ctx context.Context, calls scenario, limit effort) (*study, *finding) {
-	s := &study{calls: calls, orders: calls.orders(), index: map[string]int{}}
-	var f *finding
-	if s.results, f = c.replay(ctx, s.orders, 2, limit); f != nil || len(s.results) < len(s.orders) {
-		return nil, f
-	}
-	s.cost = s.results[0].took
-	for i, t := range s.results {
-		s.cost = max(min(s.cost, t.took), 1)
-		at, known := s.index[t.outcome]
-		if !known {
-			at = len(s.outcomes)
-			s.index[t.outcome] = at
-			s.outcomes = append(s.outcomes, allowed{text: t.outcome, interleaved: true})
-		}
-		s.outcomes[at].interleaved = s.outcomes[at].interleaved && s.orders[i].interleaved()
-	}
-	return s, nil
-}
-
-// An effort bounds a run of the engine.
-type effort struct {
-	time  time.Duration
-	stall time.Duration
-	tries int64 // 0 for as many as there is time for
-	// inTurn lets only one call run at a time. All else is as in a race, which
-	// makes it the control: what it shows cannot be blamed on concurrency.
-	inTurn bool
-}
-
-// A haul is what a race gave, besides a finding.
-type haul struct {
+// raceStats is what a race has shown, besides a finding.
+type raceStats struct {
 	tries int64
-	fresh bool // it met an outcome that needs interleaving for the first time
+	// newInterleaving is set if an outcome that needs interleaving came for the
+	// first time. The threads are then meeting, and more tries may show more.
+	newInterleaving bool
 }
-
-var (
-	unexplained = lab.KeyOf(-1)
-	buffers     = sync.Pool{New: func() any { return new([]byte) }}
-)
 
 // race runs a scenario's threads against each other until one try goes wrong.
-func (c *checker[T]) race(ctx context.Context, s *study, limit effort) (haul, *finding) {
-	var wrong atomic.Pointer[string]
-	var start *starter
-	if threads := len(s.calls.threads()); !limit.inTurn && threads <= c.cpus {
-		start = &starter{threads: threads, longest: s.cost}
+func (c *checker[T]) race(ctx context.Context, o *oracle, limit limits) (raceStats, *finding) {
+	r := &racer[T]{spec: &c.Spec, oracle: o}
+	// Threads that share a CPU would wait for each other in vain.
+	if threads := len(o.calls.threads()); threads <= c.cpus {
+		r.stagger = &stagger{threadCount: threads, maxCallTime: o.tryTime}
 	}
-	w := c.workload(s, start, limit.inTurn, &wrong)
-	w.Duration, w.Cycles = max(limit.time, time.Microsecond), limit.tries
-	w.Stall = limit.stall + 100*s.cost // a hook makes many calls
-	res, err := lab.Run(ctx, w)
+	res, found := r.run(ctx, limit)
 
-	got := haul{tries: res.Cycles()}
-	if !limit.inTurn {
-		c.tries += got.tries
-		got.fresh = s.tickOff(res)
+	stats := raceStats{tries: res.Cycles(), newInterleaving: o.markSeen(res)}
+	c.tries += stats.tries
+	if r.stagger != nil {
+		c.overlapped += r.stagger.overlaps()
 	}
-	if start != nil {
-		c.overlapped += start.overlaps()
-	}
-	if text := wrong.Load(); text != nil && res.Status != lab.Hung {
-		return got, s.unexplained(*text)
-	}
-	f := failure(res, err)
-	if f != nil {
-		f.calls = s.calls
-	}
-	return got, f
+	return stats, found
 }
 
-func (c *checker[T]) workload(s *study, start *starter, inTurn bool, wrong *atomic.Pointer[string]) lab.Workload[trial[T]] {
-	before, after := s.calls.part(Before), s.calls.part(After)
-	var made [maxThreads]int
-	w := lab.Workload[trial[T]]{Mode: lab.Stress, Threads: []int{1}, FailFast: true, Forbid: []lab.Key{unexplained}}
-	for thread, calls := range s.calls.threads() {
-		made[thread] = len(calls)
-		w.Actors = append(w.Actors, c.actor(thread, calls, start, inTurn))
+// raceInTurns is a control for race. Only one call runs at a time, and all else is
+// the same, so whatever it finds cannot be blamed on concurrency.
+func (c *checker[T]) raceInTurns(ctx context.Context, o *oracle, limit limits) *finding {
+	r := &racer[T]{spec: &c.Spec, oracle: o, takeTurns: true}
+	_, found := r.run(ctx, limit)
+	return found
+}
+
+// A racer is one run of the engine on one scenario.
+type racer[T any] struct {
+	spec      *Spec[T]
+	oracle    *oracle
+	stagger   *stagger // nil to leave the threads' timing to the engine
+	takeTurns bool
+
+	// wrongOutcome is the first that the oracle does not allow. The engine calls
+	// Outcome on several goroutines.
+	wrongOutcome atomic.Pointer[string]
+}
+
+// wrongKey is the key of every outcome that the oracle does not allow.
+var wrongKey = lab.KeyOf(-1)
+
+// textBuffers holds *[]byte, so that judging a try does not allocate.
+var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (r *racer[T]) run(ctx context.Context, limit limits) (lab.Result, *finding) {
+	// The engine's stall limit covers a whole New or Outcome, each of which makes
+	// many calls. This many times their usual length allows for a slow machine.
+	const stallMargin = 100
+	w := lab.Workload[trial[T]]{
+		Mode:     lab.Stress,
+		Threads:  []int{1},
+		Duration: limit.duration(),
+		Cycles:   limit.tries,
+		Stall:    limit.stall + stallMargin*r.oracle.tryTime,
+		New:      r.newFunc(),
+		Outcome:  r.outcomeFunc(),
+		Forbid:   []lab.Key{wrongKey},
+		FailFast: true,
 	}
-	w.New = func() *trial[T] {
-		t := &trial[T]{object: c.New()}
-		for _, call := range before {
-			c.do(t.object, call)
+	for thread, calls := range r.oracle.calls.threads() {
+		w.Actors = append(w.Actors, r.actor(thread, calls))
+	}
+	if r.spec.Close != nil {
+		w.Close = func(t *trial[T]) { r.spec.Close(t.object) }
+	}
+	res, err := lab.Run(ctx, w)
+
+	if outcome := r.wrongOutcome.Load(); outcome != nil && res.Status != lab.Hung {
+		return res, r.oracle.violation(*outcome)
+	}
+	found := engineFinding(res, err)
+	if found != nil {
+		found.calls = r.oracle.calls
+	}
+	return res, found
+}
+
+// newFunc returns the workload's New.
+func (r *racer[T]) newFunc() func() *trial[T] {
+	before := r.oracle.calls.part(Before)
+	return func() *trial[T] {
+		t := &trial[T]{object: r.spec.New()}
+		for _, c := range before {
+			r.spec.do(t.object, c)
 		}
 		return t
 	}
-	w.Outcome = func(t *trial[T]) lab.Key {
-		buffer := buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
-		text := t.appendResults((*buffer)[:0], made)
-		for _, call := range after {
-			text = appendResult(text, c.do(t.object, call))
-		}
-		*buffer = text
-		if at, ok := s.index[string(text)]; ok {
-			return lab.KeyOf(at)
-		}
-		wrong.CompareAndSwap(nil, new(string(text)))
-		return unexplained
-	}
-	if c.Close != nil {
-		w.Close = func(t *trial[T]) { c.Close(t.object) }
-	}
-	return w
 }
 
-func (c *checker[T]) actor(thread int, calls scenario, start *starter, inTurn bool) lab.Actor[trial[T]] {
+// actor returns the actor for a thread, which counts from 0.
+func (r *racer[T]) actor(thread int, calls scenario) lab.Actor[trial[T]] {
+	spec, stagger, takeTurns := r.spec, r.stagger, r.takeTurns
 	return func(t *trial[T], _ int) {
 		// The results stay local until the end: a store to the shared trial
 		// would put a cache miss between one call and the next.
-		var results [maxCalls]any
+		var results [maxCallsPerThread]any
 		object := t.object
-		if start != nil {
-			start.begin(thread, &t.arrived)
-			defer start.end(thread, &t.arrived)
+		if stagger != nil {
+			stagger.begin(thread, &t.arrived)
+			defer stagger.end(thread, &t.arrived)
 		}
-		for i, call := range calls {
-			if inTurn {
-				results[i] = c.doInTurn(t, call)
+		for i, c := range calls {
+			if takeTurns {
+				results[i] = r.doInTurn(t, c)
 			} else {
-				results[i] = c.do(object, call)
+				results[i] = spec.do(object, c)
 			}
 		}
 		t.results[thread] = results
 	}
 }
 
-func (c *checker[T]) doInTurn(t *trial[T], call call) any {
+func (r *racer[T]) doInTurn(t *trial[T], c call) any {
 	t.turn.Lock()
-	defer t.turn.Unlock()
-	return c.do(t.object, call)
+	defer t.turn.Unlock() // The call may panic, and the other threads must still end.
+	return r.spec.do(t.object, c)
 }
 
-// tickOff notes the outcomes of a race, and reports whether one shows a new interleaving.
-func (s *study) tickOff(res lab.Result) (fresh bool) {
+// outcomeFunc returns the workload's Outcome.
+func (r *racer[T]) outcomeFunc() func(*trial[T]) lab.Key {
+	after := r.oracle.calls.part(After)
+	var counts callCounts
+	for thread, calls := range r.oracle.calls.threads() {
+		counts[thread] = len(calls)
+	}
+	return func(t *trial[T]) lab.Key {
+		buffer := textBuffers.Get().(*[]byte)
+		defer textBuffers.Put(buffer)
+		text := t.results.appendText((*buffer)[:0], counts)
+		for _, c := range after {
+			text = appendResult(text, r.spec.do(t.object, c))
+		}
+		*buffer = text // It may have grown.
+
+		if i, allowed := r.oracle.index[string(text)]; allowed {
+			return lab.KeyOf(i)
+		}
+		r.wrongOutcome.CompareAndSwap(nil, new(string(text)))
+		return wrongKey
+	}
+}
+
+// markSeen records a race's outcomes, and reports whether one of them shows an
+// interleaving for the first time.
+func (o *oracle) markSeen(res lab.Result) (newInterleaving bool) {
 	counts := res.Counts()
-	for at := range s.outcomes {
-		if o := &s.outcomes[at]; o.interleaved && !o.seen && counts[lab.KeyOf(at).String()] > 0 {
-			o.seen, fresh = true, true
+	for i := range o.outcomes {
+		outcome := &o.outcomes[i]
+		if !outcome.needsInterleaving || outcome.seen {
+			continue
+		}
+		if counts[lab.KeyOf(i).String()] > 0 {
+			outcome.seen = true
+			newInterleaving = true
 		}
 	}
-	return fresh
-}
-
-func (s *study) unexplained(outcome string) *finding {
-	f := &finding{kind: violation, calls: s.calls}
-	// The calls before are the same in every order.
-	before := lines(s.results[0].returned)[:len(s.calls.part(Before))]
-	column := func(outcome string) []string { return slices.Concat(before, lines(outcome)) }
-	f.seen = column(outcome)
-	for _, o := range s.outcomes {
-		f.allowed = append(f.allowed, column(o.text))
-	}
-	return f.trim()
+	return newInterleaving
 }

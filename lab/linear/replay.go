@@ -9,108 +9,148 @@ import (
 	"github.com/contentionlab/contentionlab/lab"
 )
 
+// Replaying is running orders on one thread, each on a fresh object. A plain loop
+// would do, but a call may panic or never return. So the calls are made by a lone
+// actor of the engine, which reports those with their stacks. It makes one call in
+// each cycle, so that the stall limit applies to single calls.
+
+// runsToCompare is how often an order is run to learn its results. The second run
+// catches most types whose results vary, before any time goes to racing them.
+const runsToCompare = 2
+
 // A transcript is what one order returned.
 type transcript struct {
-	returned string        // every result as it was when its call returned, in that order
-	outcome  string        // as a race records it: the threads' results, then those after
-	took     time.Duration // the quickest time
+	// results has a line for each call, in the order of the calls, written as soon
+	// as the call returned.
+	results string
+
+	// outcome is the text that a race would give: the results of each thread in
+	// turn, written when all the threads had finished, and then those of the calls after.
+	outcome string
+
+	// took is the time of the quickest run.
+	took time.Duration
 }
 
-// A replayer runs orders on fresh objects, round and round. It makes one call
-// in each of the engine's cycles, so the stall limit applies to single calls.
+// A replayer goes through a list of orders, round and round.
 type replayer[T any] struct {
-	spec   *Spec[T]
-	orders []scenario
-	left   int          // runs of an order still to make
-	first  []transcript // of each order's first run
-	found  *finding
+	spec        *Spec[T]
+	orders      []scenario
+	runsLeft    int
+	transcripts []transcript // from the first run of each order
+	found       *finding
 
-	position atomic.Int64 // order<<32 | call: atomic, since it is read after a hang
-	order    int
-	next     int
-	began    time.Time
-	trial    trial[T]
-	made     [maxThreads]int
-	returned []byte
-	outcome  []byte
+	// These describe the run in progress.
+	order         int // an index in orders
+	callsMade     int
+	began         time.Time
+	object        T
+	threadResults threadResults
+	threadCalls   callCounts
+	results       []byte
+	outcome       []byte
+
+	// position is the call in progress, for the report of a panic or a hang. It is
+	// atomic because a call that was taken for hung may yet return, and is one
+	// word, with the order in its high half, so that the two always belong together.
+	position atomic.Uint64
 }
 
-// replay runs each order that many times, or until the time is up. It returns
-// the transcripts of the orders that it reached.
-func (c *checker[T]) replay(ctx context.Context, orders []scenario, passes int, limit effort) ([]transcript, *finding) {
-	r := &replayer[T]{spec: &c.Spec, orders: orders, left: passes * len(orders)}
+// replay runs each order that many times, or until the time is up or there is a
+// finding. It returns the transcripts of the orders that it reached.
+func (c *checker[T]) replay(ctx context.Context, orders []scenario, runs int, limit limits) ([]transcript, *finding) {
+	r := &replayer[T]{spec: &c.Spec, orders: orders, runsLeft: runs * len(orders)}
 	res, err := lab.Run(ctx, lab.Workload[replayer[T]]{
-		Duration: max(limit.time, time.Microsecond), Stall: limit.stall,
-		New:    func() *replayer[T] { return r },
-		Actors: []lab.Actor[replayer[T]]{func(r *replayer[T], _ int) { r.step() }},
-		Close:  (*replayer[T]).abandon,
-		EndOfCycle: func(r *replayer[T], _ int64) error {
-			if r.left == 0 || r.found != nil {
-				return lab.Stop{Status: lab.Passed}
-			}
-			return nil
-		},
+		Duration:   limit.duration(),
+		Stall:      limit.stall,
+		New:        func() *replayer[T] { return r },
+		Actors:     []lab.Actor[replayer[T]]{(*replayer[T]).makeNextCall},
+		EndOfCycle: (*replayer[T]).stopWhenDone,
+		Close:      (*replayer[T]).closeObject,
 	})
-	if f := failure(res, err); f != nil {
-		at := r.position.Load()
-		f.calls = orders[at>>32][:uint32(at)+1].alone()
-		return nil, f
+	if found := engineFinding(res, err); found != nil {
+		position := r.position.Load()
+		order, lastCall := position>>32, uint32(position)
+		found.calls = orders[order][:lastCall+1].sequential()
+		return nil, found
 	}
-	return r.first, r.found
+	return r.transcripts, r.found
 }
 
-func (r *replayer[T]) step() {
-	order := r.orders[r.order]
-	r.position.Store(int64(r.order)<<32 | int64(r.next))
-	if r.next == 0 {
-		r.began = time.Now()
-		r.trial, r.made = trial[T]{object: r.spec.New()}, [maxThreads]int{}
-		r.returned, r.outcome = r.returned[:0], r.outcome[:0]
+func (r *replayer[T]) stopWhenDone(int64) error {
+	if r.runsLeft == 0 || r.found != nil {
+		return lab.Stop{Status: lab.Passed}
 	}
-	c := order[r.next]
-	result := r.spec.do(r.trial.object, c)
-	line := len(r.returned)
-	r.returned = appendResult(r.returned, result)
-	r.next++
+	return nil
+}
+
+// makeNextCall is the engine's actor.
+func (r *replayer[T]) makeNextCall(int) {
+	r.position.Store(uint64(r.order)<<32 | uint64(r.callsMade))
+	if r.callsMade == 0 {
+		r.beginRun()
+	}
+	order := r.orders[r.order]
+	c := order[r.callsMade]
+	result := r.spec.do(r.object, c)
+	lineStart := len(r.results)
+	r.results = appendResult(r.results, result)
+	r.callsMade++
+	finished := r.callsMade == len(order)
+
 	switch {
 	case c.part == After:
-		r.outcome = append(r.outcome, r.returned[line:]...)
-	case c.concurrent():
-		r.trial.results[c.part-1][r.made[c.part-1]] = result
-		r.made[c.part-1]++
-		if r.next == len(order) || order[r.next].part == After {
-			r.outcome = r.trial.appendResults(r.outcome, r.made)
+		r.outcome = append(r.outcome, r.results[lineStart:]...)
+	case c.onThread():
+		thread := c.part - 1
+		r.threadResults[thread][r.threadCalls[thread]] = result
+		r.threadCalls[thread]++
+		if threadsFinished := finished || order[r.callsMade].part == After; threadsFinished {
+			r.outcome = r.threadResults.appendText(r.outcome, r.threadCalls)
 		}
 	}
-	if r.next == len(order) {
-		r.finish(order)
+	if finished {
+		r.endRun(order)
 	}
 }
 
-func (r *replayer[T]) finish(order scenario) {
-	r.abandon()
+func (r *replayer[T]) beginRun() {
+	r.began = time.Now()
+	r.object = r.spec.New()
+	r.threadCalls = callCounts{}
+	r.results = r.results[:0]
+	r.outcome = r.outcome[:0]
+}
+
+// endRun compares an order's first run with the model, and any other with the first.
+func (r *replayer[T]) endRun(order scenario) {
+	r.closeObject()
 	took := time.Since(r.began)
-	if r.order == len(r.first) {
-		r.first = append(r.first, transcript{string(r.returned), string(r.outcome), took})
-		r.found = r.disagreement(order)
-	} else if first := r.first[r.order].returned; first != string(r.returned) {
-		r.found = difference(unsteady, order, string(r.returned), first)
+	if isFirstRun := r.order == len(r.transcripts); isFirstRun {
+		r.transcripts = append(r.transcripts, transcript{results: string(r.results), outcome: string(r.outcome), took: took})
+		r.found = r.compareWithModel(order)
+	} else {
+		first := &r.transcripts[r.order]
+		first.took = min(first.took, took)
+		if first.results != string(r.results) {
+			r.found = sequentialFinding(nondeterministic, order, string(r.results), first.results)
+		}
 	}
-	r.first[r.order].took = min(r.first[r.order].took, took)
-	r.left--
+	r.runsLeft--
 	r.order = (r.order + 1) % len(r.orders)
 }
 
-// abandon closes the object in use, if there is one.
-func (r *replayer[T]) abandon() {
-	if r.next > 0 && r.spec.Close != nil {
-		r.spec.Close(r.trial.object)
+// closeObject closes the object of the run in progress, if there is one.
+func (r *replayer[T]) closeObject() {
+	if r.callsMade > 0 && r.spec.Close != nil {
+		r.spec.Close(r.object)
 	}
-	r.next = 0
+	r.callsMade = 0
 }
 
-// disagreement compares the order that has just run with the model.
-func (r *replayer[T]) disagreement(order scenario) *finding {
+// compareWithModel returns a finding if the order that has just run disagrees with
+// the spec's model.
+func (r *replayer[T]) compareWithModel(order scenario) *finding {
 	if r.spec.Model == nil {
 		return nil
 	}
@@ -119,14 +159,8 @@ func (r *replayer[T]) disagreement(order scenario) *finding {
 	for _, c := range order {
 		want = appendResult(want, model(r.spec.Ops[c.op].Name, c.key, c.val))
 	}
-	if slices.Equal(want, r.returned) {
+	if slices.Equal(want, r.results) {
 		return nil
 	}
-	return difference(mismatch, order, string(r.returned), string(want))
-}
-
-// difference describes an order up to the first result that is not as wanted.
-func difference(kind kind, order scenario, got, want string) *finding {
-	f := &finding{kind: kind, calls: order.alone(), seen: lines(got), allowed: [][]string{lines(want)}}
-	return f.trim()
+	return sequentialFinding(modelMismatch, order, string(r.results), string(want))
 }

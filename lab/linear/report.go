@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
-	"github.com/contentionlab/contentionlab/lab/report"
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
 )
 
 // A Verdict is the conclusion of a check. The package comment says what each shows.
@@ -40,6 +40,9 @@ type Report struct {
 	Tries      int64 // how many fresh objects they were raced on
 	Overlapped int64 // tries in which two threads were seen under way at once; not every try is watched
 	Elapsed    time.Duration
+
+	// resultsVary is set if Allowed is only what the same calls returned another time.
+	resultsVary bool
 }
 
 // A Call is one call of a scenario.
@@ -50,122 +53,138 @@ type Call struct {
 	Result   string // empty after a panic or a hang
 }
 
-var conclusions = map[kind]struct {
-	verdict Verdict
-	message string
-}{
-	violation:   {Violated, "no one-at-a-time order of these calls gives the results seen"},
-	mismatch:    {Violated, "on one thread, the type does not return what its model does"},
-	panicked:    {Violated, "these calls end in a panic"},
-	hung:        {Hung, "these calls do not all return; an operation must not wait for another"},
-	unsteady:    {Inconclusive, "with one call at a time the results vary, so races cannot be judged; leave out of the results whatever depends on chance, map order or time"},
-	unconfirmed: {Inconclusive, "no order of these calls gives the results seen, but they came too rarely to rule out a cause other than concurrency; try the seed with a longer Duration"},
-}
-
-func (c *checker[T]) report(f *finding) Report {
-	r := Report{
-		Verdict: Inconclusive, Elapsed: time.Since(c.began),
-		Scenarios: c.scenarios, Tries: c.tries, Overlapped: c.overlapped,
+// report returns the report of a search that ended with that finding, or with none.
+func (c *checker[T]) report(found *finding) Report {
+	r := Report{Scenarios: c.scenarios, Tries: c.tries, Overlapped: c.overlapped, Elapsed: time.Since(c.began)}
+	if found == nil {
+		r.Verdict, r.Message = c.verdictWithoutFinding()
+		return r
 	}
-	switch {
-	case f != nil && f.kind == stopped:
-		r.Message = "the check was cut short: " + f.detail
-	case f != nil:
-		r.Verdict, r.Message = conclusions[f.kind].verdict, conclusions[f.kind].message
-		r.Stacks, r.Seed, r.Allowed = f.detail, f.seed, nearestFirst(f.allowed, f.seen)
-		for i, call := range f.calls {
-			r.Calls = append(r.Calls, Call{Thread: call.part, Op: c.Ops[call.op].Name, Key: call.key, Val: call.val})
-			if f.seen != nil {
-				r.Calls[i].Result = f.seen[i]
-			}
+	r.Verdict, r.Message = found.verdict()
+	if found.kind == interrupted {
+		return r
+	}
+	for i, call := range found.calls {
+		reported := Call{Thread: call.part, Op: c.Ops[call.op].Name, Key: call.key, Val: call.val}
+		if found.seen != nil {
+			reported.Result = found.seen[i]
 		}
-	case c.cpus < 2:
-		r.Message = "with one usable CPU, Go functions cannot be made to race; run the check on two or more"
-	case c.overlapped == 0:
-		r.Message = "no two threads were seen to run at once; give the check a longer Duration, or a less busy machine"
-	default:
-		r.Verdict, r.Message = Passed, "every result was one that a one-at-a-time order gives"
+		r.Calls = append(r.Calls, reported)
 	}
+	r.Allowed = found.allowedNearestFirst()
+	r.Stacks = found.detail
+	r.Seed = found.seed
+	r.resultsVary = found.kind == nondeterministic
 	return r
 }
 
-func nearestFirst(allowed [][]string, seen []string) [][]string {
-	distance := func(column []string) (n int) {
-		for i, result := range column {
-			if result != seen[i] {
-				n++
-			}
-		}
-		return n
+// verdictWithoutFinding passes only a search that could have found a race.
+func (c *checker[T]) verdictWithoutFinding() (verdict Verdict, message string) {
+	switch {
+	case c.cpus < 2:
+		return Inconclusive, "with one usable CPU, Go functions cannot be made to race; run the check on two or more"
+	case c.overlapped < minOverlaps:
+		return Inconclusive, fmt.Sprintf("threads were seen to run at once in fewer than %d tries; give the check a longer Duration, or a less busy machine", minOverlaps)
 	}
-	slices.SortStableFunc(allowed, func(a, b []string) int { return cmp.Compare(distance(a), distance(b)) })
-	return allowed
+	return Passed, "every result was one that a one-at-a-time order gives"
 }
 
-const mostColumns = 4 // of allowed results
+func (f *finding) verdict() (verdict Verdict, message string) {
+	switch f.kind {
+	case violation:
+		return Violated, "no one-at-a-time order of these calls gives the results seen"
+	case modelMismatch:
+		return Violated, "on one thread, the type does not return what its model does"
+	case panicked:
+		return Violated, "these calls end in a panic"
+	case hung:
+		return Hung, "these calls do not all return; an operation must not wait for another"
+	case nondeterministic:
+		return Inconclusive, "with one call at a time the results vary, so races cannot be judged; leave out of the results whatever depends on chance, map order or time"
+	case unconfirmed:
+		return Inconclusive, "no order of these calls gives the results seen, but they came too rarely to rule out a cause other than concurrency; try the seed with a longer Duration"
+	case interrupted:
+		return Inconclusive, "the check was cut short: " + f.detail
+	default:
+		panic(f.kind.unknown())
+	}
+}
+
+// allowedNearestFirst sorts the allowed lists by how many results differ from those seen.
+func (f *finding) allowedNearestFirst() [][]string {
+	differences := func(allowed []string) int {
+		count := 0
+		for i, result := range allowed {
+			if result != f.seen[i] {
+				count++
+			}
+		}
+		return count
+	}
+	sorted := slices.Clone(f.allowed)
+	slices.SortStableFunc(sorted, func(a, b []string) int { return cmp.Compare(differences(a), differences(b)) })
+	return sorted
+}
+
+// These keep the table readable. The Report's fields have the rest.
+const (
+	maxAllowedColumns = 4
+	maxResultWidth    = 80
+)
 
 // String returns the verdict and, for a finding, its scenario as a table.
 func (r Report) String() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s\n", r.Verdict, r.Message)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s\n", r.Verdict, r.Message)
 	if len(r.Calls) > 0 {
-		fmt.Fprintf(&b, "\n%s\n", r.table())
-		if more := len(r.Allowed) - mostColumns; more > 0 {
-			fmt.Fprintf(&b, "Not shown: %d more of the allowed lists of results.\n", more)
+		fmt.Fprintf(&text, "\n%s\n", r.table())
+		if hidden := len(r.Allowed) - maxAllowedColumns; hidden > 0 {
+			fmt.Fprintf(&text, "Not shown: %d more of the allowed lists of results.\n", hidden)
 		}
 		if r.Stacks != "" {
-			fmt.Fprintf(&b, "%s\n\n", strings.TrimSpace(r.Stacks))
+			fmt.Fprintf(&text, "%s\n\n", strings.TrimSpace(r.Stacks))
 		}
-		fmt.Fprintf(&b, "Replay it with Seed: %d\n", r.Seed)
+		fmt.Fprintf(&text, "Replay it with Seed: %d\n", r.Seed)
 	}
-	fmt.Fprintf(&b, "Scenarios: %s. Tries: %s (%s seen to overlap). Time: %s.",
-		report.Count(r.Scenarios), report.Count(r.Tries), report.Count(r.Overlapped), report.Duration(float64(r.Elapsed)))
-	return b.String()
+	fmt.Fprintf(&text, "Scenarios: %s. Tries: %s (%s seen to overlap). Time: %s.",
+		display.Count(r.Scenarios), display.Count(r.Tries), display.Count(r.Overlapped), display.Duration(float64(r.Elapsed)))
+	return text.String()
 }
 
+// table has a row for each call. After a panic or a hang it has no results.
 func (r Report) table() string {
-	allowed := r.Allowed[:min(len(r.Allowed), mostColumns)]
-	head := []string{"When", "Call (key, val)"}
-	switch {
-	case len(allowed) == 0:
-	case r.Message == conclusions[unsteady].message:
-		head = append(head, "Seen", "Also seen")
-	default:
-		head = append(append(head, "Seen", "Allowed"), slices.Repeat([]string{"or"}, len(allowed)-1)...)
+	rows := make([]int, len(r.Calls))
+	for i := range rows {
+		rows[i] = i
 	}
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintln(w, "  "+strings.Join(head, "\t"))
-	for i, c := range r.Calls {
-		row := []string{r.when(c), fmt.Sprintf("%s(%d, %d)", report.Escape(c.Op), c.Key, c.Val)}
-		if len(allowed) > 0 {
-			row = append(row, clip(c.Result))
-		}
-		for _, column := range allowed {
-			row = append(row, clip(column[i]))
-		}
-		_, _ = fmt.Fprintln(w, "  "+strings.Join(row, "\t"))
+	table := document.NewTable(rows)
+	table.AddText(document.Column{Title: "When"}, func(i int) string { return r.partName(r.Calls[i].Thread) })
+	table.AddText(document.Column{Title: "Call (key, val)"}, func(i int) string {
+		c := r.Calls[i]
+		return fmt.Sprintf("%s(%d, %d)", c.Op, c.Key, c.Val)
+	})
+	table.AddText(document.Column{Title: "Seen"}, func(i int) string { return display.Shorten(r.Calls[i].Result, maxResultWidth) })
+
+	title := "Allowed"
+	if r.resultsVary {
+		title = "Also seen"
 	}
-	_ = w.Flush() // a Builder takes every write
-	return b.String()
+	for _, allowed := range r.Allowed[:min(len(r.Allowed), maxAllowedColumns)] {
+		table.AddText(document.Column{Title: title}, func(i int) string { return display.Shorten(allowed[i], maxResultWidth) })
+		title = "or"
+	}
+	return document.Plain([]document.Block{table.Block()})
 }
 
-func (r Report) when(c Call) string {
+func (r Report) partName(part int) string {
+	sequential := r.Calls[len(r.Calls)-1].Thread == Before
 	switch {
-	case r.Calls[len(r.Calls)-1].Thread == Before:
+	case sequential:
 		return "one thread"
-	case c.Thread == Before:
+	case part == Before:
 		return "before"
-	case c.Thread == After:
+	case part == After:
 		return "after"
 	}
-	return fmt.Sprint("thread ", c.Thread)
-}
-
-func clip(result string) string {
-	const width = 80
-	if runes := []rune(result); len(runes) > width {
-		return string(runes[:width]) + "..."
-	}
-	return result
+	return fmt.Sprint("thread ", part)
 }

@@ -11,24 +11,27 @@ const (
 	After  = maxThreads + 1 // calls made alone, when they have all finished
 )
 
+// Scenarios are small because every order of one must be run. Three threads of
+// three calls already have 1,680 orders.
 const (
-	maxThreads = 3
-	maxCalls   = 3 // on one thread
+	maxThreads        = 3
+	maxCallsPerThread = 3
 )
 
+// A call is one operation with its arguments, in some part of a scenario.
 type call struct {
-	part     int
-	op       int // index in Spec.Ops
+	part     int // Before, a thread from 1, or After
+	op       int // an index in Spec.Ops
 	key, val int
 }
 
-func (c call) concurrent() bool { return c.part != Before && c.part != After }
+func (c call) onThread() bool { return c.part != Before && c.part != After }
 
-// A scenario is a list of calls, sorted by part. An order is the same list
-// with the threads' calls interleaved.
+// A scenario is a list of calls, sorted by part. An order has the same type: it is
+// a scenario's calls with those of the threads interleaved.
 type scenario []call
 
-// span returns where the calls of parts first to last begin and end.
+// span returns the indexes at which the calls of parts first to last begin and end.
 func (s scenario) span(first, last int) (from, to int) {
 	for _, c := range s {
 		if c.part < first {
@@ -41,16 +44,21 @@ func (s scenario) span(first, last int) (from, to int) {
 	return from, to
 }
 
+// part returns the calls of one part. They share memory with s.
 func (s scenario) part(part int) scenario {
 	from, to := s.span(part, part)
 	return s[from:to]
 }
 
-func (s scenario) racing() scenario {
+// racingCalls returns the calls of all the threads.
+func (s scenario) racingCalls() scenario {
 	from, to := s.span(1, maxThreads)
 	return s[from:to]
 }
 
+func (s scenario) hasThreads() bool { return slices.ContainsFunc(s, call.onThread) }
+
+// threads returns the calls of each thread that has any. They share memory with s.
 func (s scenario) threads() []scenario {
 	var threads []scenario
 	for part := 1; part <= maxThreads; part++ {
@@ -61,8 +69,9 @@ func (s scenario) threads() []scenario {
 	return threads
 }
 
-// tidy sorts the calls by part and numbers the threads from 1, in place.
-func (s scenario) tidy() scenario {
+// normalized returns a copy that is sorted by part, with its threads numbered from 1.
+func (s scenario) normalized() scenario {
+	s = slices.Clone(s)
 	slices.SortStableFunc(s, func(a, b call) int { return cmp.Compare(a.part, b.part) })
 	for n, thread := range s.threads() {
 		for i := range thread {
@@ -72,8 +81,8 @@ func (s scenario) tidy() scenario {
 	return s
 }
 
-// alone returns an order as a scenario of its own, with no threads.
-func (s scenario) alone() scenario {
+// sequential returns an order as a scenario of its own, with no threads.
+func (s scenario) sequential() scenario {
 	s = slices.Clone(s)
 	for i := range s {
 		s[i].part = Before
@@ -81,36 +90,5 @@ func (s scenario) alone() scenario {
 	return s
 }
 
-// orders returns every interleaving of the threads, each between the calls before and after.
-func (s scenario) orders() []scenario {
-	var orders []scenario
-	threads := s.threads()
-	length := len(s) - len(s.part(After))
-	var extend func(order scenario)
-	extend = func(order scenario) {
-		if len(order) == length {
-			orders = append(orders, slices.Concat(order, s[length:]))
-		}
-		for i, rest := range threads {
-			if len(rest) > 0 {
-				threads[i] = rest[1:]
-				extend(append(order, rest[0]))
-				threads[i] = rest
-			}
-		}
-	}
-	extend(slices.Clone(s.part(Before)))
-	return orders
-}
-
-// interleaved reports whether an order has a call between two of another thread.
-func (s scenario) interleaved() bool {
-	var begun [After + 1]bool
-	for i, c := range s {
-		if begun[c.part] && s[i-1].part != c.part {
-			return true
-		}
-		begun[c.part] = true
-	}
-	return false
-}
+// without returns a copy that lacks the calls s[from:to].
+func (s scenario) without(from, to int) scenario { return slices.Concat(s[:from], s[to:]) }

@@ -5,114 +5,241 @@ import (
 	"time"
 )
 
+// The search takes seeds in sequence, and races each one's scenario briefly. Most
+// bugs are in many scenarios, so trying many briefly finds them sooner than trying
+// few for long. The first finding that can be confirmed ends the search.
+//
+// A scenario's share is a number of tries, and not a time, which a busy machine
+// would use up with no tries made. The limits on time are only for slow types.
+
 // A checker is one call of Check.
 type checker[T any] struct {
 	Spec[T]
 	began  time.Time
 	cpus   int
-	traits []traits
+	traits []traits // of each operation
 
-	scenarios, tries, overlapped int64
+	// These are the totals for the Report.
+	scenarios  int64
+	tries      int64
+	overlapped int64
 }
 
-// over reports whether the search has had its time. On a machine so busy that
-// the threads have hardly met it gets more, since a pass would show nothing.
-func (c *checker[T]) over() bool {
-	const fewOverlaps = 20
+// limits bound one run of the engine.
+type limits struct {
+	time  time.Duration
+	stall time.Duration // for one call
+	tries int64         // of a race; 0 for as many as there is time for
+}
+
+// duration returns the time as a lab.Workload takes it, for which 0 is no limit.
+func (l limits) duration() time.Duration { return max(l.time, time.Microsecond) }
+
+const (
+	// A search that has seen fewer overlaps than this has shown next to nothing, and
+	// cannot pass. It gets as long again, and at least minExtraTime, to wait out a
+	// busy machine.
+	minOverlaps  = 20
+	minExtraTime = time.Second
+
+	// A scenario's first batch of tries is about batchTime of work. The least keeps
+	// a slow type's batch large enough to hit anything, and the most keeps a quick
+	// type moving on to other scenarios.
+	batchTime     = 2 * time.Millisecond
+	minBatchTries = 256
+	maxBatchTries = 4096
+
+	// maxBatches is how many a scenario gets while each shows a new interleaving.
+	maxBatches = 3
+
+	// minSlowStep is the least time that a step on one thread is allowed, so that
+	// a short Duration or Stall does not make a pause of the machine cut it short.
+	minSlowStep = 250 * time.Millisecond
+)
+
+// timeIsUp reports whether the search has had its time.
+func (c *checker[T]) timeIsUp() bool {
 	limit := c.Duration
-	if c.overlapped < fewOverlaps && c.cpus > 1 {
-		limit += max(c.Duration, time.Second)
+	if c.overlapped < minOverlaps && c.cpus > 1 {
+		limit += max(c.Duration, minExtraTime)
 	}
 	return time.Since(c.began) >= limit
 }
 
-// search returns the first finding that stands, or else one that could not be confirmed, or nil.
-func (c *checker[T]) search(ctx context.Context, first uint64) *finding {
-	var f, doubt *finding
-	if c.traits, f = c.survey(ctx); f != nil {
-		f.seed = first
-		return c.pursue(ctx, f)
+// replayLimits are for the survey and for the orders of a scenario. Neither may
+// take more than a quarter of the search.
+func (c *checker[T]) replayLimits() limits {
+	return limits{time: max(c.Duration/4, minSlowStep), stall: c.Stall}
+}
+
+// search returns the first finding that is confirmed, or else the likeliest one
+// that could not be, or nil.
+func (c *checker[T]) search(ctx context.Context, firstSeed uint64) *finding {
+	traits, found := c.survey(ctx)
+	c.traits = traits
+	if found != nil {
+		found.seed = firstSeed
+		return c.investigate(ctx, found)
 	}
-	var onFirst time.Duration
-	for next := first; !c.over() || next == first; {
-		seed, began := next, time.Now()
-		if c.Seed != 0 && next != first && 4*onFirst < began.Sub(c.began) {
-			seed = first
+
+	var suspect *finding // the unconfirmed violation with the most sightings
+	var timeOnFirstSeed time.Duration
+	nextSeed := firstSeed
+	// The first seed is tried however short the time is.
+	for nextSeed == firstSeed || !c.timeIsUp() {
+		seed := nextSeed
+		// A seed that the user gave is tried again until it has had a quarter of the time.
+		repeatFirst := c.Seed != 0 && nextSeed != firstSeed && timeOnFirstSeed < time.Since(c.began)/4
+		if repeatFirst {
+			seed = firstSeed
 		} else {
-			next++
+			nextSeed++
 		}
-		f = c.explore(ctx, generate(seed, c.traits, c.Keys))
-		if seed == first {
-			onFirst += time.Since(began)
+		began := time.Now()
+		found = c.trySeed(ctx, seed)
+		if seed == firstSeed {
+			timeOnFirstSeed += time.Since(began)
 		}
-		if f == nil {
+		if found == nil {
 			continue
 		}
-		f.seed = seed
-		switch f = c.pursue(ctx, f); {
-		case f.kind == unconfirmed:
-			if doubt == nil || f.sightings >= doubt.sightings {
-				doubt = f
+
+		found = c.investigate(ctx, found)
+		switch {
+		case found.kind == unconfirmed:
+			if suspect == nil || found.sightings >= suspect.sightings {
+				suspect = found
 			}
-		case f.kind == stopped && doubt != nil:
-			return doubt
+		case found.kind == interrupted && suspect != nil:
+			return suspect
 		default:
-			return f
+			return found
 		}
 	}
-	if doubt != nil {
-		return c.settle(ctx, doubt, c.allowance(ctx)/2)
+	if suspect == nil {
+		return nil
 	}
-	return nil
+	// Nothing else is left to spend time on, so this attempt is longer than the first.
+	return c.confirmAndShrink(ctx, suspect, c.stepTime(ctx)/2)
 }
 
-// lookForSmaller runs a round of the smallest scenarios, and more while the
-// finding is long. A type with one bug often has several, and shrinking cannot
-// get from an obscure one to a plain one.
-func (c *checker[T]) lookForSmaller(ctx context.Context, f *finding) *finding {
-	seed, end := f.seed, time.Now().Add(min(c.Duration/4, time.Second))
-	for n := 0; time.Now().Before(end) && (len(f.calls) > short || len(f.calls) > smallest && n < smallSeeds); n++ {
-		for seed++; !isDuel(seed); {
-			seed++
-		}
-		other := c.explore(ctx, generate(seed, c.traits, c.Keys))
-		if other == nil || other.kind == violation && len(other.calls) >= len(f.calls) {
-			continue
-		}
-		if other.seed = seed; other.kind == stopped {
-			break
-		}
-		if f = c.shrink(ctx, other, 0, c.allowance(ctx)); f.kind != violation {
-			break
-		}
+// trySeed races the scenario of a seed.
+func (c *checker[T]) trySeed(ctx context.Context, seed uint64) *finding {
+	found := c.tryScenario(ctx, generate(seed, c.traits, c.Keys))
+	if found != nil {
+		found.seed = seed
 	}
-	return f
+	return found
 }
 
-// explore races one scenario, and goes on while it shows new interleavings.
-func (c *checker[T]) explore(ctx context.Context, calls scenario) *finding {
-	s, f := c.study(ctx, calls, effort{time: max(c.Duration/4, 250*time.Millisecond), stall: c.Stall})
-	if s == nil {
-		return f
+// tryScenario races a scenario, and goes on while it shows new interleavings.
+func (c *checker[T]) tryScenario(ctx context.Context, calls scenario) *finding {
+	o, found := c.newOracle(ctx, calls, c.replayLimits())
+	if o == nil {
+		return found
 	}
 	c.scenarios++
-	limit := effort{tries: s.batch(), time: max(c.Duration/16, 10*time.Millisecond), stall: c.Stall}
+
+	// However slow the type, a search gets through several scenarios.
+	const minBatchTime = 10 * time.Millisecond
+	batch := limits{tries: o.batchTries(), time: max(c.Duration/16, minBatchTime), stall: c.Stall}
 	switch {
 	case len(calls.threads()) > c.cpus:
-		limit.tries /= 4 // threads that share a CPU seldom meet
-	case len(calls.racing()) > 3:
-		limit.tries /= 2 // there are far more such scenarios to get through
+		batch.tries /= 4 // Threads that share a CPU seldom meet.
+	case len(calls.racingCalls()) > 3:
+		batch.tries /= 2 // There are far more such scenarios to get through.
 	}
-	for range 3 {
-		got, f := c.race(ctx, s, limit)
-		if f != nil || !got.fresh || c.over() {
-			return f
+	for range maxBatches {
+		stats, found := c.race(ctx, o, batch)
+		if found != nil || !stats.newInterleaving || c.timeIsUp() {
+			return found
 		}
 	}
 	return nil
 }
 
-// batch is how many tries a scenario gets at first: about a millisecond's worth.
-// Most bugs are in many scenarios, so trying many briefly finds them sooner than
-// trying few for long. It is a count and not a time, which a busy machine would eat.
-func (s *study) batch() int64 { return min(max(int64(2*time.Millisecond/s.cost), 256), 4096) }
+// batchTries returns how many tries a scenario gets at a time.
+func (o *oracle) batchTries() int64 {
+	return min(max(int64(batchTime/o.tryTime), minBatchTries), maxBatchTries)
+}
+
+// investigate makes a new finding small, and makes sure of it.
+//
+// A quick shrink comes first, because a smaller scenario tends to show a violation
+// more often, and so is cheaper to confirm. The thorough shrink comes last, so
+// that no time goes to a violation that turns out to be chance.
+func (c *checker[T]) investigate(ctx context.Context, found *finding) *finding {
+	if found.kind == interrupted {
+		return found
+	}
+	found = c.shrinkQuickly(ctx, found)
+	// A user who replays a seed wants that seed's finding, and no other.
+	if found.kind == violation && found.seed != c.Seed {
+		found = c.preferSmaller(ctx, found)
+	}
+	// The attempt is short, since the search may yet find a commoner violation.
+	return c.confirmAndShrink(ctx, found, c.stepTime(ctx)/8)
+}
+
+// confirmAndShrink makes sure of a finding, and then shrinks it thoroughly. A
+// violation has raceTime in which to show again.
+func (c *checker[T]) confirmAndShrink(ctx context.Context, found *finding, raceTime time.Duration) *finding {
+	seed := found.seed
+	switch found.kind {
+	case violation, unconfirmed:
+		found = c.confirmViolation(ctx, found, raceTime)
+	case modelMismatch:
+		found = c.confirmMismatch(ctx, found)
+	case panicked, hung, nondeterministic, interrupted: // Seeing these once is proof.
+	default:
+		panic(found.kind.unknown())
+	}
+	if found.kind == violation || found.kind == panicked {
+		found = c.shrinkThoroughly(ctx, found)
+	}
+	found.seed = seed
+	return found
+}
+
+// stepTime returns the time for one step of an investigation, such as a shrink. A
+// short search does not shorten it, but a deadline does: it takes at most a third
+// of what is left, to leave time for the steps that follow.
+func (c *checker[T]) stepTime(ctx context.Context) time.Duration {
+	allowed := max(c.Duration, DefaultDuration)
+	if deadline, ok := ctx.Deadline(); ok {
+		allowed = min(allowed, time.Until(deadline)/3)
+	}
+	return allowed
+}
+
+// preferSmaller tries pairs, for a finding with fewer calls than a violation has.
+// A type with one bug often has several, and shrinking cannot get from an obscure
+// one to a plain one.
+func (c *checker[T]) preferSmaller(ctx context.Context, best *finding) *finding {
+	// The user already has a finding, and should not wait long for a nicer one.
+	deadline := time.Now().Add(min(c.Duration/4, time.Second))
+	seed := best.seed
+	for tried := 0; time.Now().Before(deadline); tried++ {
+		// A short finding is worth one round of pairs, and a long one all the time.
+		roundIsOver := tried >= pairSeedsPerRound
+		if best.isMinimal() || (len(best.calls) <= fewCalls && roundIsOver) {
+			break
+		}
+		seed++
+		for !isPairSeed(seed) {
+			seed++
+		}
+		other := c.trySeed(ctx, seed)
+		if other == nil || (other.kind == violation && len(other.calls) >= len(best.calls)) {
+			continue
+		}
+		if other.kind == interrupted {
+			break
+		}
+		best = c.shrinkQuickly(ctx, other)
+		if best.kind != violation {
+			break
+		}
+	}
+	return best
+}

@@ -45,7 +45,7 @@ func TestTangledResultHasBoundedText(t *testing.T) {
 	for range 40 {
 		top = &node{top, top}
 	}
-	if n := len(appendResult(nil, top)); n > 2*maxText {
+	if n := len(appendResult(nil, top)); n > 2*maxResultBytes {
 		t.Errorf("%d bytes", n)
 	}
 }

@@ -21,7 +21,7 @@ import (
 
 var soak = flag.Duration("soak", 200*time.Millisecond, "how long to check each correct type")
 
-func check[T any](t *testing.T, spec linear.Spec[T], want linear.Verdict) linear.Report {
+func wantVerdict[T any](t *testing.T, spec linear.Spec[T], want linear.Verdict) linear.Report {
 	t.Helper()
 	rep, err := linear.Check(t.Context(), spec)
 	if err != nil || rep.Verdict != want {
@@ -38,29 +38,35 @@ func needTwoCPUs(t *testing.T) {
 	}
 }
 
-func passes[T any](t *testing.T, spec linear.Spec[T]) {
+// wantPass checks a correct type. A busy machine may keep the threads from meeting,
+// so it follows a report's advice to try for longer.
+func wantPass[T any](t *testing.T, spec linear.Spec[T]) {
 	t.Helper()
 	needTwoCPUs(t)
-	spec.Duration, spec.Stall = *soak, time.Minute
-	for ; ; spec.Duration *= 2 { // a busy machine may keep the threads from meeting
+	spec.Duration = *soak
+	spec.Stall = time.Minute
+	for {
 		rep, err := linear.Check(t.Context(), spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(rep.Message, "less busy machine") {
+			spec.Duration *= 2
+			continue
+		}
+		if rep.Verdict != linear.Passed || rep.Overlapped == 0 || rep.Overlapped > rep.Tries {
+			t.Fatalf("want a pass with tries that overlap, got %v", rep)
+		}
 		t.Log(rep)
-		if rep.Verdict == linear.Passed {
-			if rep.Overlapped == 0 || rep.Overlapped > rep.Tries {
-				t.Error("a pass needs tries that overlap")
-			}
-			return
-		}
-		if err != nil || !strings.Contains(rep.Message, "longer Duration") {
-			t.Fatal("it did not pass:", err)
-		}
+		return
 	}
 }
 
+// pair makes one result of the two values that a call returns.
 func pair(a, b any) any { return [2]any{a, b} }
 
 func TestSyncMapPasses(t *testing.T) {
-	passes(t, linear.Spec[*sync.Map]{
+	wantPass(t, linear.Spec[*sync.Map]{
 		New: func() *sync.Map { return new(sync.Map) },
 		Ops: []linear.Op[*sync.Map]{
 			{Name: "Load", Do: func(m *sync.Map, k, _ int) any { return pair(m.Load(k)) }},
@@ -74,6 +80,7 @@ func TestSyncMapPasses(t *testing.T) {
 	})
 }
 
+// A table is a correct type: locked gives each of its operations the one lock.
 type table struct {
 	mu      sync.Mutex
 	entries map[int]int
@@ -90,6 +97,7 @@ func locked(name string, do func(t *table, key, val int) any) linear.Op[*table] 
 	}}
 }
 
+// tableSpec returns a spec with Set, Get and Delete, after any other operations.
 func tableSpec(more ...linear.Op[*table]) linear.Spec[*table] {
 	return linear.Spec[*table]{New: newTable, Ops: append(more,
 		locked("Set", func(t *table, k, v int) any { t.entries[k] = v; return nil }),
@@ -114,11 +122,11 @@ func TestLockedMapPasses(t *testing.T) {
 			return entries[key]
 		}
 	}
-	passes(t, spec)
+	wantPass(t, spec)
 }
 
 func TestChannelPasses(t *testing.T) {
-	passes(t, linear.Spec[chan int]{
+	wantPass(t, linear.Spec[chan int]{
 		New: func() chan int { return make(chan int, 2) },
 		Ops: []linear.Op[chan int]{
 			{Name: "TrySend", Do: func(c chan int, _, v int) any {
@@ -142,11 +150,44 @@ func TestChannelPasses(t *testing.T) {
 }
 
 func TestAwkwardResultsPass(t *testing.T) {
-	passes(t, tableSpec(
+	wantPass(t, tableSpec(
 		locked("SharedMap", func(t *table, _, _ int) any { return t.entries }),
 		locked("SharedSlice", func(t *table, _, v int) any { t.log = append(t.log[:0], v); return t.log }),
 		locked("Others", func(_ *table, k, _ int) any { return []any{math.NaN(), errors.New("no"), &k, func() {}} }),
 	))
+}
+
+// A type may leave a goroutine behind in every try, since Close is optional.
+func TestTypeWithAGoroutineAndNoClosePasses(t *testing.T) {
+	spec := tableSpec()
+	spec.New = func() *table {
+		go func() {
+			// The limit only keeps a long check from piling up too many.
+			select {
+			case <-t.Context().Done():
+			case <-time.After(500 * time.Millisecond):
+			}
+		}()
+		return newTable()
+	}
+	wantPass(t, spec)
+}
+
+func TestTooFewTriesAreInconclusive(t *testing.T) {
+	needTwoCPUs(t)
+	// There is time for some tries, but not for twenty.
+	rep := wantVerdict(t, linear.Spec[int]{
+		Duration: time.Millisecond,
+		Stall:    time.Minute,
+		New:      func() int { return 0 },
+		Ops: []linear.Op[int]{{Name: "Slow", Do: func(int, int, int) any {
+			time.Sleep(25 * time.Millisecond)
+			return nil
+		}}},
+	}, linear.Inconclusive)
+	if !strings.Contains(rep.Message, "fewer than 20 tries") {
+		t.Error("the report does not say why")
+	}
 }
 
 func TestResultsThatVaryAreInconclusive(t *testing.T) {
@@ -165,7 +206,8 @@ func TestResultsThatVaryAreInconclusive(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			spec := tableSpec(locked("Vary", do))
 			spec.Duration = time.Minute
-			if rep := check(t, spec, linear.Inconclusive); !strings.Contains(rep.String(), "Also seen") {
+			rep := wantVerdict(t, spec, linear.Inconclusive)
+			if !strings.Contains(rep.String(), "Also seen") {
 				t.Error("the report does not show the two results")
 			}
 		})
@@ -176,7 +218,8 @@ func TestOneCPUIsInconclusive(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	spec := tableSpec()
 	spec.Duration = 100 * time.Millisecond
-	if rep := check(t, spec, linear.Inconclusive); !strings.Contains(rep.Message, "one usable CPU") {
+	rep := wantVerdict(t, spec, linear.Inconclusive)
+	if !strings.Contains(rep.Message, "one usable CPU") {
 		t.Error("the report does not say why")
 	}
 }
@@ -190,7 +233,8 @@ func TestCancellingClosesEveryObjectAndLeavesNothing(t *testing.T) {
 		spec.Duration = time.Hour
 		spec.Close = func(*table) { closed.Add(1) }
 		spec.New = func() *table {
-			if made.Add(1) == objects {
+			count := made.Add(1)
+			if count == objects {
 				cancel()
 			}
 			return newTable()
@@ -213,7 +257,8 @@ func TestBadSpecs(t *testing.T) {
 	} {
 		spec := tableSpec()
 		spoil(&spec)
-		if _, err := linear.Check(t.Context(), spec); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := linear.Check(t.Context(), spec)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
