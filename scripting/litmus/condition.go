@@ -1,174 +1,146 @@
 package litmus
 
-import (
-	"slices"
-	"strconv"
-	"strings"
-)
+// This file reads what follows the program. A proposition's grammar, with the
+// loosest operator first, is herd7's, in which => binds more tightly than /\:
+//
+//	or      = and { "\/" and }
+//	and     = implies { "/\" implies }
+//	implies = atom [ "=>" implies ]
+//	atom    = "true" | "false" | "~" atom | "(" or ")" | place "=" ( number | place )
 
-// A proposition is a claim about the final state: that left equals right or,
-// where left is nil, that all of its parts hold. Either may be negated.
-type proposition struct {
-	negated bool
-	left    *place
-	right   operand
-	parts   []*proposition
-}
-
-func not(p *proposition) *proposition {
-	p.negated = !p.negated
-	return p
-}
-
+// maxNesting keeps the parser's recursion from overflowing the stack.
 const maxNesting = 200
 
-// finalState reads the locations line and the condition, which may be missing.
-// The quantifier changes nothing: a run reports which outcomes it saw.
-func (p *parser) finalState() {
-	if p.accept("locations") {
-		p.expect("[")
-		for !p.done() && !p.at("]") {
-			if at := p.observe(); identifier.MatchString(p.peek(0).text) {
-				at.declared = p.intType()
-			}
-			if !p.at("]") {
-				p.expect(";")
-			}
-		}
-		p.expect("]")
-	}
-	first := p.peek(0)
-	p.conditionLine, p.proposition = first.line, &proposition{}
-	switch {
-	case p.done():
+// parseLocations reads the optional line of places to observe, each with an optional type.
+func (p *parser) parseLocations() {
+	if !p.at("locations") {
 		return
-	case p.at("observed"):
-		p.fail(first.line, `observed is not supported; write exists, with /\ for each ; and \/ for each "and"`)
-	case p.at("filter"):
-		p.fail(first.line, `filter is not supported, because a run counts every cycle; join it to the condition with /\`)
-	case p.accept("~", "not"):
-		p.expect("exists")
-	case !p.accept("exists", "forall", "final") && !p.at("("):
-		p.unexpected("exists, ~exists or forall")
 	}
-	p.proposition = p.or(0)
-	p.condition = p.since(first)
+	p.take()
+	p.expect("[")
+	for !p.atEnd() && !p.at("]") {
+		observed := p.parseObservedPlace()
+		if p.atIdentifier() {
+			observed.declaredType = p.parseType()
+		}
+		if !p.at("]") {
+			p.expect(";")
+		}
+	}
+	p.expect("]")
+}
+
+// parseObservedPlace reads a place, and makes it a field of the outcome.
+func (p *parser) parseObservedPlace() *place {
+	observed := p.parsePlace()
+	p.refuseAddress(observed)
+	observed.observed = true
+	return observed
+}
+
+// parseCondition reads the condition. A test without one has a true proposition.
+func (p *parser) parseCondition() {
+	first := p.peek(0)
+	p.conditionLine = first.line
+	if p.atEnd() {
+		p.proposition = allOf()
+		return
+	}
+	p.skipQuantifier()
+	p.proposition = p.parseOr(0)
+	p.condition = p.textSince(first)
 	p.accept(";")
-	if !p.done() && !p.at("with") { // what follows "with" is other tools' verdicts
-		p.unexpected("the end of the file")
+	if !p.atEnd() && !p.at("with") { // What follows "with" is other tools' verdicts.
+		p.failExpected("the end of the file")
 	}
 }
 
-func (p *parser) observe() *place {
-	at := p.holdingNumber(p.place())
-	at.observed = true
-	return at
+// skipQuantifier checks the quantifier, which changes nothing: a run reports which
+// outcomes it saw.
+func (p *parser) skipQuantifier() {
+	line := p.peek(0).line
+	switch {
+	case p.at("exists", "forall", "final"):
+		p.take()
+	case p.at("~", "not"):
+		p.take()
+		p.expect("exists")
+	case p.at("("): // It may be left out.
+	case p.at("observed"):
+		p.fail(line, `observed is not supported; write exists, with /\ for each ; and \/ for each "and"`)
+	case p.at("filter"):
+		p.fail(line, `filter is not supported, because a run counts every cycle; join it to the condition with /\`)
+	default:
+		p.failExpected("exists, ~exists or forall")
+	}
 }
 
-func (p *parser) or(depth int) *proposition {
-	none := &proposition{}
-	for more := true; more; more = p.accept(`\/`) {
-		none.parts = append(none.parts, not(p.and(depth)))
+func (p *parser) parseOr(depth int) proposition {
+	alternatives := []proposition{p.parseAnd(depth)}
+	for p.at(`\/`) {
+		p.take()
+		alternatives = append(alternatives, p.parseAnd(depth))
 	}
-	if len(none.parts) == 1 {
-		return not(none.parts[0])
-	}
-	return not(none)
+	return anyOf(alternatives...)
 }
 
-func (p *parser) and(depth int) *proposition {
-	all := &proposition{}
-	for more := true; more; more = p.accept(`/\`) {
-		all.parts = append(all.parts, p.implies(depth))
+func (p *parser) parseAnd(depth int) proposition {
+	parts := []proposition{p.parseImplies(depth)}
+	for p.at(`/\`) {
+		p.take()
+		parts = append(parts, p.parseImplies(depth))
 	}
-	return all
+	return allOf(parts...)
 }
 
-// implies binds more tightly than and, as it does in herd7.
-func (p *parser) implies(depth int) *proposition {
-	premise := p.atom(depth)
-	if !p.accept("=>") {
+func (p *parser) parseImplies(depth int) proposition {
+	premise := p.parseAtom(depth)
+	if !p.at("=>") {
 		return premise
 	}
-	return not(&proposition{parts: []*proposition{premise, not(p.implies(depth + 1))}})
+	p.take()
+	return anyOf(not(premise), p.parseImplies(depth+1))
 }
 
-func (p *parser) atom(depth int) *proposition {
+func (p *parser) parseAtom(depth int) proposition {
 	if depth > maxNesting {
 		p.fail(p.peek(0).line, "the condition is past the limit of %d levels of nesting", maxNesting)
 	}
 	switch {
-	case p.accept("true"):
-		return &proposition{}
-	case p.accept("false"):
-		return not(&proposition{})
-	case p.accept("~", "not"):
-		return not(p.atom(depth + 1))
-	case p.accept("("):
-		defer p.expect(")")
-		return p.or(depth + 1)
-	}
-	equal := &proposition{left: p.observe(), negated: p.at("!=", "<>")}
-	if !p.accept("=", "==", "!=", "<>") {
-		p.unexpected("=")
-	}
-	if p.at("[") || p.peek(1).text == ":" {
-		equal.right.place = p.observe()
-	} else {
-		equal.right.value = equal.left.typ().convert(p.number())
-	}
-	return equal
-}
-
-// holds judges the places' final values.
-func (p *proposition) holds() bool {
-	switch {
-	case p.left == nil:
-		return p.negated == slices.ContainsFunc(p.parts, func(part *proposition) bool { return !part.holds() })
-	case p.right.place != nil:
-		return p.negated != (p.left.final == p.right.place.final)
+	case p.at("true"):
+		p.take()
+		return allOf()
+	case p.at("false"):
+		p.take()
+		return anyOf()
+	case p.at("~", "not"):
+		p.take()
+		return not(p.parseAtom(depth + 1))
+	case p.at("("):
+		p.take()
+		inner := p.parseOr(depth + 1)
+		p.expect(")")
+		return inner
 	default:
-		return p.negated != (p.left.final == p.right.value)
+		return p.parseComparison()
 	}
 }
 
-func (t *test) satisfies(key string) bool {
-	for _, at := range t.places {
-		if at.observed {
-			var value string
-			value, key, _ = strings.Cut(key, "_")
-			at.final, _ = strconv.ParseInt(value, 10, 64)
-		}
+func (p *parser) parseComparison() proposition {
+	comparison := proposition{left: p.parseObservedPlace()}
+	switch {
+	case p.at("=", "=="):
+	case p.at("!=", "<>"):
+		comparison.negated = true
+	default:
+		p.failExpected("=")
 	}
-	return t.proposition.holds()
-}
-
-// pin adds the values that places must have for the proposition to hold.
-func (p *proposition) pin(values map[*place]int64) {
-	if p.negated {
-		return
+	p.take()
+	if p.at("[") || p.atThreadPrefix() {
+		comparison.right.place = p.parseObservedPlace()
+	} else {
+		// As in herd7, an int equals both -1 and 0xffffffff.
+		comparison.right.constant = comparison.left.valueType().convert(p.parseNumber())
 	}
-	if p.left != nil && p.right.place == nil {
-		values[p.left] = p.right.value
-	}
-	for _, part := range p.parts {
-		part.pin(values)
-	}
-}
-
-// spelledKey returns the one key that satisfies the proposition, if it gives
-// a value to every field of the outcome.
-func (t *test) spelledKey() (string, bool) {
-	values := map[*place]int64{}
-	t.proposition.pin(values)
-	var parts []string
-	for _, at := range t.observed() {
-		value, ok := values[at]
-		if !ok {
-			return "", false
-		}
-		parts = append(parts, strconv.FormatInt(value, 10))
-	}
-	key := strings.Join(parts, "_")
-	return key, t.satisfies(key)
+	return comparison
 }

@@ -5,6 +5,11 @@
 // the outcomes that satisfy the condition's proposition are interesting.
 package litmus
 
+// Translate has two steps, with the types of syntax.go between them. The parser
+// (scan.go, parse.go, x86.go, condition.go) reads the text, and sizes.go checks
+// that its values can be represented. Then lua.go writes the script, with
+// proposition.go to choose the interesting outcomes.
+
 import (
 	"fmt"
 	"slices"
@@ -14,6 +19,9 @@ import (
 
 // An Enumerator returns outcomes that a script can have, and whether those are all.
 type Enumerator func(lua string) (keys []string, complete bool, err error)
+
+// incompleteWarning is a line of Lua.
+const incompleteWarning = `print("warning: the test is too large to enumerate, so outcomes that satisfy its condition may not be marked interesting")`
 
 // Translate returns the Lua for a litmus test. An error names the file and line.
 //
@@ -26,120 +34,30 @@ func Translate(file, text string, possible Enumerator) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if key, ok := t.spelledKey(); ok {
-		return t.lua([]string{key}), nil
+	if key, ok := t.onlySatisfyingKey(); ok {
+		return t.script([]string{key}), nil
 	}
-	keys, complete, err := possible(t.lua(nil))
+	draft := t.script(nil)
+	keys, complete, err := possible(draft)
 	if err != nil {
 		return "", fmt.Errorf("%s: its translation does not load: %w", file, err)
 	}
-	lua := t.lua(slices.DeleteFunc(keys, func(key string) bool { return !t.satisfies(key) }))
+	interesting := slices.DeleteFunc(keys, func(key string) bool { return !t.satisfies(key) })
 	if !complete {
-		lua = `print("warning: the test is too large to enumerate, so outcomes that satisfy its condition may not be marked interesting")` + "\n" + lua
+		return incompleteWarning + "\n" + t.script(interesting), nil
 	}
-	return lua, nil
+	return t.script(interesting), nil
 }
+
+// originComment starts the comment after each translated instruction, as in
+// "-- line 4: MOV [x],$1".
+const originComment = "-- line "
 
 // Origin returns the line of the litmus test, and the instruction there, that a
 // line of Translate's Lua stands for.
 func Origin(lua string) (line int, instruction string, ok bool) {
-	_, comment, _ := strings.Cut(lua, originMark)
+	_, comment, _ := strings.Cut(lua, originComment)
 	number, instruction, _ := strings.Cut(comment, ": ")
 	line, err := strconv.Atoi(number)
 	return line, instruction, err == nil
-}
-
-const originMark = "-- line "
-
-// A test is a parsed litmus file.
-type test struct {
-	name          string
-	places        []*place // registers by thread, then locations: herd7's order
-	threads       [][]instr
-	proposition   *proposition
-	condition     string // as it was written
-	conditionLine int
-	// wraps is whether a value may lie outside 0 to 2^31-1. Where none can,
-	// the size of an access and the type of a place make no difference.
-	wraps bool
-}
-
-// A place is a register of one thread, or a location in memory.
-type place struct {
-	thread   int // of a register; inMemory otherwise
-	name     string
-	rank     int // of a register among its thread's
-	line     int // of its first mention
-	init     int64
-	points   *place  // the location whose address a register holds throughout
-	declared intType // zero if the test gives it no type
-	bits     int     // of its widest access
-	locked   bool
-	observed bool
-	final    int64 // in the outcome being judged
-}
-
-const inMemory = -1
-
-// field returns the place's name in the script's state.
-func (p *place) field() string {
-	if p.thread == inMemory {
-		return strings.ToLower(p.name)
-	}
-	return fmt.Sprintf("%d:%s", p.thread, p.name)
-}
-
-// typ returns the type by which the place's final value is read. herd7's default is int.
-func (p *place) typ() intType {
-	if p.declared != (intType{}) {
-		return p.declared
-	}
-	return intType{bits: max(p.bits, 32)}
-}
-
-type intType struct {
-	bits     int
-	unsigned bool
-}
-
-func (t intType) convert(v int64) int64 {
-	switch {
-	case t.bits == 64:
-		return v
-	case t.unsigned:
-		return int64(uint32(v))
-	default:
-		return int64(int32(v))
-	}
-}
-
-type opcode int
-
-const (
-	mov opcode = iota
-	add        // INC too
-	xchg
-	mfence
-)
-
-// An instr is one cell of the program. An XCHG with memory has it as dst.
-type instr struct {
-	op       opcode
-	locked   bool
-	bits     int
-	dst, src operand
-	line     int
-	text     string
-}
-
-// An operand is a place or, where that is nil, a constant.
-type operand struct {
-	place *place
-	value int64
-}
-
-func (o operand) inMemory() bool { return o.place != nil && o.place.thread == inMemory }
-
-func (t *test) observed() []*place {
-	return slices.DeleteFunc(slices.Clone(t.places), func(p *place) bool { return !p.observed })
 }

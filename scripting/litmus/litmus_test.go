@@ -1,7 +1,9 @@
 package litmus_test
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +27,13 @@ func outcomes(t *testing.T, text string) string {
 	}
 	list := strings.Join(all[0].OutcomeFields, ",")
 	for _, o := range all[0].Outcomes {
-		list += " " + o.Key + map[explain.Model]string{explain.TSO: "*"}[o.Model] + map[string]string{"interesting": "!"}[o.Grade]
+		list += " " + o.Key
+		if o.Model == explain.TSO {
+			list += "*"
+		}
+		if o.Grade == "interesting" {
+			list += "!"
+		}
 	}
 	return list
 }
@@ -43,6 +51,7 @@ exists (0:EBX=0 /\ 1:EAX=0)
 
 const crossedOutcomes = "0:ebx,1:eax 0_0*! 0_5 7_0 7_5"
 
+// meanings are tests, each with what outcomes should return for it.
 var meanings = []struct{ name, text, want string }{
 	{"store buffering", crossed, crossedOutcomes},
 	{"CRLF and a byte-order mark", "\ufeff" + strings.ReplaceAll(crossed, "\n", "\r\n"), crossedOutcomes},
@@ -85,6 +94,7 @@ func TestMeaning(t *testing.T) {
 	}
 }
 
+// refusals map a text to a pattern for its error, after the file's name.
 var refusals = map[string]string{
 	"":                                    `:1: .*starts with its architecture`,
 	"\nAArch64 MP\n{}":                    `:2: architecture AArch64 is not supported`,
@@ -143,6 +153,23 @@ func TestWarnsOfAnIncompleteList(t *testing.T) {
 	}
 }
 
+func TestOrigin(t *testing.T) {
+	lua, err := litmus.Translate("t.litmus", crossed, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for text := range strings.SplitSeq(lua, "\n") {
+		if line, instruction, ok := litmus.Origin(text); ok {
+			got = append(got, fmt.Sprint(line, " ", instruction))
+		}
+	}
+	want := []string{"7 MOV [left],$5", "8 MOV EBX,[right]", "7 MOV [right],$7", "8 MOV EAX,[left]"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 // FuzzTranslate checks that a test is either refused at a line or becomes a script that loads.
 func FuzzTranslate(f *testing.F) {
 	for _, c := range meanings {
@@ -157,7 +184,8 @@ func FuzzTranslate(f *testing.F) {
 			}
 			return
 		}
-		if _, err := scripting.Load(t.Context(), runs.Request{File: "t.lua", Script: lua}, scripting.Options{}); err != nil {
+		_, err = scripting.Load(t.Context(), runs.Request{File: "t.lua", Script: lua}, scripting.Options{})
+		if err != nil {
 			t.Fatalf("%v\n%s", err, lua)
 		}
 	})

@@ -5,188 +5,238 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
-// lua writes the script.
-func (t *test) lua(interesting []string) string {
-	var state, outcome, keys []string
-	for _, at := range t.places {
-		if at.thread == inMemory || at.observed {
-			state = append(state, at.declaration())
+// This file writes a test as a script. A location is a field of the state s, and a
+// register is a local of its thread's actor. Each instruction becomes one line, so
+// that a timeline can name it.
+
+// script returns the Lua for the test, with those outcomes as the interesting ones.
+func (t *test) script(interesting []string) string {
+	var declarations, outcomeFields []string
+	for _, p := range t.places {
+		if p.isLocation() || p.observed {
+			declarations = append(declarations, p.luaDeclaration())
 		}
-		if at.observed {
-			outcome = append(outcome, quote(at.field()))
+		if p.observed {
+			outcomeFields = append(outcomeFields, p.field())
 		}
-	}
-	for _, key := range interesting {
-		keys = append(keys, quote(key))
 	}
 
-	var b strings.Builder
-	b.WriteString("return {\n")
+	var lua strings.Builder
+	lua.WriteString("return {\n")
 	if t.name != "" {
-		fmt.Fprintf(&b, "  name = %s,\n", quote(t.name))
+		fmt.Fprintf(&lua, "  name = %s,\n", luaString(t.name))
 	}
-	fmt.Fprintf(&b, "  mode = \"stress\",\n  threads = 1,\n  state = %s,\n  actors = {\n", table(state))
+	lua.WriteString("  mode = \"stress\",\n")
+	lua.WriteString("  threads = 1,\n")
+	fmt.Fprintf(&lua, "  state = %s,\n", luaTable(declarations))
+	lua.WriteString("  actors = {\n")
 	for thread := range t.threads {
-		t.writeActor(&b, thread)
+		t.writeActor(&lua, thread)
 	}
-	fmt.Fprintf(&b, "  },\n  outcome = %s,\n", table(outcome))
+	lua.WriteString("  },\n")
+	fmt.Fprintf(&lua, "  outcome = %s,\n", luaStringList(outcomeFields))
 	if t.condition != "" {
-		fmt.Fprintf(&b, "  -- %s\n", t.condition)
+		fmt.Fprintf(&lua, "  -- %s\n", t.condition)
 	}
-	if len(keys) > 0 {
-		fmt.Fprintf(&b, "  interesting = %s,\n", table(keys))
+	if len(interesting) > 0 {
+		fmt.Fprintf(&lua, "  interesting = %s,\n", luaStringList(interesting))
 	}
-	return b.String() + "}\n"
+	lua.WriteString("}\n")
+	return lua.String()
 }
 
-// writeActor keeps registers in locals, and stores the observed ones last of
-// all, where they cannot disturb the accesses under test.
-func (t *test) writeActor(b *strings.Builder, thread int) {
+// writeActor stores the observed registers last of all, where those stores cannot
+// disturb the accesses under test.
+func (t *test) writeActor(lua *strings.Builder, thread int) {
 	const indent = "      "
-	registers := slices.DeleteFunc(slices.Clone(t.places), func(at *place) bool { return at.thread != thread || at.points != nil })
-	fmt.Fprintf(b, "    P%d = function(s)\n", thread)
-	for _, at := range registers {
-		fmt.Fprintf(b, "%slocal %s = %s\n", indent, at.name, literal(at.init))
-	}
-	for _, in := range t.threads[thread] {
-		fmt.Fprintf(b, "%s%-32s %s%d: %s\n", indent, t.statement(in), originMark, in.line, in.text)
-	}
-	for _, at := range registers {
-		if at.observed {
-			fmt.Fprintf(b, "%s%s = %s\n", indent, at.cell(), t.convert(at.typ(), at.name))
+	var registers []*place
+	for _, p := range t.places {
+		if p.thread == thread && p.pointsTo == nil {
+			registers = append(registers, p)
 		}
 	}
-	b.WriteString("    end,\n")
+	fmt.Fprintf(lua, "    P%d = function(s)\n", thread)
+	for _, register := range registers {
+		fmt.Fprintf(lua, "%slocal %s = %s\n", indent, register.name, luaInteger(register.initial))
+	}
+	for _, instr := range t.threads[thread] {
+		fmt.Fprintf(lua, "%s%-32s %s%d: %s\n", indent, t.statement(instr), originComment, instr.line, instr.text)
+	}
+	for _, register := range registers {
+		if register.observed {
+			fmt.Fprintf(lua, "%s%s = %s\n", indent, register.luaField(), t.converted(register.valueType(), register.name))
+		}
+	}
+	lua.WriteString("    end,\n")
 }
 
-func (t *test) statement(in instr) string {
-	if in.op == mfence {
+// statement returns the Lua for one instruction.
+func (t *test) statement(instr instruction) string {
+	switch instr.op {
+	case opMove:
+		return t.assignment(instr, instr.dst.place, instr.src.luaValue())
+	case opAdd:
+		return t.addStatement(instr)
+	case opExchange:
+		return t.exchangeStatement(instr)
+	case opFence:
 		return "lab.fence()"
-	}
-	dst, src := in.dst.place, in.src.read()
-	switch {
-	case in.op == mov:
-		return dst.assign(t.fit(in, dst, src))
-	case in.op == xchg && in.locked:
-		return in.src.place.assign(t.fit(in, in.src.place, dst.cell()+":swap("+t.fit(in, dst, src)+")"))
-	case in.op == xchg:
-		return fmt.Sprintf("%s, %s = %s, %s", dst.name, src, t.fit(in, dst, src), t.fit(in, dst, dst.name))
-	case !in.locked:
-		return dst.assign(t.fit(in, dst, in.dst.read()+" + "+src))
-	case t.wraps && in.bits == 32:
-		return fmt.Sprintf("repeat local old = %s:load() until %[1]s:cas(old, %s)", dst.cell(), t.fit(in, dst, "old + "+src))
 	default:
-		return dst.cell() + ":add(" + src + ")"
+		panic(fmt.Sprintf("litmus: unknown opcode %d", instr.op))
 	}
 }
 
-// fit returns what the instruction leaves in a place when it writes the value.
-// A location holds a value of its type; a 32-bit write clears a register's upper half.
-func (t *test) fit(in instr, at *place, value string) string {
-	if at.thread == inMemory {
-		return t.convert(at.typ(), value)
+func (t *test) addStatement(instr instruction) string {
+	dst := instr.dst.place
+	addend := instr.src.luaValue()
+	switch {
+	case !instr.locked:
+		return t.assignment(instr, dst, instr.dst.luaValue()+" + "+addend)
+	case t.mayWrap && instr.bits == 32:
+		// An atomic's add has 64 bits, so a sum that wraps needs a compare-and-swap.
+		sum := t.stored(instr, dst, "old + "+addend)
+		return fmt.Sprintf("repeat local old = %s:load() until %s:cas(old, %s)", dst.luaField(), dst.luaField(), sum)
+	default:
+		return fmt.Sprintf("%s:add(%s)", dst.luaField(), addend)
 	}
-	return t.convert(intType{bits: in.bits, unsigned: true}, value)
 }
 
-func (t *test) convert(typ intType, value string) string {
-	if !t.wraps || typ.bits == 64 {
+func (t *test) exchangeStatement(instr instruction) string {
+	dst, register := instr.dst.place, instr.src.place
+	newDst := t.stored(instr, dst, register.name)
+	if dst.isLocation() {
+		return t.assignment(instr, register, fmt.Sprintf("%s:swap(%s)", dst.luaField(), newDst))
+	}
+	return fmt.Sprintf("%s, %s = %s, %s", dst.name, register.name, newDst, t.stored(instr, register, dst.name))
+}
+
+// assignment returns a plain write of a value, by an instruction, to a place.
+func (t *test) assignment(instr instruction, target *place, value string) string {
+	value = t.stored(instr, target, value)
+	switch {
+	case !target.isLocation():
+		return target.name + " = " + value
+	case target.locked:
+		return target.luaField() + ":store_plain(" + value + ")"
+	default:
+		return target.luaField() + " = " + value
+	}
+}
+
+// stored returns what an instruction leaves in a place when it writes a value. A
+// location holds a value of its type. A 32-bit write clears a register's upper half.
+func (t *test) stored(instr instruction, target *place, value string) string {
+	if target.isLocation() {
+		return t.converted(target.valueType(), value)
+	}
+	return t.converted(intType{bits: instr.bits, unsigned: true}, value)
+}
+
+// converted is intType.convert for a Lua expression.
+func (t *test) converted(to intType, value string) string {
+	if !t.mayWrap || to.bits == 64 {
 		return value
 	}
 	if constant, err := strconv.ParseInt(value, 10, 64); err == nil {
-		return strconv.FormatInt(typ.convert(constant), 10)
+		return strconv.FormatInt(to.convert(constant), 10)
 	}
-	if typ.unsigned {
+	if to.unsigned {
 		return "(" + value + ") % 0x100000000"
 	}
 	return "(" + value + " + 0x80000000) % 0x100000000 - 0x80000000"
 }
 
-// literal spells a constant in an actor, whose arithmetic has all 64 bits.
-func literal(v int64) string {
-	if exact(v) {
+// luaValue returns an expression that reads the operand, with no fence.
+func (o operand) luaValue() string {
+	switch {
+	case o.isConstant():
+		return luaInteger(o.constant)
+	case !o.isLocation():
+		return o.place.name
+	case o.place.locked:
+		return o.place.luaField() + ":load_plain()"
+	default:
+		return o.place.luaField()
+	}
+}
+
+// luaDeclaration returns the place's entry in the state table.
+func (p *place) luaDeclaration() string {
+	key := p.field()
+	if !p.fieldIsLuaName() {
+		key = "[" + luaString(key) + "]"
+	}
+	initial := p.valueType().convert(p.initial)
+	switch {
+	case !p.isLocation(): // A register's field only receives its final value.
+		return key + " = 0"
+	case p.locked:
+		return fmt.Sprintf("%s = lab.atomic(%d)", key, initial)
+	default:
+		return fmt.Sprintf("%s = %d", key, initial)
+	}
+}
+
+// luaField returns the expression for the place's field of the state.
+func (p *place) luaField() string {
+	if p.fieldIsLuaName() {
+		return "s." + p.field()
+	}
+	return "s[" + luaString(p.field()) + "]"
+}
+
+var luaKeywords = strings.Fields("and break do else elseif end false for function goto if in local nil not or repeat return then true until while")
+
+// fieldIsLuaName is false for a register, whose field has a colon, and for a keyword.
+func (p *place) fieldIsLuaName() bool {
+	return p.isLocation() && !slices.Contains(luaKeywords, p.field())
+}
+
+// fitsLuaNumber reports whether a float64 is sure to hold v exactly.
+func fitsLuaNumber(v int64) bool { return -1<<53 <= v && v <= 1<<53 }
+
+// luaInteger returns a constant for an actor. An actor's arithmetic has all 64
+// bits, so a large constant is computed from its halves.
+func luaInteger(v int64) string {
+	if fitsLuaNumber(v) {
 		return strconv.FormatInt(v, 10)
 	}
 	return fmt.Sprintf("(%d * 0x100000000 + %d)", v>>32, uint32(v))
 }
 
-func (o operand) read() string {
-	switch {
-	case o.place == nil:
-		return literal(o.value)
-	case !o.inMemory():
-		return o.place.name
-	case o.place.locked:
-		return o.place.cell() + ":load_plain()"
-	default:
-		return o.place.cell()
-	}
-}
-
-func (p *place) assign(value string) string {
-	switch {
-	case p.thread != inMemory:
-		return p.name + " = " + value
-	case p.locked:
-		return p.cell() + ":store_plain(" + value + ")"
-	default:
-		return p.cell() + " = " + value
-	}
-}
-
-func (p *place) declaration() string {
-	switch init := p.typ().convert(p.init); {
-	case p.thread != inMemory:
-		return p.key() + " = 0"
-	case p.locked:
-		return fmt.Sprintf("%s = lab.atomic(%d)", p.key(), init)
-	default:
-		return fmt.Sprintf("%s = %d", p.key(), init)
-	}
-}
-
-var keywords = strings.Fields("and break do else elseif end false for function goto if in local nil not or repeat return then true until while")
-
-// key spells the place's field in a table constructor.
-func (p *place) key() string {
-	if p.thread != inMemory || slices.Contains(keywords, p.field()) {
-		return "[" + quote(p.field()) + "]"
-	}
-	return p.field()
-}
-
-func (p *place) cell() string {
-	if key := p.key(); key[0] == '[' {
-		return "s" + key
-	}
-	return "s." + p.field()
-}
-
-// quote returns a Lua 5.1 string, whose only numeric escape is decimal.
-func quote(text string) string {
-	var b strings.Builder
+// luaString quotes text. strconv.Quote would not do, because Lua 5.1's only numeric
+// escape is decimal.
+func luaString(text string) string {
+	var quoted strings.Builder
 	for _, r := range text {
-		if r < unicode.MaxASCII && (r < ' ' || r == '"' || r == '\\') {
-			fmt.Fprintf(&b, `\%03d`, r)
+		if r < ' ' || r == '"' || r == '\\' {
+			fmt.Fprintf(&quoted, `\%03d`, r)
 		} else {
-			b.WriteRune(r)
+			quoted.WriteRune(r)
 		}
 	}
-	return `"` + b.String() + `"`
+	return `"` + quoted.String() + `"`
 }
 
-// table returns a constructor, on several lines if it is long.
-func table(items []string) string {
-	const perLine = 6
-	if len(items) <= perLine {
+func luaStringList(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = luaString(text)
+	}
+	return luaTable(quoted)
+}
+
+// luaTable returns a constructor, on several lines if it is long.
+func luaTable(items []string) string {
+	const itemsPerLine = 6
+	if len(items) <= itemsPerLine {
 		return "{ " + strings.Join(items, ", ") + " }"
 	}
-	var b strings.Builder
-	for line := range slices.Chunk(items, perLine) {
-		b.WriteString("    " + strings.Join(line, ", ") + ",\n")
+	var lines strings.Builder
+	for line := range slices.Chunk(items, itemsPerLine) {
+		lines.WriteString("    " + strings.Join(line, ", ") + ",\n")
 	}
-	return "{\n" + b.String() + "  }"
+	return "{\n" + lines.String() + "  }"
 }

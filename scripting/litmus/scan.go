@@ -3,6 +3,7 @@ package litmus
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -13,128 +14,152 @@ type token struct {
 	offset int
 }
 
-// A scanner reads the tokens of a test, from its initial state on. After the
-// first error it is at the end of the file, so every loop over it ends.
+// A scanner hands out the tokens of a test, from its initial state on.
+//
+// It keeps only the first error, and is at the end of the file from then on. So
+// the parser need not check for errors as it goes: every loop over tokens ends.
 type scanner struct {
-	file   string
-	text   string // with comments blanked out
-	tokens []token
-	taken  token
-	err    error
+	file      string
+	text      string  // with its comments blanked out
+	remaining []token // those not yet taken
+	previous  token   // the last one taken
+	err       error
 }
 
 var (
-	// A heading's quoted text and its Key=value lines may hold anything.
-	proseOrComment = regexp.MustCompile(`"[^"]*"|(?m:^[ \t]*[A-Za-z][\w.-]*[ \t]*=.*)|\(\*|\{`)
-	commentMark    = regexp.MustCompile(`\(\*|\*\)`)
-	tokenText      = regexp.MustCompile(`<<|\(\*|/\\|\\/|=>|==|!=|<>|-?\w+|\S`)
+	// preambleItem matches what matters before the initial state: a comment, the
+	// brace that ends the preamble, and the two things in which those mean nothing,
+	// which are quoted text and Key=value lines.
+	preambleItem = regexp.MustCompile(`"[^"]*"|(?m:^[ \t]*[A-Za-z][\w.-]*[ \t]*=.*)|\(\*|\{`)
+
+	// bodyItem matches a token, a comment's start, or the << of a postscript.
+	bodyItem = regexp.MustCompile(`<<|\(\*|/\\|\\/|=>|==|!=|<>|-?\w+|\S`)
+
+	commentBracket = regexp.MustCompile(`\(\*|\*\)`)
 )
 
-// scan skips the heading, which ends at the first brace, and splits up the rest.
-func (s *scanner) scan(text string, from int) {
-	clean := []byte(text)
-	line, counted, pattern := 1, 0, proseOrComment
+// scan splits text into tokens, starting at an offset in the preamble.
+func (s *scanner) scan(text string, offset int) {
+	blanked := []byte(text)
+	inBody := false
+	line := 1
+	lineCountedTo := 0
 	for s.err == nil {
-		span := pattern.FindStringIndex(text[from:])
-		if span == nil {
+		pattern := preambleItem
+		if inBody {
+			pattern = bodyItem
+		}
+		match := pattern.FindStringIndex(text[offset:])
+		if match == nil {
 			break
 		}
-		start, end := from+span[0], from+span[1]
-		line += strings.Count(text[counted:start], "\n")
-		counted = start
-		switch word := text[start:end]; {
-		case word == "(*":
+		start, end := offset+match[0], offset+match[1]
+		line += strings.Count(text[lineCountedTo:start], "\n")
+		lineCountedTo = start
+
+		switch item := text[start:end]; {
+		case item == "(*":
 			end = s.commentEnd(text, start, line)
-			copy(clean[start:], strings.Repeat(" ", end-start))
-		case word == "<<": // what follows the test is for other tools
+			copy(blanked[start:], strings.Repeat(" ", end-start))
+		case item == "<<": // A postscript is for other tools.
 			end = len(text)
-		case word == "{" || pattern == tokenText:
-			pattern = tokenText
-			s.tokens = append(s.tokens, token{word, line, start})
+		case item == "{" || inBody:
+			inBody = true
+			s.remaining = append(s.remaining, token{text: item, line: line, offset: start})
 		}
-		from = end
+		offset = end
 	}
-	s.text, s.taken.line = string(clean), line
+	s.text = string(blanked)
+	s.previous.line = line // If there are no tokens, this is the line of the end of the file.
 }
 
-// commentEnd finds the end of a comment, in which others may nest.
-func (s *scanner) commentEnd(text string, at, line int) int {
-	for depth := 0; ; {
-		span := commentMark.FindStringIndex(text[at:])
-		if span == nil {
+// commentEnd returns the end of the comment at an offset. Others may nest in it.
+func (s *scanner) commentEnd(text string, offset, line int) int {
+	depth := 0
+	for {
+		match := commentBracket.FindStringIndex(text[offset:])
+		if match == nil {
 			s.fail(line, "this comment has no closing *)")
 			return len(text)
 		}
-		if text[at+span[0]] == '(' {
+		if text[offset+match[0]] == '(' {
 			depth++
 		} else {
 			depth--
 		}
-		if at += span[1]; depth == 0 {
-			return at
+		offset += match[1]
+		if depth == 0 {
+			return offset
 		}
 	}
 }
 
+// fail records an error, unless there already is one, and skips to the end of the file.
 func (s *scanner) fail(line int, format string, args ...any) {
 	if s.err == nil {
 		s.err = fmt.Errorf("%s:%d: %s", s.file, line, fmt.Sprintf(format, args...))
 	}
-	s.tokens = nil
+	s.remaining = nil
 }
 
-// peek returns the token n places ahead.
-func (s *scanner) peek(n int) token {
-	if n >= len(s.tokens) {
-		return token{line: s.taken.line, offset: len(s.text)}
-	}
-	return s.tokens[n]
-}
-
-func (s *scanner) done() bool { return len(s.tokens) == 0 }
-
-func (s *scanner) take() token {
-	if s.done() {
-		return s.peek(0)
-	}
-	s.taken, s.tokens = s.tokens[0], s.tokens[1:]
-	return s.taken
-}
-
-// at reports whether the next token is one of the words, in any letter case.
-func (s *scanner) at(words ...string) bool {
-	for _, word := range words {
-		if strings.EqualFold(s.peek(0).text, word) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *scanner) accept(words ...string) bool {
-	ok := s.at(words...)
-	if ok {
-		s.take()
-	}
-	return ok
-}
-
-func (s *scanner) expect(word string) {
-	if !s.accept(word) {
-		s.unexpected(word)
-	}
-}
-
-func (s *scanner) unexpected(want string) {
-	if next := s.peek(0); s.done() {
+// failExpected fails at the next token, which is not what was wanted.
+func (s *scanner) failExpected(want string) {
+	next := s.peek(0)
+	if s.atEnd() {
 		s.fail(next.line, "expected %s, but the file ends", want)
 	} else {
 		s.fail(next.line, "expected %s, but found %.40q", want, next.text)
 	}
 }
 
-// since returns, on one line, the text from a token to the last one taken.
-func (s *scanner) since(first token) string {
-	end := max(first.offset, s.taken.offset+len(s.taken.text))
+// peek returns a token without taking it. The next one is at 0.
+func (s *scanner) peek(ahead int) token {
+	if ahead >= len(s.remaining) {
+		return token{line: s.previous.line, offset: len(s.text)}
+	}
+	return s.remaining[ahead]
+}
+
+func (s *scanner) take() token {
+	next := s.peek(0)
+	if !s.atEnd() {
+		s.previous = next
+		s.remaining = s.remaining[1:]
+	}
+	return next
+}
+
+func (s *scanner) atEnd() bool { return len(s.remaining) == 0 }
+
+// at reports whether the next token is one of the words, in any letter case.
+func (s *scanner) at(words ...string) bool {
+	next := s.peek(0).text
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(next, word) })
+}
+
+var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (s *scanner) atIdentifier() bool { return identifier.MatchString(s.peek(0).text) }
+
+// accept takes the next token if it is one of the words, and reports whether it did.
+func (s *scanner) accept(words ...string) bool {
+	if !s.at(words...) {
+		return false
+	}
+	s.take()
+	return true
+}
+
+// expect takes the next token, which must be that word.
+func (s *scanner) expect(word string) {
+	if !s.at(word) {
+		s.failExpected(word)
+	}
+	s.take()
+}
+
+// textSince returns, on one line, the text from a token to the last one taken.
+func (s *scanner) textSince(first token) string {
+	end := max(first.offset, s.previous.offset+len(s.previous.text))
 	return strings.Join(strings.Fields(s.text[first.offset:end]), " ")
 }
