@@ -10,26 +10,36 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	every   time.Duration
-	timeout time.Duration // 0 for none
-	hold    time.Duration
-	once    bool
-	wake    <-chan struct{}
+	period      time.Duration
+	timeout     time.Duration // 0 for none
+	hold        time.Duration // how long the condition must stay true
+	singleCheck bool
+	wake        <-chan struct{}
 }
+
+const (
+	// defaultPeriod is too short to slow a test, and too long to keep a CPU busy.
+	defaultPeriod = 10 * time.Millisecond
+
+	// singleCheckTimeout lets a single check finish. With the timeout of zero that
+	// asked for it, the check's context would have ended before it began.
+	singleCheckTimeout = time.Second
+)
 
 // Every sets the time from the start of one check to the start of the next.
 // It must be positive. The default is 10 ms.
 func Every(period time.Duration) Option {
-	return func(s *settings) { s.every = period }
+	return func(s *settings) { s.period = period }
 }
 
 // Timeout limits the whole wait. With zero or less there is a single check,
 // which has a second to answer.
 func Timeout(limit time.Duration) Option {
 	return func(s *settings) {
-		s.timeout, s.once = limit, limit <= 0
-		if s.once {
-			s.timeout = time.Second
+		s.timeout = limit
+		s.singleCheck = limit <= 0
+		if s.singleCheck {
+			s.timeout = singleCheckTimeout
 		}
 	}
 }
@@ -47,18 +57,19 @@ func Wake(changes <-chan struct{}) Option {
 	return func(s *settings) { s.wake = changes }
 }
 
-func settle(opts []Option) (settings, error) {
-	s := settings{every: 10 * time.Millisecond}
+func newSettings(opts []Option) (settings, error) {
+	s := settings{period: defaultPeriod}
 	for _, opt := range opts {
 		opt(&s)
 	}
-	if s.every <= 0 {
-		return s, fmt.Errorf("poll: the period between checks must be positive, not %v", s.every)
+	if s.period <= 0 {
+		return s, fmt.Errorf("poll: the period between checks must be positive, not %v", s.period)
 	}
 	return s, nil
 }
 
-func (s settings) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+// withTimeout returns the context of a wait and of its checks.
+func (s settings) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	if s.timeout == 0 {
 		return context.WithCancel(ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,12 +16,14 @@ var errBroken = errors.New("broken")
 
 // Each case runs on synctest's clock, so its times are exact, and it fails if a goroutine is left.
 func TestUntil(t *testing.T) {
-	const s = time.Second
+	const second = time.Second
 	type check = func(ctx context.Context, call int) (bool, error)
-	from := func(n int) check {
+	// trueFrom is true from call n on.
+	trueFrom := func(n int) check {
 		return func(_ context.Context, call int) (bool, error) { return call >= n, nil }
 	}
-	third := func(f func(context.Context) (bool, error)) check {
+	// fromThird is false twice, and then calls f.
+	fromThird := func(f func(context.Context) (bool, error)) check {
 		return func(ctx context.Context, call int) (bool, error) {
 			if call < 3 {
 				return false, nil
@@ -31,39 +34,40 @@ func TestUntil(t *testing.T) {
 	for name, c := range map[string]struct {
 		check check
 		opt   poll.Option
-		value int
-		errs  []error
+		value int     // Each check's value is its number.
+		errs  []error // All of these must be wrapped.
 		took  time.Duration
 	}{
-		"at once":      {check: from(1), value: 1},
-		"later":        {check: from(3), value: 3, took: 4 * s},
-		"never":        {check: from(99), value: 5, errs: []error{poll.ErrTimeout, context.DeadlineExceeded}, took: 9 * s},
-		"single check": {check: from(2), opt: poll.Timeout(0), value: 1, errs: []error{poll.ErrTimeout}},
-		"holds":        {check: from(2), opt: poll.For(3 * s), value: 4, took: 5 * s},
+		"at once":      {check: trueFrom(1), value: 1},
+		"later":        {check: trueFrom(3), value: 3, took: 4 * second},
+		"never":        {check: trueFrom(99), value: 5, errs: []error{poll.ErrTimeout, context.DeadlineExceeded}, took: 9 * second},
+		"single check": {check: trueFrom(2), opt: poll.Timeout(0), value: 1, errs: []error{poll.ErrTimeout}},
+		"holds":        {check: trueFrom(2), opt: poll.For(3 * second), value: 4, took: 5 * second},
 		"holds after a lapse": {
 			check: func(_ context.Context, call int) (bool, error) { return call != 2, nil },
-			opt:   poll.For(3 * s), value: 5, took: 7 * s,
+			opt:   poll.For(3 * second), value: 5, took: 7 * second,
 		},
 		"error": {
-			check: third(func(context.Context) (bool, error) { return true, errBroken }),
-			value: 3, errs: []error{errBroken}, took: 4 * s,
+			check: fromThird(func(context.Context) (bool, error) { return true, errBroken }),
+			value: 3, errs: []error{errBroken}, took: 4 * second,
 		},
 		"error at the deadline": {
-			check: third(func(ctx context.Context) (bool, error) { <-ctx.Done(); return false, errBroken }),
-			value: 2, errs: []error{poll.ErrTimeout, errBroken}, took: 9 * s,
+			check: fromThird(func(ctx context.Context) (bool, error) { <-ctx.Done(); return false, errBroken }),
+			value: 2, errs: []error{poll.ErrTimeout, errBroken}, took: 9 * second,
 		},
 		"check ignores its context": {
-			check: third(func(context.Context) (bool, error) { time.Sleep(time.Minute); return true, nil }),
-			value: 2, errs: []error{poll.ErrTimeout}, took: 9*s + 25*time.Millisecond,
+			check: fromThird(func(context.Context) (bool, error) { time.Sleep(time.Minute); return true, nil }),
+			value: 2, errs: []error{poll.ErrTimeout}, took: 9*second + 25*time.Millisecond,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				opts := []poll.Option{poll.Every(2 * s), poll.Timeout(9 * s)}
+				opts := []poll.Option{poll.Every(2 * second), poll.Timeout(9 * second)}
 				if c.opt != nil {
 					opts = append(opts, c.opt)
 				}
-				began, calls := time.Now(), 0
+				began := time.Now()
+				calls := 0
 				value, err := poll.Until(t.Context(), func(ctx context.Context) (int, bool, error) {
 					calls++
 					ok, err := c.check(ctx, calls)
@@ -77,7 +81,7 @@ func TestUntil(t *testing.T) {
 						t.Errorf("error %v does not wrap %v", err, want)
 					}
 				}
-				time.Sleep(time.Minute)
+				time.Sleep(time.Minute) // A check that was left behind ends by then.
 			})
 		})
 	}
@@ -88,12 +92,14 @@ func never(context.Context) (bool, error) { return false, nil }
 func TestContextEndsTheWait(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cancel(errBroken)
-	if err := poll.True(ctx, never); !errors.Is(err, context.Canceled) || !errors.Is(err, errBroken) || errors.Is(err, poll.ErrTimeout) {
+	err := poll.True(ctx, never)
+	if !errors.Is(err, context.Canceled) || !errors.Is(err, errBroken) || errors.Is(err, poll.ErrTimeout) {
 		t.Errorf("cancelled: %v", err)
 	}
 	ctx, stop := context.WithTimeout(t.Context(), time.Millisecond)
 	defer stop()
-	if err := poll.True(ctx, never); !errors.Is(err, poll.ErrTimeout) {
+	err = poll.True(ctx, never)
+	if !errors.Is(err, poll.ErrTimeout) {
 		t.Errorf("past its deadline: %v", err)
 	}
 }
@@ -124,14 +130,16 @@ func TestPanicAndGoexitReachTheCaller(t *testing.T) {
 			err := poll.True(t.Context(), func(context.Context) (bool, error) { leave(); return true, nil })
 			t.Errorf("the wait returned %v", err)
 		}()
-		if got := <-recovered; !errors.Is(got, want) {
+		got := <-recovered
+		if !errors.Is(got, want) {
 			t.Errorf("recovered %v, want %v", got, want)
 		}
 	}
 }
 
 func TestPeriodMustBePositive(t *testing.T) {
-	if err := poll.True(t.Context(), never, poll.Every(0)); err == nil {
+	err := poll.True(t.Context(), never, poll.Every(0))
+	if err == nil || !strings.Contains(err.Error(), "must be positive") {
 		t.Error("a period of 0 was accepted")
 	}
 }
