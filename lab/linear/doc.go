@@ -55,4 +55,4 @@ package linear
 //	confirm.go   makes sure that concurrency is its cause
 //	report.go    describes it
 //
-// search.go is the loop around these.
+// search.go is the loop around these, and engine.go is their way into lab.Run.

@@ -3,8 +3,6 @@ package linear
 import (
 	"fmt"
 	"slices"
-
-	"github.com/contentionlab/contentionlab/lab"
 )
 
 type findingKind int
@@ -36,26 +34,13 @@ type finding struct {
 	// detail is the engine's message about a panic, a hang or an interruption.
 	detail string
 
+	// stuck is set if a call that hung had still not returned when the engine gave up.
+	stuck bool
+
 	// These are what confirm has learned of a violation.
 	sightings       int   // how many races have shown it again
 	tries           int64 // how many tries those races made
 	controlledTries int64 // how many of those tries have been matched by controls
-}
-
-// engineFinding returns the finding, if any, in how a run of the engine ended. An
-// inconclusive run is none: the checker counts tries and overlaps for itself.
-func engineFinding(res lab.Result, err error) *finding {
-	switch {
-	case err != nil:
-		return &finding{kind: interrupted, detail: err.Error()}
-	case res.Status == lab.Cancelled:
-		return &finding{kind: interrupted, detail: "its context ended"}
-	case res.Status == lab.Hung:
-		return &finding{kind: hung, detail: res.Message}
-	case res.Status == lab.Failed:
-		return &finding{kind: panicked, detail: res.Message}
-	}
-	return nil
 }
 
 // sequentialFinding describes an order whose results differ from those wanted.

@@ -159,15 +159,14 @@ func TestAwkwardResultsPass(t *testing.T) {
 
 // A type may leave a goroutine behind in every try, since Close is optional.
 func TestTypeWithAGoroutineAndNoClosePasses(t *testing.T) {
+	var goroutines atomic.Int64
 	spec := tableSpec()
 	spec.New = func() *table {
-		go func() {
-			// The limit only keeps a long check from piling up too many.
-			select {
-			case <-t.Context().Done():
-			case <-time.After(500 * time.Millisecond):
-			}
-		}()
+		// The limit keeps a long check from piling up too many.
+		started := goroutines.Add(1)
+		if started <= 20_000 { // The limit keeps a long check from piling up too many.
+			go func() { <-t.Context().Done() }()
+		}
 		return newTable()
 	}
 	wantPass(t, spec)

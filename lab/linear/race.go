@@ -68,7 +68,8 @@ func (c *checker[T]) race(ctx context.Context, o *oracle, limit limits) (raceSta
 	stats := raceStats{tries: res.Cycles(), newInterleaving: o.markSeen(res)}
 	c.tries += stats.tries
 	if r.stagger != nil {
-		c.overlapped += r.stagger.overlaps()
+		// A run that is cut short has raced some tries that it never judged.
+		c.overlapped += min(r.stagger.overlaps(), stats.tries)
 	}
 	return stats, found
 }
@@ -120,12 +121,12 @@ func (r *racer[T]) run(ctx context.Context, limit limits) (lab.Result, *finding)
 	if r.spec.Close != nil {
 		w.Close = func(t *trial[T]) { r.spec.Close(t.object) }
 	}
-	res, err := lab.Run(ctx, w)
+	res, found := runWorkload(ctx, w)
 
+	// A wrong outcome fails the run too, and is then not a panic.
 	if outcome := r.wrongOutcome.Load(); outcome != nil && res.Status != lab.Hung {
 		return res, r.oracle.violation(*outcome)
 	}
-	found := engineFinding(res, err)
 	if found != nil {
 		found.calls = r.oracle.calls
 	}

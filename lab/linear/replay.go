@@ -60,7 +60,7 @@ type replayer[T any] struct {
 // finding. It returns the transcripts of the orders that it reached.
 func (c *checker[T]) replay(ctx context.Context, orders []scenario, runs int, limit limits) ([]transcript, *finding) {
 	r := &replayer[T]{spec: &c.Spec, orders: orders, runsLeft: runs * len(orders)}
-	res, err := lab.Run(ctx, lab.Workload[replayer[T]]{
+	_, found := runWorkload(ctx, lab.Workload[replayer[T]]{
 		Duration:   limit.duration(),
 		Stall:      limit.stall,
 		New:        func() *replayer[T] { return r },
@@ -68,7 +68,7 @@ func (c *checker[T]) replay(ctx context.Context, orders []scenario, runs int, li
 		EndOfCycle: (*replayer[T]).stopWhenDone,
 		Close:      (*replayer[T]).closeObject,
 	})
-	if found := engineFinding(res, err); found != nil {
+	if found != nil {
 		position := r.position.Load()
 		order, lastCall := position>>32, uint32(position)
 		found.calls = orders[order][:lastCall+1].sequential()

@@ -25,16 +25,6 @@ type checker[T any] struct {
 	overlapped int64
 }
 
-// limits bound one run of the engine.
-type limits struct {
-	time  time.Duration
-	stall time.Duration // for one call
-	tries int64         // of a race; 0 for as many as there is time for
-}
-
-// duration returns the time as a lab.Workload takes it, for which 0 is no limit.
-func (l limits) duration() time.Duration { return max(l.time, time.Microsecond) }
-
 const (
 	// A search that has seen fewer overlaps than this has shown next to nothing, and
 	// cannot pass. It gets as long again, and at least minExtraTime, to wait out a

@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -172,9 +171,7 @@ func (s *shrinker[T]) test(ctx context.Context, calls scenario) (raceStats, *fin
 	}
 	if found != nil && found.kind == hung {
 		s.hangs++
-		// If the report has no stack then no call is stuck, and the machine was
-		// only too slow for the shorter limit.
-		if !strings.Contains(found.detail, "goroutine ") {
+		if !found.stuck { // The machine was only too slow for the shorter limit.
 			return stats, nil
 		}
 	}

@@ -9,8 +9,8 @@ import (
 //
 //	lab.count(s.a .. "_" .. s.b)
 //
-// Each s.a is a call of a userdata's __index, which costs more than the rest of
-// the hook. A template does the whole chain in one call from Lua to Go.
+// Each s.a is a call of a userdata's __index, and the stress run waits for the
+// hook. A template does the whole chain in one call from Lua to Go.
 
 // Record is the Value of a userdata whose numbers the operator .. can read
 // without going through __index. Number must have no effect, and must return what
