@@ -33,8 +33,9 @@ const (
 	//	return x + x + x + ... + x
 	maxInlineChain = 64
 
-	// maxOperatorDepth is how many replaced operators may be around one more. Each
-	// holds up to two of a function's 200 registers while its operands are computed.
+	// maxOperatorDepth is how many replaced operators may be around a * or / that is
+	// replaced too. Each holds up to two of a function's 200 registers while its
+	// operands are computed.
 	maxOperatorDepth = 40
 )
 
@@ -202,17 +203,30 @@ func (r *rewriter) operatorCall(line int, fn *lua.LFunction, operands ...ast.Exp
 	return atLine(r.noteOperands(line, operands...), r.callGo(line, fn, args...))
 }
 
-// arithmetic leaves + and - to the interpreter, and replaces the other operators.
-//
-// Trap: the interpreter's products and quotients lose the sign of zero, and its %
-// and ^ round differently.
-//
-//	local x, y = 2.5, 0.1 return x % y  --> 0.09999999999999987
+// needsOperatorCall reports whether an arithmetic operator at the current place is
+// replaced, or left to the interpreter.
+func (r *rewriter) needsOperatorCall(operator string) bool {
+	if breaksChain := r.exprDepth%maxInlineChain == 0; breaksChain {
+		return true
+	}
+	switch operator {
+	case "%", "^":
+		// Trap: the interpreter rounds these differently.
+		//
+		//	local x, y = 2.5, 0.1 return x % y  --> 0.09999999999999987
+		return true
+	case "*", "/":
+		// Trap: the interpreter loses the sign of zero. That matters less than
+		// refusing a long product for want of registers.
+		//
+		//	local zero = 0 return 1 / (zero * -1) < 0  --> false
+		return r.operatorDepth < maxOperatorDepth
+	}
+	return false
+}
+
 func (r *rewriter) arithmetic(e *ast.ArithmeticOpExpr) ast.Expr {
-	interpreterIsRight := e.Operator == "+" || e.Operator == "-"
-	hasRegisters := r.operatorDepth < maxOperatorDepth
-	breaksChain := r.exprDepth%maxInlineChain == 0
-	if (!interpreterIsRight && hasRegisters) || breaksChain {
+	if r.needsOperatorCall(e.Operator) {
 		return r.operatorCall(e.Line(), r.operators.arithmetic[e.Operator], e.Lhs, e.Rhs)
 	}
 	tag := r.noteOperands(e.Line(), e.Lhs, e.Rhs)

@@ -64,7 +64,8 @@ a.k = 1 print(a, nil, 1e15, true)
 local function blame() error("the caller's", 2) end
 local blaming = setmetatable({}, { __mul = blame, __add = blame, __concat = blame, __index = blame })
 try(function() return blaming * 2 end) try(function() return "1" + blaming end) try(function() return blaming .. "" end) try(function() return blaming.x end)
-for _, source in ipairs { "x" .. ("*x"):rep(1000), ("x/("):rep(90) .. "'010'" .. (")"):rep(90), ("x%7+("):rep(90) .. "1" .. (")"):rep(90) } do
+for _, source in ipairs { "x" .. ("*x"):rep(1000), ("x/("):rep(90) .. "'010'" .. (")"):rep(90), ("x%7+("):rep(90) .. "1" .. (")"):rep(90),
+  "2.5%0.1" .. ("*x"):rep(50) } do
   show(assert(loadstring("local x = 1.001 return " .. source))())
 end
 local cycle = {} setmetatable(cycle, { __index = cycle, __newindex = cycle })
