@@ -45,8 +45,8 @@ func modelDifferences(sets []results.Set) []document.Block {
 		}
 		if keys := unlisted(set); keys != nil {
 			blocks = append(blocks, document.Warning(fmt.Sprintf("Seen%s, but not in the model: %s. "+
-				"The run is right. The model knows nothing of lab.count, hooks, Go functions, other start states "+
-				"or CPUs weaker than x86; if none of those is the cause, the model has a bug.", where, keyList(keys))))
+				"The model does not cover lab.count, hooks, Go functions, other start states "+
+				"or CPUs weaker than x86. If none of those is the cause, the model has a bug.", where, keyList(keys))))
 		}
 		if keys := unseen(set); keys != nil {
 			blocks = append(blocks, document.Block{Text: fmt.Sprintf("Possible but not seen%s: %s.", where, keyList(keys))})

@@ -84,7 +84,8 @@ func TestAnExplanationSaysWhereItAssumesFairness(t *testing.T) {
 func TestAnExpectationThatIsRuledOutIsSaid(t *testing.T) {
 	e := lostUpdateModel()
 	e.RuledOut = []string{"9"}
-	for _, d := range []Document{Explanation(e), Cause(e, "2")} {
+	run := lab.Result{Status: lab.Inconclusive, Sets: []lab.Set{{Model: &e}}}
+	for _, d := range []Document{Explanation(e), Cause(e, "2"), Results(run)} {
 		expect(t, d, "expects 9 (n = 9), which the model rules out")
 	}
 }

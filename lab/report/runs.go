@@ -38,6 +38,10 @@ func Runs(suite ...runs.Run) Document {
 // findings is what a run shows below its timings, whether alone or in a suite.
 func findings(run runs.Run) []Block {
 	blocks := summary.Outcomes(run.Result)
+	// Every set's model has the same list of what is ruled out.
+	if i := slices.IndexFunc(run.Sets, func(set lab.Set) bool { return set.Model != nil }); i >= 0 {
+		blocks = append(blocks, ruledOut(*run.Sets[i].Model)...)
+	}
 	if run.Settings.PoolSize && run.Status == lab.Passed {
 		blocks = append(blocks, poolAdvice(run.Sets)...)
 	}
