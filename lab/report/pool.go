@@ -6,15 +6,22 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
-// poolAdvice shows the pool size that a search's sets support, and why.
-func poolAdvice(sets []lab.Set) []Block {
-	pool := scaling.Recommend(sets)
+// poolAdvice shows the pool size that a search recommends, and why.
+func poolAdvice(run runs.Run) []Block {
+	pool := scaling.Recommend(run.Sets)
 	if pool.Refusal != "" {
 		return []Block{document.Warning("There is no pool size to recommend: " + display.Escape(pool.Refusal) + ".")}
+	}
+	// A search measures the counts that its own version's rules need, so its stored advice stands.
+	if stored := run.RecommendedThreads; stored != 0 && stored != pool.Threads {
+		return []Block{
+			{Heading: "Recommended: " + display.Plural(stored, "thread"), Tone: Good},
+			document.Note("Another version of lab gave this advice, from other figures than the table's. Run the search again to confirm it."),
+		}
 	}
 	blocks := []Block{{Heading: poolHeading(pool), Tone: Good}, {Text: poolReason(pool)}}
 	if pool.Rising {

@@ -125,6 +125,14 @@ func TestPoolAdvice(t *testing.T) {
 	expectNo(t, poolReport(hung), "Recommended")
 }
 
+func TestStoredPoolAdviceStands(t *testing.T) {
+	run := runs.Run{Result: steady(100, 150, 200), RecommendedThreads: 2}
+	run.Settings.PoolSize = true
+	expect(t, Runs(run), "Recommended: 2 threads", "Another version")
+	run.RecommendedThreads = 3
+	expect(t, Runs(run), "Recommended: 3 threads That pool makes 200")
+}
+
 func TestPoolAdviceTellsCopiesFromThreads(t *testing.T) {
 	r := steady(100, 200, 200)
 	for i := range r.Sets {

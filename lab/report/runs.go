@@ -43,7 +43,7 @@ func findings(run runs.Run) []Block {
 		blocks = append(blocks, ruledOut(*run.Sets[i].Model)...)
 	}
 	if run.Settings.PoolSize && run.Status == lab.Passed {
-		blocks = append(blocks, poolAdvice(run.Sets)...)
+		blocks = append(blocks, poolAdvice(run)...)
 	}
 	return slices.Concat(blocks, summary.State(run.Result), runTimelines(run.Result), summary.Notes(run.Result))
 }
