@@ -11,7 +11,11 @@ package contentionlab
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
+	"github.com/contentionlab/contentionlab/internal/database"
+	"github.com/contentionlab/contentionlab/internal/service/queue"
+	"github.com/contentionlab/contentionlab/internal/service/supervisor"
 	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab/condition"
 	"github.com/contentionlab/contentionlab/lab/daemon"
@@ -26,15 +30,18 @@ type Options struct {
 	// Funcs are Go functions that scripts call as lab.NAME. Scripts execute in
 	// this process, so one that hangs keeps its goroutines until the process ends.
 	Funcs map[string]scripting.Func
-	// Program is the path of a lab binary. Each script then executes in a worker
-	// process of its own, which can be killed and cannot harm this one.
+	// Program is the path of a lab binary. Scripts then execute in worker
+	// processes, which can be killed and cannot harm this one.
 	Program string
 }
 
 // A Lab is a store and the means to carry out its runs. It is safe for concurrent use.
 type Lab struct {
-	store  *store.Store
-	runner worker.Runner
+	store   *store.Store
+	queue   *queue.Queue
+	workers worker.Config
+
+	announced atomic.Pointer[database.Marker] // from Announce, until a submission takes it
 }
 
 // Open returns the lab whose store is at path. The first write creates the store.
@@ -46,60 +53,33 @@ func Open(path string, opts Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Lab{store: s, runner: worker.Runner{Program: opts.Program, Funcs: opts.Funcs}}, nil
+	return &Lab{store: s, queue: queue.Open(s), workers: worker.Config{Program: opts.Program, Funcs: opts.Funcs}}, nil
 }
 
 // Close closes the store. Let Run and Serve return first.
-func (l *Lab) Close() error { return l.store.Close() }
+func (l *Lab) Close() error {
+	l.announced.Swap(nil).Close()
+	return errors.Join(l.queue.Close(), l.store.Close())
+}
 
 // Store returns the lab's store, for records, export, import and pruning.
 func (l *Lab) Store() *store.Store { return l.store }
 
-// Submit loads the scripts and queues a run for each of their workloads, for
-// whoever serves the store. If one does not load, the error is a *ScriptError
-// and nothing is stored.
-func (l *Lab) Submit(ctx context.Context, requests ...runs.Request) ([]runs.Run, error) {
-	runner, done := l.runner.Thrifty()
-	defer done()
-	drafts, err := draft(ctx, runner, requests)
-	if err != nil {
-		return nil, err
-	}
-	return l.store.Add(ctx, "", drafts...)
-}
-
-// Run is Submit for runs that the caller carries out itself, as their turns
-// come. It needs no daemon, and returns the runs as they ended: a verdict is
-// no error, and nor is the cancellation of runs that were stored.
-func (l *Lab) Run(ctx context.Context, events daemon.Events, requests ...runs.Request) ([]runs.Run, error) {
-	runner, done := l.runner.Thrifty()
-	defer done()
-	drafts, err := draft(ctx, runner, requests)
-	if err != nil {
-		return nil, err
-	}
-	return l.supervisor(runner).Run(ctx, events, drafts...)
-}
-
 // Serve makes this process the store's one daemon, and carries out queued runs
 // until ctx ends or `lab daemon stop` asks it to stop.
 func (l *Lab) Serve(ctx context.Context, opts daemon.Options) error {
-	return l.supervisor(l.runner).Serve(ctx, opts)
-}
-
-func (l *Lab) supervisor(runner worker.Runner) daemon.Supervisor {
-	return daemon.Supervisor{
-		Queue: l.store,
-		Worker: func(ctx context.Context, run runs.Run, commit func(runs.Update) error) error {
-			_, err := worker.Execute.Call(ctx, runner, run, commit)
-			return err
-		},
-	}
+	s := supervisor.Supervisor{Queue: l.queue, Worker: worker.New(l.workers), Events: opts.Events}
+	return s.Serve(ctx, opts.Idle, opts.Ready)
 }
 
 // Poll waits for a condition over stored runs, until the deadline of ctx. See [condition.Wait].
 func (l *Lab) Poll(ctx context.Context, q condition.Query) (condition.Answer, error) {
-	return condition.Wait(ctx, l.store, q)
+	answer, err := condition.Wait(ctx, l.store, q)
+	if answer.Verdict != condition.TimedOut && answer.ID != 0 && answer.Status.Done() {
+		// The caller may copy the store's file next, perhaps before the run's supervisor has flushed it.
+		l.queue.Flush(ctx)
+	}
+	return answer, err
 }
 
 // Get returns one run, with its script. The error wraps runs.ErrNotFound if there is none.
@@ -123,19 +103,24 @@ func (l *Lab) Watch(ctx context.Context) <-chan struct{} {
 
 // Cancel stops a run, and returns it once it has ended. One that had ended already is left as it is.
 func (l *Lab) Cancel(ctx context.Context, id int64) (runs.Run, error) {
-	// A mark is far cheaper than a run, whose supervisor needs the CPU to store it.
-	ended := func(ctx context.Context) (bool, error) {
+	// A mark is far cheaper to read than a run, whose supervisor needs the CPU to store it.
+	isOver := func(ctx context.Context) (bool, error) {
 		mark, err := l.store.Mark(ctx, runs.Filter{ID: id})
-		return mark.ID == 0 || mark.ID != id || mark.Status.Done(), err
+		missing := mark.ID == 0 || mark.ID != id
+		return missing || mark.Status.Done(), err
 	}
-	over, err := ended(ctx)
-	if err == nil && !over {
-		if err = l.store.Cancel(ctx, id); err == nil {
-			err = poll.True(ctx, ended)
-		}
-	}
+	over, err := isOver(ctx)
 	if err != nil {
 		return runs.Run{}, err
+	}
+	if !over {
+		if err := l.queue.Cancel(ctx, id); err != nil {
+			return runs.Run{}, err
+		}
+		if err := poll.True(ctx, isOver); err != nil {
+			return runs.Run{}, err
+		}
+		l.queue.Flush(ctx) // as in Poll
 	}
 	return l.store.Get(ctx, id)
 }

@@ -7,19 +7,20 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// exportVersion is the version of the export format.
+// exportVersion is the version of the export format. Adding a field does not change it.
 const exportVersion = 1
 
-// A line is a line of an export: a run, with its log and its first records, or
-// more records of the run on the line before.
-type line struct {
+// An exportLine is a line of an export. It holds either a run, with its log and
+// its first page of records, or one more page of the records of the run before.
+type exportLine struct {
 	Version int `json:"lab_export"`
 	*runs.Run
-	Continues string          `json:"continues,omitempty"` // that run's uid
-	Values    json.RawMessage `json:"record_list,omitempty"`
+	Continues  string          `json:"continues,omitempty"` // the uid of the run before
+	RecordList json.RawMessage `json:"record_list,omitempty"`
 }
 
 // Export writes the runs, which must have ended, as JSON lines that Import reads.
@@ -34,7 +35,7 @@ func (s *Store) Export(ctx context.Context, w io.Writer, ids []int64) error {
 	return out.Flush()
 }
 
-func (s *Store) exportRun(ctx context.Context, out *json.Encoder, id int64) error {
+func (s *Store) exportRun(ctx context.Context, encoder *json.Encoder, id int64) error {
 	run, err := s.Get(ctx, id)
 	if err != nil {
 		return err
@@ -42,40 +43,45 @@ func (s *Store) exportRun(ctx context.Context, out *json.Encoder, id int64) erro
 	if !run.Status.Done() {
 		return fmt.Errorf("run %d is %s; only a run that has ended can be exported", id, run.Status)
 	}
-	next := line{Version: exportVersion, Run: &run}
-	if run.Log, err = s.Log(ctx, id); err != nil {
+	run.Log, err = s.Log(ctx, id)
+	if err != nil {
 		return err
 	}
-	for written := int64(0); next.Run != nil || written < run.Records; next = (line{Version: exportVersion, Continues: run.UID}) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+	line := exportLine{Version: exportVersion, Run: &run}
+	var written int64
+	for ctx.Err() == nil {
 		if written < run.Records {
-			batch, err := s.joinedPage(ctx, id, written)
+			records, err := s.recordPage(ctx, id, written)
 			if err != nil {
 				return err
 			}
-			next.Values = batch.JSON
-			written += batch.Count
+			line.RecordList = records.JSON
+			written += records.Count
 		}
-		if err := out.Encode(next); err != nil {
+		if err := encoder.Encode(line); err != nil {
 			return err
 		}
+		if written >= run.Records {
+			return nil
+		}
+		line = exportLine{Version: exportVersion, Continues: run.UID}
 	}
-	return nil
+	return ctx.Err()
 }
 
-// joinedPage returns a page of records as one batch, without decoding them. A batch must begin after skip.
-func (s *Store) joinedPage(ctx context.Context, id, skip int64) (joined runs.Batch, err error) {
-	batches, _, err := s.page(ctx, id, recordsKind, skip)
+// recordPage returns a page of records as one batch, without decoding them. A
+// batch must begin right after the first skip records.
+func (s *Store) recordPage(ctx context.Context, id, skip int64) (runs.Batch, error) {
+	page, err := s.readPage(ctx, id, database.RecordBatch, skip)
 	if err != nil {
-		return joined, err
+		return runs.Batch{}, err
 	}
-	if len(batches) == 0 {
-		return joined, fmt.Errorf("run %d was pruned during its export", id)
+	if len(page.batches) == 0 {
+		return runs.Batch{}, fmt.Errorf("run %d was pruned during its export", id)
 	}
-	joined = batches[0]
-	for _, batch := range batches[1:] {
+	joined := page.batches[0]
+	for _, batch := range page.batches[1:] {
+		// The lists [a] and [b] become [a,b].
 		joined.JSON[len(joined.JSON)-1] = ','
 		joined.JSON = append(joined.JSON, batch.JSON[1:]...)
 		joined.Count += batch.Count

@@ -1,64 +1,94 @@
-package store
+package store_test
 
 import (
+	"errors"
+	"io"
 	"os"
 	"reflect"
 	"strings"
 	"testing"
+	"testing/iotest"
 
+	"github.com/contentionlab/contentionlab/internal/service/queue/queuetest"
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/store"
 	"golang.org/x/text/encoding/unicode"
 )
 
-func export(t *testing.T, s *Store, ids ...int64) string {
-	var text strings.Builder
-	check(t, s.Export(t.Context(), &text, ids))
-	return text.String()
+// A wholeRun is all that a store holds of a run, but for its id.
+type wholeRun struct {
+	runs.Run
+	records []runs.Record
 }
 
-func allRecords(t *testing.T, s *Store, run runs.Run) (all []runs.Record) {
-	for int64(len(all)) < run.Records {
-		all = append(all, must(s.Records(t.Context(), run.ID, int64(len(all))))...)
+func readWhole(t *testing.T, s queuetest.Fixture, id int64) wholeRun {
+	whole := wholeRun{Run: must(s.Get(t.Context(), id))}
+	whole.ID = 0
+	whole.Log = must(s.Log(t.Context(), id))
+	for int64(len(whole.records)) < whole.Records {
+		whole.records = append(whole.records, must(s.Records(t.Context(), id, int64(len(whole.records))))...)
 	}
-	return all
+	return whole
 }
 
 func TestImportCarriesWholeRunsOnce(t *testing.T) {
-	from, to, ctx := open(t), open(t), t.Context()
-	long := begin(t, from, "long")
+	from := queuetest.New(t)
+	long := from.Begin(queuetest.Draft("long"))
 	for n := int64(0); n < 30_000; n += 3000 {
-		long.commit(runs.Update{Records: numbers(n+1, n+3000), Log: []string{"<tick>"}})
+		long.Commit(runs.Update{Records: queuetest.Numbers(n+1, n+3000), Log: []string{"<tick>"}})
 	}
-	long.release()
-	finish(t, from, "short", lab.Failed)
-	finish(t, to, "own", lab.Passed)
+	long.Lease.Release()
+	from.Finish("short", lab.Failed)
 	text := export(t, from, 1, 2)
 	if lines := strings.Count(text, "\n"); lines != 3 {
 		t.Errorf("%d lines, want one for each run and one of more records", lines)
 	}
-	for _, want := range []Imported{{Added: 2, IDs: []int64{2, 3}}, {Known: 2}} {
-		if got := must(to.Import(ctx, "x", strings.NewReader(text))); !reflect.DeepEqual(got, want) {
+
+	to := queuetest.New(t)
+	to.Finish("own", lab.Passed)
+	for _, want := range []store.Imported{{Added: 2, IDs: []int64{2, 3}}, {Known: 2}} {
+		got := must(to.Import(t.Context(), "x", strings.NewReader(text)))
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
 	for id := int64(1); id <= 2; id++ {
-		was, is := must(from.Get(ctx, id)), must(to.Get(ctx, id+1))
-		if !reflect.DeepEqual(allRecords(t, from, was), allRecords(t, to, is)) || !reflect.DeepEqual(must(from.Log(ctx, id)), must(to.Log(ctx, id+1))) {
-			t.Errorf("the records or log of run %d differ", id)
+		exported, imported := readWhole(t, from, id), readWhole(t, to, id+1)
+		if !reflect.DeepEqual(exported, imported) {
+			t.Errorf("exported %+v\nimported %+v", exported.Run, imported.Run)
 		}
-		if is.ID = id; !reflect.DeepEqual(was, is) {
-			t.Errorf("exported %+v\nimported %+v", was, is)
+	}
+}
+
+func TestARunThatIsNoScriptSurvivesTheStoreAndAnExport(t *testing.T) {
+	request := runs.Request{Kind: runs.Test, Package: "example.com/pool", Seed: 3}
+	keys := &runs.KeyFormat{Booleans: []bool{true, false}}
+	finding := &runs.Finding{Kind: "deadlock", Replay: "TOKEN", Steps: []explain.Step{
+		{Thread: 2, File: "pool.go", Line: 88, Action: "waits to lock the mutex that goroutine 3 holds"},
+	}}
+	from := queuetest.New(t)
+	claimed := from.Begin(runs.Run{Result: lab.Result{Name: "TestStop", Mode: runs.Explore}, Request: request, KeyFormat: keys})
+	claimed.Commit(runs.Update{Result: &lab.Result{Status: lab.Hung}, Finding: finding})
+	to := queuetest.New(t)
+	must(to.Import(t.Context(), "x", strings.NewReader(export(t, from, 1))))
+
+	want := []any{request, runs.Explore, keys, finding, readWhole(t, from, 1).Group}
+	for _, s := range []queuetest.Fixture{from, to} {
+		run := readWhole(t, s, 1)
+		if got := []any{run.Request, run.Mode, run.KeyFormat, run.Finding, run.Group}; !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
 }
 
 func TestImportReadsFilesAsEditorsSaveThem(t *testing.T) {
-	from := open(t)
-	text := export(t, from, finish(t, from, "é", lab.Passed))
+	from := queuetest.New(t)
+	text := export(t, from, from.Finish("é", lab.Passed))
 	utf16 := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
 	for _, saved := range []string{"\ufeff" + text, "\r\n " + strings.ReplaceAll(text, "\n", "\r\n"), strings.TrimSpace(text), utf16} {
-		to := open(t)
+		to := queuetest.New(t)
 		must(to.Import(t.Context(), "x", strings.NewReader(saved)))
 		if got := export(t, to, 1); got != text {
 			t.Errorf("got %s", got)
@@ -67,29 +97,44 @@ func TestImportReadsFilesAsEditorsSaveThem(t *testing.T) {
 }
 
 func TestABadLineIsNamedAndNothingIsImported(t *testing.T) {
-	from := open(t)
-	good := export(t, from, finish(t, from, "a", lab.Passed))
+	from := queuetest.New(t)
+	good := export(t, from, from.Finish("a", lab.Passed))
 	with := func(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
-	for bad, says := range map[string]string{
-		good[:len(good)/2]:                         "not a whole line",
-		"name,status":                              "not a whole line",
-		`{"id": 1}`:                                "only the output of `lab export`",
-		`{"lab_export": 1, "continues": "x"}`:      "neither holds a run nor continues",
-		with(`"lab_export":1`, `"lab_export":2`):   "newer lab",
-		with(`"passed"`, `"running"`):              "has ended",
-		with(`"passed"`, `"fine"`):                 "not a status",
-		with(`"uid"`, `"other"`):                   "needs a uid",
-		with(`"records":3`, `"records":4`):         "cut short",
-		with(`"records":3`, `"records":2`):         "more records",
-		with(`{"value":1,`, `{"value":{"a":"b"},`): "record_list",
+	for _, test := range []struct{ line, says string }{
+		{good[:len(good)/2], "not a whole line"},
+		{"name,status", "not a whole line"},
+		{`{"id": 1}`, "only the output of `lab export`"},
+		{`{"lab_export": 1, "continues": "x"}`, "neither holds a run nor continues"},
+		{with(`"lab_export":1`, `"lab_export":2`), "newer lab"},
+		{with(`"passed"`, `"running"`), "has ended"},
+		{with(`"passed"`, `"fine"`), "not a status"},
+		{with(`"stress"`, `"stres"`), `"stres" is not a mode`},
+		{with(`"kind":"lua"`, `"kind":"js"`), `"js" is not a kind`},
+		{with(`"interesting"`, `"forbiden"`), `"forbiden" is not a grade`},
+		{with(`"copies":1`, `"model":{"outcomes":[{"grade":"Forbidden"}]},"copies":1`), `"Forbidden" is not a grade`},
+		{with(`"uid"`, `"other"`), "needs a uid"},
+		{with(`"records":3`, `"records":4`), "cut short"},
+		{with(`"records":3`, `"records":2`), "more records"},
+		{with(`{"value":1,`, `{"value":{"a":"b"},`), "record_list"},
 	} {
-		to := open(t)
-		_, err := to.Import(t.Context(), "runs.jsonl", strings.NewReader(good+"\n"+bad))
-		if err == nil || !strings.HasPrefix(err.Error(), "runs.jsonl:3: ") || !strings.Contains(err.Error(), says) {
-			t.Errorf("want %q at line 3, got %v", says, err)
+		to := queuetest.New(t)
+		_, err := to.Import(t.Context(), "runs.jsonl", strings.NewReader(good+"\n"+test.line))
+		if err == nil || !strings.HasPrefix(err.Error(), "runs.jsonl:3: ") || !strings.Contains(err.Error(), test.says) {
+			t.Errorf("want %q at line 3, got %v", test.says, err)
 		}
 		if _, err := os.Stat(to.Path()); err == nil {
-			t.Errorf("%s: the store was created", says)
+			t.Errorf("%s: the store was created", test.says)
 		}
+	}
+}
+
+func TestAFailedReadIsNotBlamedOnALine(t *testing.T) {
+	from := queuetest.New(t)
+	text := export(t, from, from.Finish("a", lab.Passed))
+	errBroken := errors.New("the cable is cut")
+	input := io.MultiReader(strings.NewReader(text[:len(text)/2]), iotest.ErrReader(errBroken))
+	_, err := queuetest.New(t).Import(t.Context(), "runs.jsonl", input)
+	if !errors.Is(err, errBroken) || strings.Contains(err.Error(), "line") {
+		t.Errorf("got %v", err)
 	}
 }

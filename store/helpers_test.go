@@ -1,38 +1,32 @@
 package store_test
 
 import (
-	"path/filepath"
+	"database/sql"
 	"strings"
 	"testing"
 
-	"github.com/contentionlab/contentionlab/store"
+	"github.com/contentionlab/contentionlab/internal/service/queue/queuetest"
 )
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = queuetest.Check
 
-// must is for calls whose failure leaves a test nothing to check.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+func must[T any](value T, err error) T { return queuetest.Must(value, err) }
 
-func openAt(t testing.TB, path string) *store.Store {
-	s := must(store.Open(path))
-	t.Cleanup(func() { check(t, s.Close()) })
-	return s
-}
-
-func open(t testing.TB) *store.Store { return openAt(t, filepath.Join(t.TempDir(), "lab.db")) }
-
-func export(t *testing.T, s *store.Store, ids ...int64) string {
+func export(t *testing.T, s queuetest.Fixture, ids ...int64) string {
 	var text strings.Builder
 	check(t, s.Export(t.Context(), &text, ids))
 	return text.String()
+}
+
+// openSQL opens a database as another program would.
+func openSQL(t *testing.T, path string) *sql.DB {
+	db := must(sql.Open("sqlite3", path))
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func execute(t *testing.T, path, statements string) {
+	db := openSQL(t, path)
+	must(db.ExecContext(t.Context(), statements))
+	check(t, db.Close())
 }

@@ -6,58 +6,66 @@ import (
 	"slices"
 	"time"
 
-	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
+
+// deletesPerTransaction keeps a large prune from holding up a run in progress for long.
+const deletesPerTransaction = 4000
 
 // Finished returns the ids of the runs that the filter selects and that have
 // ended, newest first. It leaves out the newest keep of them and, unless
 // endedBy is zero, those that ended later.
-func (s *Store) Finished(ctx context.Context, f runs.Filter, keep int, endedBy time.Time) (ids []int64, err error) {
-	err = s.read(ctx, func(db *sql.DB) error {
-		ids = nil
-		kept := 0
-		return s.scan(db, f, `id, status, owner, updated`, func(rows *sql.Rows, dead []string) error {
-			var id, updated int64
-			var status lab.Status
-			var owner sql.NullString
-			err := rows.Scan(&id, &status, &owner, &updated)
-			switch {
-			case !status.Done() && !slices.Contains(dead, owner.String):
-			case kept < keep:
-				kept++
-			case endedBy.IsZero() || !time.Unix(0, updated).After(endedBy):
-				ids = append(ids, id)
-			}
-			return err
-		})
+func (s *Store) Finished(ctx context.Context, f runs.Filter, keep int, endedBy time.Time) ([]int64, error) {
+	type row struct {
+		id, updated int64
+		done        bool
+	}
+	const columns = `id, updated, ` + statusColumn + ` NOT IN ('queued', 'running')`
+	selected, err := selectRows(ctx, s, columns, newestFirst(f), func(rows *sql.Rows) (r row, err error) {
+		err = rows.Scan(&r.id, &r.updated, &r.done)
+		return r, err
 	})
+	var ids []int64
+	kept := 0
+	for _, run := range selected {
+		switch {
+		case !run.done:
+		case kept < keep:
+			kept++
+		case endedBy.IsZero() || !time.Unix(0, run.updated).After(endedBy):
+			ids = append(ids, run.id)
+		}
+	}
 	return ids, err
 }
 
 // Delete deletes those of the runs that have ended, with their records and
 // logs, and gives the space back to the disk.
 func (s *Store) Delete(ctx context.Context, ids []int64) error {
-	for i, some := range slices.Collect(slices.Chunk(ids, 4000)) {
-		if i > 0 {
-			time.Sleep(breather)
+	first := true
+	for some := range slices.Chunk(ids, deletesPerTransaction) {
+		if !first {
+			time.Sleep(pauseForWriters)
 		}
+		first = false
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.write(ctx, func(tx *sql.Tx) error { return s.delete(tx, some) }); err != nil {
+		if err := s.db.Write(ctx, func(tx *sql.Tx) error { return s.deleteRuns(tx, some) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) delete(tx *sql.Tx, ids []int64) error {
-	if err := s.reap(tx); err != nil {
+func (s *Store) deleteRuns(tx *sql.Tx, ids []int64) error {
+	if err := s.db.Reap(tx); err != nil {
 		return err
 	}
-	scripts, err := column[[]byte](tx, `DELETE FROM run
-		WHERE id IN (SELECT value FROM json_each(?)) AND status NOT IN ('queued', 'running') RETURNING script`, jsonList(ids))
+	// The foreign keys delete each run's result and batches.
+	scripts, err := database.Column[[]byte](tx, `DELETE FROM run
+		WHERE id IN (SELECT value FROM json_each(?)) AND status NOT IN ('queued', 'running') RETURNING script`, database.JSONList(ids))
 	if err != nil {
 		return err
 	}
@@ -66,6 +74,6 @@ func (s *Store) delete(tx *sql.Tx, ids []int64) error {
 			return err
 		}
 	}
-	// The pragma frees one page for each row that is read from it.
-	return each(tx, func(*sql.Rows) error { return nil }, `PRAGMA incremental_vacuum`)
+	// The pragma frees one page for each row that is read from it, so Exec would free only one.
+	return database.EachRow(tx, func(*sql.Rows) error { return nil }, `PRAGMA incremental_vacuum`)
 }

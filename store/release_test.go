@@ -2,17 +2,18 @@ package store_test
 
 import (
 	"bytes"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/contentionlab/contentionlab/internal/service/queue/queuetest"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
-	"github.com/contentionlab/contentionlab/store"
+	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
 // releasedFile returns a file that the first release wrote.
@@ -21,10 +22,10 @@ func releasedFile(name string) []byte {
 }
 
 // openReleasedStore opens a copy of the first release's store.
-func openReleasedStore(t *testing.T) *store.Store {
+func openReleasedStore(t *testing.T) queuetest.Fixture {
 	path := filepath.Join(t.TempDir(), "lab.db")
 	check(t, os.WriteFile(path, releasedFile("lab.db"), 0o600))
-	return openAt(t, path)
+	return queuetest.Open(t, path)
 }
 
 // decodeLines decodes a series of JSON values, and keeps large integers exact.
@@ -86,7 +87,7 @@ func sameFloat(got, want any) bool {
 	return math.Abs(x-y) <= 1e-14*math.Abs(y)
 }
 
-func wantReleasedRuns(t *testing.T, s *store.Store) {
+func wantReleasedRuns(t *testing.T, s queuetest.Fixture) {
 	t.Helper()
 	want := decodeLines(t, releasedFile("show.jsonl"))
 	var shown bytes.Buffer
@@ -98,7 +99,7 @@ func wantReleasedRuns(t *testing.T, s *store.Store) {
 	wantSuperset(t, "show", decodeLines(t, shown.Bytes()), want)
 }
 
-func wantReleasedExport(t *testing.T, s *store.Store) {
+func wantReleasedExport(t *testing.T, s queuetest.Fixture) {
 	t.Helper()
 	want := decodeLines(t, releasedFile("export.jsonl"))
 	var ids []int64
@@ -108,10 +109,23 @@ func wantReleasedExport(t *testing.T, s *store.Store) {
 	wantSuperset(t, "export", decodeLines(t, []byte(export(t, s, ids...))), want)
 }
 
+// wantReleasedGroups checks what the first release did not store: runs 1 and 2 are a suite, and the rest stand alone.
+func wantReleasedGroups(t *testing.T, s queuetest.Fixture) {
+	t.Helper()
+	for _, run := range must(s.List(t.Context(), runs.Filter{})) {
+		want := run.UID
+		if run.ID == 2 {
+			want = must(s.Get(t.Context(), 1)).UID
+		}
+		if run.Group != want || run.Kind != runs.Lua {
+			t.Errorf("run %d has the group %q and the kind %q", run.ID, run.Group, run.Kind)
+		}
+	}
+}
+
 // viewAsJSON returns a view's rows as the sqlite3 shell would print them.
-func viewAsJSON(t *testing.T, s *store.Store, view string) []byte {
-	db := must(sql.Open("sqlite3", s.Path()))
-	defer db.Close()
+func viewAsJSON(t *testing.T, s queuetest.Fixture, view string) []byte {
+	db := openSQL(t, s.Path())
 	rows := must(db.QueryContext(t.Context(), "SELECT * FROM "+view))
 	defer rows.Close()
 	var objects []map[string]any
@@ -134,13 +148,22 @@ func TestTheReleasedStoreOpensWhole(t *testing.T) {
 	s := openReleasedStore(t)
 	wantReleasedRuns(t, s)
 	wantReleasedExport(t, s)
+	wantReleasedGroups(t, s)
 	for _, view := range []string{"runs", "sets", "outcomes", "records", "logs"} {
 		wantSuperset(t, view, decodeLines(t, viewAsJSON(t, s, view)), decodeLines(t, releasedFile("view_"+view+".json")))
 	}
 }
 
 func TestTheReleasedExportImportsWhole(t *testing.T) {
-	s := open(t)
+	s := queuetest.New(t)
 	must(s.Import(t.Context(), "export.jsonl", bytes.NewReader(releasedFile("export.jsonl"))))
 	wantReleasedExport(t, s)
+	wantReleasedGroups(t, s)
+}
+
+func TestTheReleasedStoresImportedRunIsStillKnownAsOne(t *testing.T) {
+	// Run 12 is an import of the same script as run 8.
+	if got := newestGroup(t, openReleasedStore(t), "forbidden"); !slices.Equal(got, []int64{8}) {
+		t.Errorf("got %v", got)
+	}
 }

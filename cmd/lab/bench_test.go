@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab"
+	"github.com/contentionlab/contentionlab/internal/service/queue/queuetest"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/daemon"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -36,12 +37,8 @@ func BenchmarkOneCycle(b *testing.B) {
 
 // supervise claims a new run, and returns the means to commit to it.
 func (s *site) supervise() (id string, commit func(runs.Update)) {
-	owner, release, err := s.Store().Lease(s.Context())
-	s.check(err)
-	s.Cleanup(release)
-	run := must(s.Store().Add(s.Context(), owner, runs.Run{}))[0]
-	must(s.Store().Claim(s.Context(), run.ID, owner))
-	return fmt.Sprint(run.ID), func(u runs.Update) { s.check(s.Store().Commit(s.Context(), run.ID, owner, u)) }
+	run := queuetest.Open(s.TB, s.Store().Path()).Begin(runs.Run{})
+	return fmt.Sprint(run.ID), run.Commit
 }
 
 func reportSpread(b *testing.B, unit string, times []time.Duration) {

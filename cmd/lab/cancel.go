@@ -18,24 +18,26 @@ func cancelCommand() *cli.Command {
 		Usage:       "stop runs, and keep their results so far",
 		ArgsUsage:   "ID...",
 		Description: "A run that has ended is left as it is.\n\nExample:\n  lab cancel 12",
-		Action: withLab(func(c *cli.Context, l *contentionlab.Lab) error {
-			ids, err := idsOf(c)
-			if err := errors.Join(err, wantArgs(c, 1, -1)); err != nil {
-				return err
-			}
-			// Newest first, so that stopping one does not start the next.
-			slices.Sort(ids)
-			for _, id := range slices.Backward(ids) {
-				if err := cancel(c, l, id); err != nil {
-					return err
-				}
-			}
-			return nil
-		}),
+		Action:      withLab(cancelRuns),
 	}
 }
 
-func cancel(c *cli.Context, l *contentionlab.Lab, id int64) error {
+func cancelRuns(c *cli.Context, l *contentionlab.Lab) error {
+	ids, errIDs := idsOf(c)
+	if err := errors.Join(errIDs, wantArgs(c, 1, anyNumber)); err != nil {
+		return err
+	}
+	// The newest goes first, so that stopping one run does not start the next.
+	slices.Sort(ids)
+	for _, id := range slices.Backward(ids) {
+		if err := cancelRun(c, l, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func cancelRun(c *cli.Context, l *contentionlab.Lab, id int64) error {
 	ctx, stop := context.WithTimeout(c.Context, stopPatience)
 	defer stop()
 	run, err := l.Cancel(ctx, id)
@@ -45,7 +47,7 @@ func cancel(c *cli.Context, l *contentionlab.Lab, id int64) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		run.Script = ""
+		run.Script = "" // `lab show` has it
 		return formats.Runs(c.App.Writer, formats.JSON, run)
 	case run.Status != lab.Cancelled:
 		return answer(c, run, "run %d (%s) had already ended: %s", run.ID, run.Name, run.Status)

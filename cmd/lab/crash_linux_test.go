@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"database/sql"
 	"flag"
 	"fmt"
@@ -27,7 +28,9 @@ var (
 // status returns the state and the parent of a process, or "" if there is none.
 func status(pid int) (state string, parent int) {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	_, _ = fmt.Sscan(string(stat[strings.LastIndexByte(string(stat), ')')+1:]), &state, &parent)
+	// The fields follow the program's name, which is in brackets and may hold anything.
+	fields := stat[bytes.LastIndexByte(stat, ')')+1:]
+	_, _ = fmt.Sscan(string(fields), &state, &parent)
 	return state, parent
 }
 
@@ -39,7 +42,8 @@ func alive(pid int) bool {
 // processes returns the live processes that pass a test.
 func processes(test func(pid int) bool) (pids []int) {
 	for _, folder := range must(filepath.Glob("/proc/[0-9]*")) {
-		if pid := must(strconv.Atoi(filepath.Base(folder))); test(pid) && alive(pid) {
+		pid := must(strconv.Atoi(filepath.Base(folder)))
+		if test(pid) && alive(pid) {
 			pids = append(pids, pid)
 		}
 	}
@@ -63,34 +67,47 @@ func (p *process) worker() int {
 	return workers[0]
 }
 
+// A kill says which process a round of TestKills kills, and when.
+type kill struct {
+	underDaemon bool // the supervisor is a daemon with more runs queued, and not a foreground run
+	worker      bool // the victim is the worker, and not its supervisor
+	after       time.Duration
+}
+
 // TestKills kills workers, daemons and foreground runs at random moments, all on one store.
 func TestKills(t *testing.T) {
 	t.Parallel()
-	s, random := newSite(t), rand.New(rand.NewPCG(*killSeed, 0))
+	const latest = 400 * time.Millisecond
+	s := newSite(t)
+	random := rand.New(rand.NewPCG(*killSeed, 0))
 	for round := range *kills {
 		// Squaring favours the start, where a run is stored, claimed and loaded.
 		moment := random.Float64()
-		s.killRound(round%2 == 1, round%4 >= 2, time.Duration(moment*moment*float64(400*time.Millisecond)))
+		s.killRound(kill{underDaemon: round%2 == 1, worker: round%4 >= 2, after: time.Duration(moment * moment * float64(latest))})
 	}
 }
 
-func (s *site) killRound(daemon, killWorker bool, after time.Duration) {
+func (s *site) killRound(k kill) {
 	id := must(s.Store().Mark(s.Context(), runs.Filter{})).ID + 1
-	args, behind := []string{"run", "endless.lua"}, []int64(nil)
-	if daemon {
+	args := []string{"run", "endless.lua"}
+	var queuedBehind []int64
+	if k.underDaemon {
 		s.submit(endlessScript)
-		args, behind = []string{"daemon", "--idle", "1ms"}, []int64{s.submit(briefScript), s.submit(briefScript)}
+		queuedBehind = []int64{s.submit(briefScript), s.submit(briefScript)}
+		args = []string{"daemon", "--idle", "1ms"}
 	}
 	supervisor := s.lab(args...)
-	time.Sleep(after)
+	time.Sleep(k.after)
 	reported, _ := s.Get(s.Context(), id) // it may not be stored yet
 	var poller *process
 	if reported.Status == lab.Running {
 		poller = s.lab("poll", "--run", fmt.Sprint(id), "--until", "count < 0", "--timeout", "1h")
 	}
-	victim, workers := supervisor.Process.Pid, supervisor.workers()
-	if killWorker {
-		// Until then its worker is the one that loads the script, which may end by itself.
+
+	victim := supervisor.Process.Pid
+	workers := supervisor.workers()
+	if k.worker {
+		// Until the run starts, the worker may be one that only loads the script and then ends.
 		s.await(id, `status == "running"`)
 		victim = supervisor.worker()
 	}
@@ -100,13 +117,15 @@ func (s *site) killRound(daemon, killWorker bool, after time.Duration) {
 	if poller != nil {
 		poller.exits(exitNever, "interrupted")
 	}
-	s.eventually("its lease ends", func() bool { // a child that has yet to exec shares it
+	// A child that has yet to exec shares the lease's lock, so the lease can outlast its holder.
+	s.eventually("its lease ends", func() bool {
 		mark := must(s.Store().Mark(s.Context(), runs.Filter{ID: id}))
-		return mark.Status.Done() || mark.ID == 0 || daemon && mark.Status == lab.Queued
+		unclaimed := k.underDaemon && mark.Status == lab.Queued
+		return mark.ID == 0 || mark.Status.Done() || unclaimed
 	})
 	s.checkIntegrity()
-	s.checkKilled(id, reported, supervisor.stderr.String(), daemon)
-	s.checkQueue(behind)
+	s.checkKilled(k, id, reported, supervisor.stderr.String())
+	s.checkQueue(queuedBehind)
 }
 
 func (s *site) checkIntegrity() {
@@ -116,29 +135,34 @@ func (s *site) checkIntegrity() {
 	db := must(sql.Open("sqlite3", s.Store().Path()))
 	defer db.Close()
 	var verdict string
-	if s.check(db.QueryRowContext(s.Context(), "PRAGMA integrity_check").Scan(&verdict)); verdict != "ok" {
+	s.check(db.QueryRowContext(s.Context(), "PRAGMA integrity_check").Scan(&verdict))
+	if verdict != "ok" {
 		s.Fatal(verdict)
 	}
 }
 
-func (s *site) checkKilled(id int64, reported runs.Run, stderr string, daemon bool) {
+// checkKilled checks that the store holds all that was reported or printed before the kill.
+func (s *site) checkKilled(k kill, id int64, reported runs.Run, printed string) {
 	run, err := s.Get(s.Context(), id)
-	switch {
-	case err != nil && reported.ID == 0: // killed before it was stored
+	neverStored := err != nil && reported.ID == 0
+	if neverStored {
 		return
-	case daemon && run.Status == lab.Queued && reported.Status == lab.Queued: // or claimed
+	}
+	neverClaimed := k.underDaemon && run.Status == lab.Queued && reported.Status == lab.Queued
+	if neverClaimed {
 		must(s.Cancel(s.Context(), id))
 		return
-	case run.Status != lab.Interrupted || run.Cycles() < reported.Cycles() || run.Records < reported.Records:
+	}
+	if run.Status != lab.Interrupted || run.Cycles() < reported.Cycles() || run.Records < reported.Records {
 		s.Fatalf("reported %+v\nleft %+v, %v", reported, run, err)
 	}
-	stored := strings.Join(append(must(s.Lab.Log(s.Context(), id)), ""), "\n")
-	if !daemon && !strings.HasPrefix(stored, stderr) {
-		s.Fatalf("printed %q, but stored %q", stderr, stored)
+	log := strings.Join(append(must(s.Lab.Log(s.Context(), id)), ""), "\n")
+	if !k.underDaemon && !strings.HasPrefix(log, printed) {
+		s.Fatalf("printed %q, but stored %q", printed, log)
 	}
-	for i, r := range must(s.Store().Records(s.Context(), id, 0)) {
-		if r.Value != int64(i+1) {
-			s.Fatalf("record %d is %v", i+1, r.Value)
+	for i, record := range must(s.Store().Records(s.Context(), id, 0)) {
+		if record.Value != int64(i+1) {
+			s.Fatalf("record %d is %v", i+1, record.Value)
 		}
 	}
 }
@@ -148,13 +172,13 @@ func (s *site) checkQueue(ids []int64) {
 	if len(ids) > 0 {
 		s.lab("daemon", "--idle", "1ms").exits(exitOK)
 	}
-	var last time.Time
+	var previousEnd time.Time
 	for _, id := range ids {
 		run := s.get(id)
-		if run.Status != lab.Passed || run.Records != 1 || run.Started.Before(last) {
+		if run.Status != lab.Passed || run.Records != 1 || run.Started.Before(previousEnd) {
 			s.Fatalf("%+v", run)
 		}
-		last = run.Ended
+		previousEnd = run.Ended
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
+	"github.com/contentionlab/contentionlab/internal/service/queue"
 	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/daemon"
@@ -27,6 +28,8 @@ import (
 const (
 	// detachedIdle is how long a daemon that `lab run --detach` started outlives its last run.
 	detachedIdle = time.Minute
+	// startPatience is how long to wait for a daemon to start.
+	startPatience = time.Minute
 	// stopPatience is how long to wait for another process to stop something.
 	stopPatience = 10 * time.Second
 )
@@ -46,44 +49,55 @@ func daemonCommand() *cli.Command {
 			&cli.StringFlag{Name: "http", Usage: "add the dashboard and JSON API at this `ADDRESS`; one without a host means loopback"},
 			parsedFlag("idle", "exit once the queue has been empty for this `TIME`", parseDuration),
 		},
-		Action: withLab(func(c *cli.Context, l *contentionlab.Lab) error {
-			if err := wantArgs(c, 0, 1); err != nil {
-				return err
-			}
-			if c.IsSet("http") && c.NArg() > 0 {
-				return fmt.Errorf("--http goes with plain `lab daemon`, not with %q", c.Args().First())
-			}
-			switch verb := c.Args().First(); verb {
-			case "":
-				return serve(c, l)
-			case "status":
-				return daemonStatus(c, l.Store())
-			case "stop":
-				return stopDaemon(c, l.Store())
-			default:
-				return fmt.Errorf("unknown argument %q (plain `lab daemon` serves); %s", verb, suggest.Hint(verb, "", []string{"status", "stop"}))
-			}
-		}),
+		Action: withLab(runDaemonCommand),
 	}
 }
 
+func runDaemonCommand(c *cli.Context, l *contentionlab.Lab) error {
+	if err := wantArgs(c, 0, 1); err != nil {
+		return err
+	}
+	verb := c.Args().First()
+	if c.IsSet("http") && c.NArg() > 0 {
+		return fmt.Errorf("--http goes with plain `lab daemon`, not with %q", verb)
+	}
+	switch verb {
+	case "":
+		return serve(c, l)
+	case "status":
+		return printDaemonStatus(c, l.Store())
+	case "stop":
+		return stopDaemon(c, l.Store())
+	}
+	return fmt.Errorf("unknown argument %q (plain `lab daemon` serves); %s", verb, suggest.Hint(verb, "", []string{"status", "stop"}))
+}
+
 func serve(c *cli.Context, l *contentionlab.Lab) error {
-	// The queue goes on when the reader of its log has gone, as the starter of a detached daemon soon does.
+	// The starter of a detached daemon reads its log, and soon exits. The next
+	// write to that log must not kill the daemon.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	release, err := worker.KeepSelf()
+	if err != nil {
+		return fmt.Errorf("the daemon cannot keep a copy of this program to start its workers from: %w", err)
+	}
+	defer release()
+
 	log := func(format string, args ...any) {
 		say(c.App.ErrWriter, time.Now().Format(time.DateTime)+" "+report.Escape(fmt.Sprintf(format, args...)))
+	}
+	ended := func(run runs.Run) {
+		log("run %d (%s) %s", run.ID, run.Name, strings.TrimSuffix(string(run.Status)+": "+run.Message, ": "))
+		if c.Bool("json") {
+			run.Script = ""                                   // `lab show` has it
+			_ = formats.Runs(c.App.Writer, formats.JSON, run) // the store has the run, and the queue must go on
+		}
 	}
 	opts := daemon.Options{
 		Idle:  get[time.Duration](c, "idle"),
 		Ready: func() { log("process %d serves %s", os.Getpid(), l.Store().Path()) },
 		Events: daemon.Events{
 			Started: func(run runs.Run) { log("run %d (%s) started", run.ID, run.Name) },
-			Ended: func(run runs.Run) {
-				log("run %d (%s) %s", run.ID, run.Name, strings.TrimSuffix(string(run.Status)+": "+run.Message, ": "))
-				if run.Script = ""; c.Bool("json") {
-					_ = formats.Runs(c.App.Writer, formats.JSON, run) // the store has it, and the queue must go on
-				}
-			},
+			Ended:   ended,
 		},
 	}
 	if c.IsSet("http") {
@@ -92,51 +106,66 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 	return l.Serve(c.Context, opts)
 }
 
-func daemonStatus(c *cli.Context, s *store.Store) error {
-	info, serving, err := s.Daemon()
+// A daemonStatus is what `lab daemon status --json` prints.
+type daemonStatus struct {
+	Serving bool `json:"serving"`
+	queue.DaemonInfo
+	Store  string `json:"store"`
+	Run    int64  `json:"run,omitempty"` // the one in progress
+	Queued int64  `json:"queued"`
+}
+
+func readDaemonStatus(ctx context.Context, s *store.Store) (daemonStatus, error) {
+	q := queue.Open(s)
+	defer q.Close()
+	info, serving, err := q.Daemon()
+	if err != nil {
+		return daemonStatus{}, err
+	}
+	queued, err := s.Count(ctx, runs.Filter{Status: lab.Queued})
+	if err != nil {
+		return daemonStatus{}, err
+	}
+	running, err := s.Mark(ctx, runs.Filter{Status: lab.Running})
+	return daemonStatus{Serving: serving, DaemonInfo: info, Store: s.Path(), Run: running.ID, Queued: queued}, err
+}
+
+func printDaemonStatus(c *cli.Context, s *store.Store) error {
+	status, err := readDaemonStatus(c.Context, s)
 	if err != nil {
 		return err
 	}
-	queued, err := s.Count(c.Context, runs.Filter{Status: lab.Queued})
-	if err != nil {
+	work := countRuns(int(status.Queued)) + " queued"
+	if status.Run != 0 {
+		work = fmt.Sprintf("run %d in progress, %s", status.Run, work)
+	}
+	if status.Serving {
+		since := status.Since.Local().Format(time.DateTime)
+		return answer(c, status, "the daemon is running: process %d has served %s since %s; %s", status.PID, s.Path(), since, work)
+	}
+	if err := answer(c, status, "no daemon serves %s; %s", s.Path(), work); err != nil {
 		return err
 	}
-	current, err := s.Mark(c.Context, runs.Filter{Status: lab.Running})
-	if err != nil {
-		return err
-	}
-	status := struct {
-		Serving bool `json:"serving"`
-		daemon.Info
-		Store  string `json:"store"`
-		Run    int64  `json:"run,omitempty"`
-		Queued int64  `json:"queued"`
-	}{serving, info, s.Path(), current.ID, queued}
-	queue := countRuns(int(queued)) + " queued"
-	if current.ID != 0 {
-		queue = fmt.Sprintf("run %d in progress, %s", current.ID, queue)
-	}
-	if !serving {
-		return cmp.Or(answer(c, status, "no daemon serves %s; %s", s.Path(), queue), error(exitFailed))
-	}
-	return answer(c, status, "the daemon is running: process %d has served %s since %s; %s", info.PID, s.Path(), info.Since.Local().Format(time.DateTime), queue)
+	return exitFailed
 }
 
 func stopDaemon(c *cli.Context, s *store.Store) error {
-	info, serving, err := s.Daemon()
+	q := queue.Open(s)
+	defer q.Close()
+	info, serving, err := q.Daemon()
 	if err != nil {
 		return err
 	}
 	result := struct {
 		Stopped bool `json:"stopped"`
-		daemon.Info
+		queue.DaemonInfo
 	}{serving, info}
 	if !serving {
 		return answer(c, result, "no daemon serves %s", s.Path())
 	}
 	ctx, cancel := context.WithTimeout(c.Context, stopPatience)
 	defer cancel()
-	if err := s.StopDaemon(ctx); err != nil {
+	if err := q.StopDaemon(ctx); err != nil {
 		return fmt.Errorf("the daemon, process %d, was asked to stop and has not; it may be suspended: %w", info.PID, err)
 	}
 	return answer(c, result, "stopped the daemon, process %d", info.PID)
@@ -144,36 +173,48 @@ func stopDaemon(c *cli.Context, s *store.Store) error {
 
 // ensureDaemon starts a daemon in the background, unless one serves the store.
 func ensureDaemon(ctx context.Context, s *store.Store) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
-	err := s.EnsureDaemon(ctx, func() <-chan error {
-		failed := make(chan error, 1)
-		go func() { failed <- cmp.Or(runDaemon(s.Path()), errors.New("it exited")) }()
-		return failed
-	})
-	if err != nil {
+	q := queue.Open(s)
+	defer q.Close()
+	if err := q.EnsureDaemon(ctx, func() error { return runDetachedDaemon(s.Path()) }); err != nil {
 		return fmt.Errorf("the run is queued, but no daemon could be started to serve it: %w", err)
 	}
 	return nil
 }
 
-// runDaemon runs a daemon that holds nothing of this process's: not its
-// terminal, its folder, or a pipe whose reader waits for it to close.
-func runDaemon(path string) error {
+// runDetachedDaemon runs a daemon, and returns why it ended. The daemon holds
+// nothing of this process's: not its terminal, its folder, or a pipe whose reader
+// waits for it to close.
+func runDetachedDaemon(path string) error {
 	self, err := worker.Self()
 	if err != nil {
 		return err
 	}
-	inherited, _ := os.ReadDir("/dev/fd")
-	for _, entry := range inherited {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+	keepDescriptorsFromChildren()
+	cmd := worker.NewCommand(self, "daemon", "--db", path, "--idle", detachedIdle.String())
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	output, err := cmd.CombinedOutput()
+	if err == nil {
+		return errors.New("it exited")
+	}
+	return errors.New(cmp.Or(strings.TrimSpace(string(output)), err.Error()))
+}
+
+// keepDescriptorsFromChildren marks the descriptors that this process inherited
+// as close-on-exec. Go does that only for those that it opens itself.
+func keepDescriptorsFromChildren() {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	// On macOS, os.ReadDir would stat each entry, and stop at the first kqueue.
+	names, _ := folder.Readdirnames(-1)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
 			syscall.CloseOnExec(fd)
 		}
 	}
-	cmd := worker.NewCommand(self, "daemon", "--db", path, "--idle", detachedIdle.String())
-	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
-	if said, err := cmd.CombinedOutput(); err != nil {
-		return errors.New(cmp.Or(strings.TrimSpace(string(said)), err.Error()))
-	}
-	return nil
 }

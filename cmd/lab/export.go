@@ -14,16 +14,18 @@ func exportCommand() *cli.Command {
 			"Examples:\n" +
 			"  lab export > runs.jsonl\n" +
 			"  lab export 12 13 | lab import - --db other.db",
-		Flags: filterFlags(),
-		Action: withLab(func(c *cli.Context, l *contentionlab.Lab) error {
-			ids, err := finished(c, l)
-			if err != nil {
-				return err
-			}
-			if len(ids) == 0 {
-				say(c.App.ErrWriter, l.Store().Path()+" holds no such run that has ended")
-			}
-			return l.Store().Export(c.Context, c.App.Writer, ids)
-		}),
+		Flags:  filterFlags(),
+		Action: withLab(exportRuns),
 	}
+}
+
+func exportRuns(c *cli.Context, l *contentionlab.Lab) error {
+	ids, err := finished(c, l)
+	if err != nil {
+		return err
+	}
+	if len(ids) == 0 {
+		say(c.App.ErrWriter, l.Store().Path()+" holds no such run that has ended")
+	}
+	return l.Store().Export(c.Context, c.App.Writer, ids)
 }

@@ -16,18 +16,20 @@ func importCommand() *cli.Command {
 			"line adds nothing. A FILE of - is standard input.\n\n" +
 			"Example:\n" +
 			"  lab import x86.jsonl arm.jsonl",
-		Action: withLab(func(c *cli.Context, l *contentionlab.Lab) error {
-			if err := wantArgs(c, 1, -1); err != nil {
-				return err
-			}
-			for _, file := range c.Args().Slice() {
-				if err := importFile(c, l, file); err != nil {
-					return err
-				}
-			}
-			return nil
-		}),
+		Action: withLab(importFiles),
 	}
+}
+
+func importFiles(c *cli.Context, l *contentionlab.Lab) error {
+	if err := wantArgs(c, 1, anyNumber); err != nil {
+		return err
+	}
+	for _, file := range c.Args().Slice() {
+		if err := importFile(c, l, file); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func importFile(c *cli.Context, l *contentionlab.Lab, file string) error {

@@ -20,6 +20,19 @@ func (s *site) limited(limit string, args ...string) *process {
 	return s.command("sh", append([]string{"-c", "ulimit " + limit + ` && exec lab "$@"`, "sh"}, args...)...).start()
 }
 
+// unprivileged starts lab as a user whom the modes of files bind.
+func (s *site) unprivileged(args ...string) *process {
+	p := s.command("lab", args...)
+	if os.Geteuid() == 0 { // root ignores modes, unless a namespace takes that power away
+		ids := []syscall.SysProcIDMap{{ContainerID: 1, HostID: 0, Size: 1}}
+		p.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}
+	}
+	if err := p.Start(); err != nil {
+		s.Skipf("cannot give up root: %v", err)
+	}
+	return p
+}
+
 func TestScriptsThatExhaustTheAddressSpace(t *testing.T) {
 	t.Parallel()
 	if underRace() {
@@ -64,20 +77,9 @@ func TestAReadOnlyStoreCanBeReadAndSaysWhyItCannotBeWritten(t *testing.T) {
 	folder := filepath.Dir(s.Store().Path())
 	s.check(os.Chmod(folder, 0o500))
 	t.Cleanup(func() { s.check(os.Chmod(folder, 0o700)) })
-	unprivileged := func(args ...string) *process {
-		p := s.command("lab", args...)
-		if os.Geteuid() == 0 { // root ignores modes, unless a namespace takes that power away
-			ids := []syscall.SysProcIDMap{{ContainerID: 1, HostID: 0, Size: 1}}
-			p.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}
-		}
-		if err := p.Start(); err != nil {
-			t.Skipf("cannot give up root: %v", err)
-		}
-		return p
-	}
-	unprivileged("run", "brief.lua").exits(exitFault, "read-only", folder)
-	unprivileged("run", "brief.lua", "--db", filepath.Join(folder, "new.db")).exits(exitFault, "read-only")
-	unprivileged("history").exits(exitOK, "passed")
+	s.unprivileged("run", "brief.lua").exits(exitFault, "read-only", folder)
+	s.unprivileged("run", "brief.lua", "--db", filepath.Join(folder, "new.db")).exits(exitFault, "read-only")
+	s.unprivileged("history").exits(exitOK, "passed")
 	if files := must(os.ReadDir(folder)); len(files) != 3 {
 		t.Errorf("the folder holds %v", files)
 	}

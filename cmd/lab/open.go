@@ -7,14 +7,17 @@ import (
 
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/internal/service/worker"
-	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/store"
 	"github.com/urfave/cli/v2"
 )
 
-// withLab makes the action of a command that uses the store. Opening it creates nothing.
-func withLab(action func(c *cli.Context, l *contentionlab.Lab) error) cli.ActionFunc {
+// A labAction is the action of a command that uses the store.
+type labAction func(c *cli.Context, l *contentionlab.Lab) error
+
+// withLab opens the store for an action. That creates no file.
+func withLab(action labAction) cli.ActionFunc {
 	return func(c *cli.Context) error {
+		// An unset shell variable must not fall back to the default store.
 		if c.IsSet("db") && c.String("db") == "" {
 			return errors.New("--db needs a path")
 		}
@@ -22,7 +25,8 @@ func withLab(action func(c *cli.Context, l *contentionlab.Lab) error) cli.Action
 		if err != nil {
 			return err
 		}
-		l, err := contentionlab.Open(cmp.Or(c.String("db"), os.Getenv("LAB_DB"), store.DefaultPath), contentionlab.Options{Program: self})
+		path := cmp.Or(c.String("db"), os.Getenv("LAB_DB"), store.DefaultPath)
+		l, err := contentionlab.Open(path, contentionlab.Options{Program: self})
 		if err != nil {
 			return err
 		}
@@ -31,14 +35,11 @@ func withLab(action func(c *cli.Context, l *contentionlab.Lab) error) cli.Action
 	}
 }
 
-// callJob does a job, which must be in jobs, in a worker process. What its scripts print goes to standard error.
-func callJob[In, Out any](c *cli.Context, job worker.Job[In, Out], in In) (out Out, err error) {
-	self, err := worker.Self()
-	if err != nil {
-		return out, err
-	}
-	return job.Call(c.Context, worker.Runner{Program: self}, in, func(u runs.Update) error {
-		say(c.App.ErrWriter, u.Log...)
-		return nil
+// withSubmission is withLab for an action that submits runs. It tells polls so
+// at once, because reading the scripts may be slow or may fail.
+func withSubmission(action labAction) cli.ActionFunc {
+	return withLab(func(c *cli.Context, l *contentionlab.Lab) error {
+		l.Announce(c.Context)
+		return action(c, l)
 	})
 }

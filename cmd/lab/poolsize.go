@@ -26,7 +26,7 @@ func poolsizeCommand() *cli.Command {
 			parsedFlag("threads", fmt.Sprintf("try at most `N` copies of each actor (default: %d)", scaling.DefaultMost), scripting.ParseThreads),
 			formatFlag(),
 		}, requestFlags("set", "seed", "cpus", "stall", "timeout")...),
-		Action: withLab(poolsize),
+		Action: withSubmission(poolsize),
 	}
 }
 

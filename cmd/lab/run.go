@@ -24,7 +24,7 @@ func runCommand() *cli.Command {
 		Flags: append(allRequestFlags(),
 			switchFlag("detach", "print each run's id once it is stored, and leave it to the daemon"),
 			formatFlag()),
-		Action: withLab(runScripts),
+		Action: withSubmission(runScripts),
 	}
 }
 

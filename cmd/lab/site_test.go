@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab"
+	"github.com/contentionlab/contentionlab/internal/service/queue"
 	"github.com/contentionlab/contentionlab/lab/condition"
 	"github.com/contentionlab/contentionlab/lab/poll"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -42,7 +43,9 @@ func newSite(t testing.TB) *site {
 	s.write("endless.lua", endlessScript)
 	s.Lab = must(contentionlab.Open(filepath.Join(s.folder, ".lab", "lab.db"), contentionlab.Options{}))
 	t.Cleanup(func() {
-		s.check(s.Store().StopDaemon(context.WithoutCancel(t.Context())))
+		q := queue.Open(s.Store())
+		s.check(q.StopDaemon(context.WithoutCancel(t.Context())))
+		s.check(q.Close())
 		s.check(s.Close())
 	})
 	return s

@@ -26,14 +26,14 @@ func evaluate(text string, run runs.Run) (truth, error) {
 	if err != nil {
 		return no, err
 	}
-	v := valuesOf(run, e.uses)
-	v.seen(e.uses)
-	for _, r := range e.uses {
-		if err := v.check(r); err != nil {
+	v := valuesOf(run, e.references)
+	v.shown(e.references) // so that the fuzzer tries it too
+	for _, ref := range e.references {
+		if err := v.check(ref); err != nil {
 			return no, err
 		}
 	}
-	return e.holds(v)
+	return e.evaluate(v)
 }
 
 var trueOfRunning = []string{
@@ -45,6 +45,7 @@ var trueOfRunning = []string{
 	`state.ready and state["count"] == 7`, "state.slot[1] == 10 and state.slot[2] == 20",
 	"state.wide ~= 4611686018427387904", "state.wide % 2 == 1",
 	"-count % 3 == 2 and count % -3 == -2 and 5.5 % 2 == 1.5", "(count + 1) * 2 == 16", "count - (3 - 1) == 5",
+	"2.5 % 0.1 == 0", // only if the product is rounded, as in a script
 	"5 < count < 9", "done or count > 6",
 }
 
@@ -85,6 +86,10 @@ var mistakes = map[string]string{
 	"count = 1":               "==",
 	"count > 1,000":           "1_000_000",
 	"count >":                 "ends too soon",
+	"(count > 1":              "ends too soon",
+	`status in ["a", "b"] 1`:  "unexpected token",
+	`status == "x`:            "not terminated",
+	"count + 1":               "neither true nor false",
 	"forbidden":               "forbidden > 0",
 	"state.count":             "state.count > 0",
 	`count > "a"`:             "mismatched types",
@@ -108,6 +113,18 @@ func TestMistakes(t *testing.T) {
 		if _, err := evaluate(text, running); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%.40s: want %q, got %v", text, says, err)
 		}
+	}
+}
+
+func TestAnOutcomeKeyThatCannotExistIsAMistake(t *testing.T) {
+	run := runs.Run{Result: lab.Result{Status: lab.Queued}, KeyFormat: &runs.KeyFormat{Booleans: []bool{false, true}}}
+	for key, says := range map[string]string{"0": "2 value(s)", "0_0_0": "2 value(s)", "0,0_1": "plain integers", "01_1": "plain integers", "7_2": "boolean"} {
+		if _, err := evaluate(`outcomes["`+key+`"] == 0`, run); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("%s: want %q, got %v", key, says, err)
+		}
+	}
+	if _, err := evaluate(`outcomes["-7_1"] == 0`, run); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package condition waits until a stored run meets a condition, such as
-// "count >= 1000000", or stores a record that does, such as "value % 4 == 0".
+// Package condition waits until stored runs meet a condition, such as
+// "count >= 1000000", or store a record that does, such as "value % 4 == 0".
 //
 // A condition has comparisons, arithmetic, and, or and not, over these names:
 //
@@ -19,7 +19,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab/poll"
@@ -29,12 +28,9 @@ import (
 const (
 	// DefaultEvery is the period of the checks made between notifications.
 	DefaultEvery = 100 * time.Millisecond
-	// settle is how long a run that ended before the wait began must stay the
-	// newest before it counts: a newer one may be on its way in.
-	settle = 250 * time.Millisecond
-	// unannounced bounds the period, whatever Query.Every, while the next change
-	// may be one that no commit announces: a store's creation, or a process's death.
-	unannounced = 250 * time.Millisecond
+	// maxEvery bounds that period, because nothing announces the creation of a
+	// store or the death of a process.
+	maxEvery = 250 * time.Millisecond
 )
 
 // ErrInvalid is wrapped by the error for a query that cannot be evaluated.
@@ -42,6 +38,8 @@ var ErrInvalid = errors.New("bad condition")
 
 // A Source holds runs. The methods are those of the store package's Store.
 type Source interface {
+	Submission() (runs.Submission, error)
+	NewestGroup(ctx context.Context, name string) ([]runs.Mark, error)
 	Mark(ctx context.Context, f runs.Filter) (runs.Mark, error)
 	List(ctx context.Context, f runs.Filter) ([]runs.Run, error)
 	Count(ctx context.Context, f runs.Filter) (int64, error)
@@ -51,13 +49,13 @@ type Source interface {
 
 // A Query says what to wait for. It has Until or Find.
 type Query struct {
-	Run  int64  // the run to watch; if 0, whichever is newest at each check
-	Name string // newest among the runs of this name
-	New  bool   // a run that ended before the wait began never counts
+	Run  int64  // the one run to watch; if 0, the runs of whichever group is newest at each check
+	Name string // watch only runs of this name, in the newest group that has one
+	New  bool   // a group that ended before the wait began never counts
 
-	Until  string // a condition on the run
-	Find   string // a condition on each of its records, in order
-	FailIf string // a condition on the run that ends the wait
+	Until  string // a condition that every watched run must meet
+	Find   string // a condition on each of their records, in order
+	FailIf string // a condition that ends the wait if any watched run meets it
 
 	For   time.Duration // how long Until must hold
 	Every time.Duration // the period of checks between notifications
@@ -68,50 +66,60 @@ type Query struct {
 // can no longer be, or until the deadline of ctx. All three are answers, not
 // errors. An empty or missing store is waited on.
 func Wait(ctx context.Context, source Source, q Query) (Answer, error) {
-	w, err := newWatch(source, q)
+	compiled, err := compileQuery(q)
 	if err != nil {
 		return Answer{}, err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	options := []poll.Option{poll.Every(cmp.Or(q.Every, DefaultEvery)), poll.Wake(w.wake)}
+	w := newWatch(source, compiled)
+	options := []poll.Option{poll.Every(min(cmp.Or(q.Every, DefaultEvery), maxEvery)), poll.Wake(w.wake)}
 	if q.Once {
 		options = append(options, poll.Timeout(0))
 	}
-	answer, err := poll.Until(ctx, w.check, options...)
-	if !errors.Is(err, poll.ErrTimeout) {
-		return answer, err
+	err = poll.True(ctx, w.check, options...)
+	latest := *w.latest.Load()
+	if err != nil && !errors.Is(err, poll.ErrTimeout) {
+		return latest.answer, err
 	}
-	if answer.Values == nil {
-		answer = Answer{Reason: "the store did not answer in time", Values: map[string]any{}}
-	}
-	answer.Verdict = TimedOut
-	return answer, nil
+	latest.answer.Verdict = cmp.Or(latest.answer.Verdict, TimedOut)
+	return latest.answer, latest.mistake
 }
 
-func newWatch(source Source, q Query) (*watch, error) {
+// A compiledQuery is a query with its conditions compiled. Those that it lacks are nil.
+type compiledQuery struct {
+	Query
+	until, find, failIf *expression
+	references          []reference // of all three
+}
+
+func compileQuery(q Query) (*compiledQuery, error) {
 	if err := q.check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	w := &watch{source: source, Query: q, began: time.Now(), wake: make(chan struct{}, 1)}
-	for _, part := range []struct {
-		text  string
-		names []string
-		into  **expression
-	}{{q.Until, runNames, &w.until}, {q.Find, findNames, &w.find}, {q.FailIf, runNames, &w.failIf}} {
-		if part.text == "" {
-			continue
-		}
-		e, err := compile(part.text, part.names)
-		if err != nil {
-			return nil, fmt.Errorf("%w `%.200s`: %w", ErrInvalid, part.text, err)
-		}
-		*part.into, w.uses = e, slices.Concat(w.uses, e.uses)
+	compiled := &compiledQuery{Query: q}
+	var errUntil, errFind, errFailIf error
+	compiled.until, errUntil = compiled.add(q.Until, runNames)
+	compiled.find, errFind = compiled.add(q.Find, findNames)
+	compiled.failIf, errFailIf = compiled.add(q.FailIf, runNames)
+	if q.Find != "" {
+		// The answer says how many records there were to search.
+		compiled.references = append(compiled.references, reference{name: "records"})
 	}
-	if w.find != nil {
-		w.uses = append(w.uses, reference{name: "records"})
+	return compiled, cmp.Or(errUntil, errFind, errFailIf)
+}
+
+// add compiles one of the query's conditions, unless it is empty, and notes its references.
+func (q *compiledQuery) add(text string, names []string) (*expression, error) {
+	if text == "" {
+		return nil, nil
 	}
-	return w, nil
+	e, err := compile(text, names)
+	if err != nil {
+		return nil, fmt.Errorf("%w `%.200s`: %w", ErrInvalid, text, err)
+	}
+	q.references = append(q.references, e.references...)
+	return e, nil
 }
 
 func (q Query) check() error {

@@ -1,68 +1,114 @@
 package condition
 
+// A wait that names no run must answer for the command that the user has just
+// given, as in `lab run x.lua & lab poll`, and not for the one before it.
+//
+// A submitter marks the store before it reads its scripts, and the mark stays until
+// it has stored their runs, or for good if it never does. While there is a mark, no
+// stored group counts. So it does not matter how long a script takes to load.
+//
+// That leaves the moment between the start of the submitter's process and its mark,
+// in which nothing tells `lab run & lab poll` from `lab poll` alone. So a verdict
+// on a group that was stored before the wait began is held back for startupGrace,
+// and is dropped if a submission shows in that time.
+
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
+// startupGrace is how much later than a poll a submitter's process may start.
+const startupGrace = 250 * time.Millisecond
+
 // A watch is what one wait remembers between its checks.
 type watch struct {
-	Query
-	source              Source
-	until, find, failIf *expression
-	uses                []reference
-	began               time.Time
+	query  *compiledQuery
+	source Source
+	began  time.Time
 
-	wake    chan struct{}
-	alarm   *time.Timer // wakes it when time alone will change the answer; nil before the first check ends
-	subject subject
+	wake  chan struct{}
+	alarm *time.Timer // causes a check when time alone will change the answer; nil during the first check
+
+	// submitted is set once no submission that the wait could be meant for is
+	// outstanding. One that begins later is watched only when its runs are stored.
+	submitted bool
+	group     *group // nil if there is no run to watch
+
+	// latest is the judgement of the last check. It is atomic because a check
+	// that overruns the deadline is left running.
+	latest atomic.Pointer[judgement]
 }
 
-// A subject is the run that is being watched.
-type subject struct {
-	mark    runs.Mark
-	uid     string
-	name    string
-	values  *values
-	stale   time.Time // if it ended before the wait began, when it was first seen
-	holding time.Time // since when Until has held
-	read    int64     // records
-	misfits int64     // those that Find could not be evaluated on
-	misfit  error     // the first such
+// A judgement is what a check has found.
+type judgement struct {
+	answer  Answer // it has no verdict while the wait goes on
+	mistake error  // the condition does not fit a run
 }
 
-func (w *watch) check(ctx context.Context) (Answer, bool, error) {
-	found, err := w.refresh(ctx)
+func (j judgement) decided() bool { return j.answer.Verdict != "" || j.mistake != nil }
+
+func undecided(reason string) judgement {
+	return judgement{answer: Answer{Reason: reason, Values: map[string]any{}}}
+}
+
+func newWatch(source Source, query *compiledQuery) *watch {
+	w := &watch{query: query, source: source, began: time.Now(), wake: make(chan struct{}, 1), submitted: query.Run != 0}
+	w.publish(undecided("the store did not answer in time"))
+	return w
+}
+
+func (w *watch) publish(j judgement) { w.latest.Store(&j) }
+
+// check looks at the store once, and reports whether the wait is over.
+func (w *watch) check(ctx context.Context) (over bool, err error) {
+	graceEnd := w.began.Add(startupGrace)
+	graceOver := !time.Now().Before(graceEnd)
+	submission, err := w.submission(graceOver)
 	if err != nil {
-		return Answer{}, false, err
+		return false, err
 	}
-	answer := Answer{Reason: "the store holds no run", Values: map[string]any{}}
-	if w.Name != "" {
-		answer.Reason += fmt.Sprintf(" named %q", w.Name)
+	if err := w.refresh(ctx); err != nil {
+		return false, err
 	}
+	j, err := w.judge(ctx, submission)
+	if err != nil {
+		return false, err
+	}
+	w.publish(j)
+
 	var due time.Time
-	if found {
-		answer = w.describe()
-		if due, err = w.judge(ctx, &answer); err != nil || answer.Verdict != "" {
-			return answer, true, err
-		}
+	switch {
+	case j.decided() && (graceOver || !w.group.predatesWait):
+		return true, nil
+	case j.decided():
+		due = graceEnd
+	case w.group != nil && !w.group.metSince.IsZero():
+		due = w.group.metSince.Add(w.query.For)
 	}
-	if soon := time.Now().Add(unannounced); (!found || !w.subject.values.Done) && (due.IsZero() || soon.Before(due)) {
-		due = soon
+	if !w.query.Once {
+		w.schedule(ctx, due)
 	}
-	w.listen(ctx, due)
-	return answer, false, nil
+	return false, nil
 }
 
-// listen arranges a check at each commit and, unless it is zero, at due. It
-// comes after the first check, because a watch takes milliseconds to close.
-func (w *watch) listen(ctx context.Context, due time.Time) {
+// submission returns the state of the submissions that the wait could be meant for.
+func (w *watch) submission(graceOver bool) (runs.Submission, error) {
+	if w.submitted {
+		return runs.Stored, nil
+	}
+	submission, err := w.source.Submission()
+	w.submitted = graceOver && submission == runs.Stored
+	return submission, err
+}
+
+// schedule arranges a check at each commit, and one at due unless that is zero.
+// It follows the first check, because a file watch takes milliseconds to close.
+func (w *watch) schedule(ctx context.Context, due time.Time) {
 	if w.alarm == nil {
 		w.source.Notify(ctx, w.wake)
 		w.alarm = time.AfterFunc(0, func() {
@@ -77,154 +123,86 @@ func (w *watch) listen(ctx context.Context, due time.Time) {
 	}
 }
 
-// refresh brings the subject up to date, and reads its result only if that has changed.
-func (w *watch) refresh(ctx context.Context) (found bool, err error) {
-	mark, err := w.source.Mark(ctx, runs.Filter{ID: w.Run, Name: w.Name})
-	if err != nil || mark.ID == 0 {
-		w.subject = subject{}
-		return false, w.absent(ctx, err)
-	}
-	s := &w.subject
-	if mark.ID != s.mark.ID || mark.Status != s.mark.Status || mark.Revision != s.mark.Revision {
-		list, err := w.source.List(ctx, runs.Filter{ID: mark.ID})
-		if len(list) == 0 {
-			return false, err
-		}
-		run := list[0]
-		if run.UID != s.uid {
-			*s = subject{uid: run.UID, name: run.Name}
-			if w.Run == 0 && run.Status.Done() && (w.alarm == nil || run.Ended.Before(w.began)) {
-				s.stale = time.Now()
-			}
-		}
-		s.values = valuesOf(run, w.uses)
-		mark.Records = run.Records
-	}
-	s.mark, s.values.Records = mark, mark.Records
-	if slices.Contains(w.uses, reference{name: "runs"}) {
-		s.values.Runs, err = w.source.Count(ctx, runs.Filter{Name: w.Name})
-	}
-	return true, err
-}
-
-// absent returns an error if the run to watch is not among others that are
-// stored. Ids are shown only once stored, so that one is a mistake or was pruned.
-func (w *watch) absent(ctx context.Context, err error) error {
-	if err != nil || w.Run == 0 {
-		return err
-	}
-	if newest, err := w.source.Mark(ctx, runs.Filter{}); newest.ID == 0 {
-		return err
-	}
-	if arrived, err := w.source.Mark(ctx, runs.Filter{ID: w.Run}); arrived.ID != 0 || err != nil {
-		return err
-	}
-	return fmt.Errorf("%w: the store holds no run %d; `lab history` lists those that it has", runs.ErrNotFound, w.Run)
-}
-
-func (w *watch) describe() Answer {
-	s := &w.subject
-	answer := Answer{ID: s.mark.ID, Name: s.name, Status: lab.Status(s.values.Status), Values: s.values.seen(w.uses)}
-	if answer.Values["count"] != nil {
-		answer.CountIs = s.values.countIs
-	}
-	return answer
-}
-
-// judge gives the answer a verdict, or else returns when time alone may bring one.
-func (w *watch) judge(ctx context.Context, answer *Answer) (due time.Time, err error) {
-	s := &w.subject
-	if !s.stale.IsZero() && w.New {
-		answer.Reason = "no new run appeared"
-		return due, nil
-	}
-	if counts := s.stale.Add(settle); time.Now().Before(counts) && !w.Once {
-		answer.Reason = "a run that ended before the poll began counts only after 250 ms"
-		return counts, nil
-	}
-	for _, r := range w.uses {
-		if err := s.values.check(r); err != nil {
-			return due, w.invalid(err)
-		}
-	}
-	if fails, err := w.failIf.holds(s.values); fails == yes || err != nil {
-		answer.Verdict, answer.Reason = Never, w.FailIf+" holds"
-		return due, w.invalid(err)
-	}
-	if w.find != nil {
-		due, err = w.search(ctx, answer)
-	} else {
-		due, err = w.hold(answer)
-	}
-	if answer.Verdict == "" && due.IsZero() && w.Run != 0 && s.values.Done {
-		answer.Verdict, answer.Reason = Never, cmp.Or(answer.Reason, "the run has ended")
-	}
-	return due, err
-}
-
-func (w *watch) invalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w for run %d (%s): %w", ErrInvalid, w.subject.mark.ID, w.subject.name, err)
-}
-
-func (w *watch) hold(answer *Answer) (due time.Time, err error) {
-	s, now := &w.subject, time.Now()
-	if holds, err := w.until.holds(s.values); holds != yes || err != nil {
-		s.holding = time.Time{}
-		return due, w.invalid(err)
-	}
-	s.holding = cmp.Or(s.holding, now)
-	if due = s.holding.Add(w.For); now.Before(due) {
-		answer.Reason = fmt.Sprintf("it had not yet held for %v", w.For)
-	} else {
-		answer.Verdict = Met
-	}
-	return due, nil
-}
-
-// search reads each record once, and a page of them at a time, so that a check is short.
-func (w *watch) search(ctx context.Context, answer *Answer) (due time.Time, err error) {
-	s := &w.subject
-	for more := s.read < s.values.Records; more; more = w.Once && !due.IsZero() && ctx.Err() == nil {
-		records, err := w.source.Records(ctx, s.mark.ID, s.read)
-		if err != nil {
-			return due, err
-		}
-		before := s.read
-		if answer.Record = w.match(records); answer.Record != nil {
-			answer.Verdict = Met
-			return due, nil
-		}
-		if due = (time.Time{}); before < s.read && s.read < s.values.Records {
-			due = time.Now()
-		}
+// judge says what the runs, as last read, mean for the wait.
+func (w *watch) judge(ctx context.Context, submission runs.Submission) (judgement, error) {
+	if submission != runs.Stored && w.group != nil {
+		w.group.forgetVerdict()
 	}
 	switch {
-	case s.misfits > 0:
-		answer.Reason = fmt.Sprintf("it could not be evaluated on %d of %d records: %v", s.misfits, s.read, s.misfit)
-	case !due.IsZero():
-		answer.Reason = fmt.Sprintf("only %d records had been read", s.read)
+	case submission == runs.Loading:
+		return undecided("a script is still being loaded"), nil
+	case submission == runs.Refused:
+		return undecided("the latest submission was refused, so it has no runs; --run watches an earlier run"), nil
+	case w.group == nil && w.query.Name != "":
+		return undecided(fmt.Sprintf("the store holds no run named %q that was submitted to it", w.query.Name)), nil
+	case w.group == nil:
+		return undecided("the store holds no run that was submitted to it"), nil
+	case w.query.New && w.group.endedBeforeWait:
+		return w.group.about(w.group.last(), "", "no new run appeared"), nil
 	}
-	return due, nil
+	// A search can overrun the deadline, and the answer should name a run even then.
+	if w.query.find != nil && !w.group.verdict.decided() {
+		w.publish(w.group.about(w.group.last(), "", "not all records had been read"))
+	}
+	return w.group.judge(ctx, w.source)
 }
 
-// match returns the first record that meets Find. A run may record values of
-// several types, so one that Find does not fit is no match, and is counted.
-func (w *watch) match(records []runs.Record) *runs.Record {
-	s := &w.subject
-	for i, r := range records {
-		s.values.Value, s.values.Label, s.values.Cycle = r.Value, r.Label, r.Cycle
-		switch matches, err := w.find.holds(s.values); {
-		case err != nil:
-			s.misfits, s.misfit = s.misfits+1, cmp.Or(s.misfit, err)
-		case matches == yes:
-			return &records[i]
-		case matches == unknown && !s.values.Done: // it needs a value of the run's first checkpoint
-			return nil
+// refresh brings the group up to date, or replaces it with a newer one.
+func (w *watch) refresh(ctx context.Context) error {
+	marks, err := w.marks(ctx)
+	if err != nil {
+		return err
+	}
+	if len(marks) == 0 {
+		w.group = nil
+		return nil
+	}
+	isNew := w.group == nil || !w.group.has(marks)
+	if isNew {
+		w.group = newGroup(w.query, marks)
+	}
+	complete, err := w.group.update(ctx, w.source, marks)
+	if err != nil || !complete {
+		w.group = nil
+		return err
+	}
+	if isNew && w.query.Run == 0 {
+		firstCheck := w.alarm == nil
+		w.group.predatesWait = firstCheck || w.group.last().submitted.Before(w.began)
+		w.group.endedBeforeWait = w.group.done() && (firstCheck || w.group.last().ended.Before(w.began))
+	}
+	if slices.Contains(w.query.references, reference{name: "runs"}) {
+		count, err := w.source.Count(ctx, runs.Filter{Name: w.query.Name})
+		if err != nil {
+			return err
 		}
-		s.read++
+		for _, run := range w.group.runs {
+			run.values.Runs = count
+		}
 	}
 	return nil
+}
+
+// marks returns how far the runs to watch have got, oldest first.
+func (w *watch) marks(ctx context.Context) ([]runs.Mark, error) {
+	if w.query.Run == 0 {
+		return w.source.NewestGroup(ctx, w.query.Name)
+	}
+	filter := runs.Filter{ID: w.query.Run}
+	mark, err := w.source.Mark(ctx, filter)
+	if err != nil || mark.ID != 0 {
+		return []runs.Mark{mark}, err
+	}
+	// An empty store is waited on. In any other, the id is a mistake or was pruned,
+	// since ids are shown only once they are stored. The run is looked for once
+	// more, in case it is the one that has just ended the store's being empty.
+	newest, err := w.source.Mark(ctx, runs.Filter{})
+	if err != nil || newest.ID == 0 {
+		return nil, err
+	}
+	mark, err = w.source.Mark(ctx, filter)
+	if err != nil || mark.ID != 0 {
+		return []runs.Mark{mark}, err
+	}
+	return nil, fmt.Errorf("%w: the store holds no run %d; `lab history` lists those that it has", runs.ErrNotFound, w.query.Run)
 }

@@ -15,7 +15,8 @@ type Record struct {
 	Cycle int64  `json:"cycle"` // 0 outside end_of_cycle
 }
 
-// plainRecord is a Record that encoding/json can write without calling back.
+// A plainRecord is a Record without its MarshalJSON method. encoding/json writes
+// a list of them in one pass, with no call and no buffer for each.
 type plainRecord Record
 
 // plain spells the numbers that JSON lacks as SQLite does: NaN is null, and an
@@ -64,12 +65,12 @@ func (b Batch) Unpack() ([]Record, error) {
 	if err := decoder.Decode(&records); err != nil {
 		return nil, err
 	}
-	for i, r := range records {
-		switch v := r.Value.(type) {
+	for i, record := range records {
+		switch v := record.Value.(type) {
 		case nil:
 			records[i].Value = math.NaN()
 		case json.Number:
-			records[i].Value = number(v)
+			records[i].Value = parseNumber(v)
 		case bool, string:
 		default:
 			return nil, fmt.Errorf("a record's value is a number, a boolean or a string, not %v", v)
@@ -78,10 +79,12 @@ func (b Batch) Unpack() ([]Record, error) {
 	return records, nil
 }
 
-func number(text json.Number) any {
+// parseNumber returns an int64 if the number is one, and else a float64.
+func parseNumber(text json.Number) any {
 	if n, err := text.Int64(); err == nil {
 		return n
 	}
-	f, _ := text.Float64() // the only error is one of range, and f is then the infinity
+	// The only possible error is one of range, and the result is then the right infinity.
+	f, _ := text.Float64()
 	return f
 }

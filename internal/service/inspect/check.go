@@ -22,7 +22,7 @@ func (in *Inspector) Check(ctx context.Context, req runs.Request) (Script, error
 var checkJob = worker.Job[runs.Request, Script]{Name: "check", Do: checkInWorker}
 
 func checkInWorker(ctx context.Context, session *worker.Session, req runs.Request) (Script, error) {
-	workloads, err := worker.Describe.Do(ctx, session, req)
+	workloads, err := session.Describe(ctx, req)
 	if err != nil {
 		return Script{}, err
 	}

@@ -18,9 +18,8 @@ func (in *Inspector) Explain(ctx context.Context, req runs.Request, opts scripti
 		return output.Explanations, err
 	}
 	// The error may be that of a hook which still runs, and which must not harm the next script.
-	in.Close()
-	in.open()
-	return output.Explanations, worker.Blame(req.File, errors.New(output.Error))
+	in.worker.Reset()
+	return output.Explanations, errors.New(output.Error)
 }
 
 type explainInput struct {

@@ -17,33 +17,23 @@ func Jobs() []worker.Handler { return []worker.Handler{checkJob, explainJob} }
 
 // An Inspector takes scripts one at a time. It keeps its worker between them
 // where it can, because starting one costs more than explaining a litmus test.
-// Only the goroutine that called New may use it.
 type Inspector struct {
-	program string
-	print   func(lines ...string)
-
-	runner  worker.Runner
-	release func() // ends the worker that runner keeps
+	worker *worker.Worker
+	print  func(lines ...string)
 }
 
 // New returns an Inspector whose workers are processes of a lab binary.
 // What the scripts print goes to printLines.
 func New(program string, printLines func(lines ...string)) *Inspector {
-	inspector := &Inspector{program: program, print: printLines}
-	inspector.open()
-	return inspector
-}
-
-func (in *Inspector) open() {
-	in.runner, in.release = worker.Runner{Program: in.program}.Thrifty()
+	return &Inspector{worker: worker.New(worker.Config{Program: program}), print: printLines}
 }
 
 // Close ends the worker.
-func (in *Inspector) Close() { in.release() }
+func (in *Inspector) Close() { in.worker.Reset() }
 
 // call does a job on the script in a file. Its error names that file.
 func call[In, Out any](ctx context.Context, in *Inspector, job worker.Job[In, Out], file string, input In) (Out, error) {
-	output, err := job.Call(ctx, in.runner, input, func(update runs.Update) error {
+	output, err := job.Call(ctx, in.worker, input, func(update runs.Update) error {
 		in.print(update.Log...)
 		return nil
 	})

@@ -15,126 +15,132 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// Command is the argument that makes a lab binary call Main.
-const Command = "__worker"
-
-// pulse is the time between the empty messages that show a worker to be alive.
-const pulse = time.Second
-
-// An order is a line of a worker's input. After it comes an empty line for
-// each update that has been committed. The end of the input stops the job.
-type order struct {
-	Job string          `json:"job"`
-	In  json.RawMessage `json:"in"`
-}
-
-// A message is a line of a worker's output.
-type message struct {
-	Update *runs.Update    `json:"update,omitempty"`
-	Out    json.RawMessage `json:"out,omitempty"` // this or Error ends a job
-	Error  string          `json:"error,omitempty"`
-}
-
-// Main is a worker process. It does jobs until its input ends: Describe, Execute, or those in more.
+// Main is a worker process. It does jobs until its input ends: those of a Worker's
+// own methods, and those in more. When ctx ends, so does the job in progress.
 func Main(ctx context.Context, more ...Handler) error {
-	stdin, errIn := polled(syscall.Stdin)
-	stdout, errOut := polled(syscall.Stdout)
+	stdin, errIn := openPipe(syscall.Stdin)
+	stdout, errOut := openPipe(syscall.Stdout)
 	if err := errors.Join(errIn, errOut); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	p := &parent{output: stdout, orders: make(chan []byte, 1), acks: make(chan struct{}, 1)}
-	go p.listen(bufio.NewReader(stdin), stop)
+	jobCtx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	forget := context.AfterFunc(ctx, func() { stop(errSignalled) })
+	defer forget()
+
+	c := &child{
+		handlers:  append([]Handler{describeJob, executeJob}, more...),
+		session:   &Session{ownProcess: true},
+		jobs:      make(chan instruction, 1),
+		committed: make(chan struct{}, 1),
+		output:    stdout,
+	}
+	go c.readInput(bufio.NewReader(stdin), stop)
 	go func() {
-		for range time.Tick(pulse) {
-			p.beat()
+		for range time.Tick(heartbeatPeriod) {
+			c.sendHeartbeat()
 		}
 	}()
-	handlers := append([]Handler{Describe, Execute}, more...)
-	for line := range p.orders {
-		out, err := p.obey(ctx, line, handlers)
-		last := message{Out: out}
-		if err != nil {
-			last = message{Error: cut(err.Error())}
-		}
-		if err := p.tell(last); err != nil {
+	for job := range c.jobs {
+		if err := c.send(c.do(jobCtx, job)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// polled opens a pipe so that waiting for it parks the goroutine. One that blocks in
-// the system call keeps its CPU from the measured threads for up to 20 ms.
-func polled(fd int) (*os.File, error) {
+// openPipe opens a pipe so that waiting for it parks the goroutine. One that blocks
+// in the system call keeps its CPU from the measured threads for up to 20 ms.
+func openPipe(fd int) (*os.File, error) {
 	err := syscall.SetNonblock(fd, true)
 	return os.NewFile(uintptr(fd), "pipe"), err
 }
 
-// A parent is a worker's side of the pipes to its supervisor.
-type parent struct {
+// A child is a worker process's side of the protocol.
+type child struct {
+	handlers []Handler
+	session  *Session
+
 	// Both are closed at the end of the input.
-	orders chan []byte
-	acks   chan struct{}
+	jobs      chan instruction
+	committed chan struct{}
 
 	mu     sync.Mutex // guards output
 	output *os.File
 }
 
-func (p *parent) obey(ctx context.Context, line []byte, handlers []Handler) (out json.RawMessage, err error) {
-	var o order
-	if err := json.Unmarshal(line, &o); err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(handlers, func(h Handler) bool { return h.name() == o.Job })
+// do does a job, and returns the report that ends it.
+func (c *child) do(ctx context.Context, job instruction) report {
+	i := slices.IndexFunc(c.handlers, func(h Handler) bool { return h.name() == job.Job })
 	if i < 0 {
-		return nil, fmt.Errorf("this lab knows no job %q", o.Job)
+		return report{Error: fmt.Sprintf("this lab knows no job %q", job.Job)}
 	}
-	s := &Session{process: true}
-	err = s.relay(ctx, p.commit, func(ctx context.Context) (err error) {
-		out, err = handlers[i].handle(ctx, s, o.In)
+	var out json.RawMessage
+	err := c.session.runJob(ctx, c.commit, func(ctx context.Context) (err error) {
+		out, err = c.handlers[i].handle(ctx, c.session, job.In)
 		return err
 	})
-	return out, err
-}
-
-func (p *parent) listen(input *bufio.Reader, stop func()) {
-	for line, err := input.ReadBytes('\n'); err == nil; line, err = input.ReadBytes('\n') {
-		if len(line) > 1 {
-			p.orders <- line
-		} else {
-			p.acks <- struct{}{}
-		}
+	if err != nil {
+		return report{Error: truncate(err.Error())}
 	}
-	close(p.orders)
-	close(p.acks)
-	stop()
-	p.beat() // the answer that earns time to report
+	return report{Out: out}
 }
 
-// beat shows the supervisor that this process is alive, and ends it if the supervisor is not.
-func (p *parent) beat() {
-	if p.tell(message{}) != nil {
+// readInput hands on what the supervisor sends, and stops the job at the end of it.
+func (c *child) readInput(input *bufio.Reader, stop context.CancelCauseFunc) {
+	reason := c.readUntilStop(input)
+	stop(reason)
+	close(c.jobs)
+	close(c.committed)
+	// This answer earns the time to send the results.
+	c.sendHeartbeat()
+}
+
+func (c *child) readUntilStop(input *bufio.Reader) (reason error) {
+	for {
+		line, err := input.ReadBytes('\n')
+		if err != nil {
+			return errSignalled
+		}
+		if len(line) == 1 {
+			c.committed <- struct{}{}
+			continue
+		}
+		var next instruction
+		if err := json.Unmarshal(line, &next); err != nil {
+			return err
+		}
+		if next.Stop != nil {
+			return *next.Stop
+		}
+		c.jobs <- next
+	}
+}
+
+// sendHeartbeat shows the supervisor that this process is alive, and ends it if the supervisor is not.
+func (c *child) sendHeartbeat() {
+	if err := c.send(report{}); err != nil {
 		os.Exit(1)
 	}
 }
 
-func (p *parent) commit(u runs.Update) error {
-	if err := p.tell(message{Update: &u}); err != nil {
+// commit sends an update, and waits until it is stored.
+func (c *child) commit(u runs.Update) error {
+	if err := c.send(report{Update: &u}); err != nil {
 		return err
 	}
-	<-p.acks
+	<-c.committed
 	return nil
 }
 
-func (p *parent) tell(m message) error {
-	line, err := json.Marshal(m) // outside the lock, so that a large result holds up no beat
+func (c *child) send(r report) error {
+	// Encoding is outside the lock, so that a large result holds up no heartbeat.
+	line, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_, err = p.output.Write(append(line, '\n'))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, err = c.output.Write(append(line, '\n'))
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,148 +20,183 @@ import (
 )
 
 const (
-	// grace is how long a worker has to answer once it is told to stop, before it is killed.
-	grace = 150 * time.Millisecond
-	// lastReport is how much longer one that has answered has to deliver its results, which can run to megabytes.
-	lastReport = 3 * time.Second
-	// mostSilence is how many pulses a worker may miss. Its own watchdog
-	// handles stuck scripts; this is for a process in which nothing runs.
-	mostSilence = 15
+	// answerGrace is how long a worker that is told to stop has to answer, before it is killed.
+	answerGrace = 150 * time.Millisecond
+	// resultsGrace is how much longer one that has answered has to deliver its results, which can run to megabytes.
+	resultsGrace = 3 * time.Second
+	// maxMissedHeartbeats catches a process in which nothing runs. A script that
+	// is stuck is caught by the engine inside the process.
+	maxMissedHeartbeats = 15
 )
 
-var errSilent = lab.Stop{Status: lab.Hung, Message: "its worker process did not answer for 15 s, and was killed"}
+var errSilent = processError(lab.Hung, "its worker process did not answer for 15 s, and was killed")
 
-// Self returns the path that this program had when it was first asked.
-var Self = sync.OnceValues(os.Executable)
+// A process is a supervisor's side of the protocol with one worker process.
+type process struct {
+	cmd     *exec.Cmd
+	input   io.WriteCloser
+	output  *bufio.Reader
+	stderr  prefixWriter
+	ended   chan struct{} // closed once the process has been waited for
+	endOnce sync.Once
+	stopped bool // it was told to stop during its last job, so it can take no other
 
-// NewCommand is exec.Command, except that this program remains itself
-// after its file has been replaced or, as by `go run`, deleted.
-func NewCommand(program string, args ...string) *exec.Cmd {
-	const running = "/proc/self/exe"
-	cmd := exec.Command(program, args...)
-	if self, _ := Self(); program == self {
-		image, err := os.Stat(running)
-		if file, _ := os.Stat(program); err == nil && (file == nil || !os.SameFile(image, file)) {
-			cmd.Path = running
-		}
-	}
-	return cmd
+	missedHeartbeats atomic.Int32
+	committing       atomic.Bool // the supervisor is busy, so silence is not the worker's fault
+	answered         atomic.Bool // it has sent something since it was told to stop
 }
 
-// A child is a supervisor's side of a worker process.
-type child struct {
-	cmd    *exec.Cmd
-	input  io.WriteCloser
-	output *bufio.Reader
-	stderr head
-	missed atomic.Int32 // pulses; negative while the supervisor is the one that is busy
-	heard  atomic.Bool  // it has sent something since it was told to stop
+func startProcess(program string) (*process, error) {
+	p := &process{cmd: NewCommand(program, Command), ended: make(chan struct{})}
+	p.cmd.Env = append(os.Environ(), addrspace.OneArena, "GOTRACEBACK=none")
+	p.cmd.Stderr = &p.stderr
+	p.cmd.SysProcAttr = dieWithParent()
+	p.cmd.WaitDelay = answerGrace
+	if err := p.start(); err != nil {
+		return nil, processError(lab.Errored, "cannot start a worker process: "+err.Error())
+	}
+	return p, nil
 }
 
-func start(program string) (c *child, err error) {
-	c = &child{cmd: NewCommand(program, Command)}
-	c.cmd.Env = append(os.Environ(), addrspace.OneArena, "GOTRACEBACK=none")
-	c.cmd.Stderr = &c.stderr
-	c.cmd.SysProcAttr = dieWithParent()
-	if c.input, err = c.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	output, err := c.cmd.StdoutPipe()
+func (p *process) start() error {
+	input, err := p.cmd.StdinPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c.output = bufio.NewReaderSize(output, 1<<16)
-	c.cmd.WaitDelay = grace
-	return c, c.cmd.Start()
-}
+	output, err := p.cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	p.input = input
+	p.output = bufio.NewReaderSize(output, 1<<16)
 
-// stop tells the process to stop its job, and kills it unless it soon does.
-func (c *child) stop() {
-	c.heard.Store(false)
-	c.input.Close()
-	time.AfterFunc(grace, func() {
-		if c.heard.Load() || c.missed.Load() < 0 {
-			time.AfterFunc(lastReport, c.kill)
-		} else {
-			c.kill()
+	// Linux sends the signal of dieWithParent when the thread that started the
+	// process ends, so this goroutine keeps that thread for the process's life.
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := p.cmd.Start()
+		started <- err
+		if err == nil {
+			<-p.ended
 		}
-	})
+	}()
+	return <-started
 }
 
-func (c *child) kill() { _ = c.cmd.Process.Kill() } // it may have ended already
+// call has the process do a job, and returns its output.
+func (p *process) call(ctx context.Context, job instruction, commit func(runs.Update) error) (json.RawMessage, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	forget := context.AfterFunc(ctx, func() { p.stop(context.Cause(ctx)) })
+	defer func() { p.stopped = !forget() }()
+	p.missedHeartbeats.Store(0)
+	go p.watchHeartbeats(ctx, cancel)
 
-// end ends a process that has nothing more to say. A worker has nothing to save.
-func (c *child) end() {
-	c.kill()
-	_ = c.cmd.Wait() // ProcessState tells more
-}
-
-// call has the process do a job, whose types are those of in and out. After an error, the process has ended.
-func (c *child) call(ctx context.Context, job string, in, out any, commit func(runs.Update) error) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	defer context.AfterFunc(ctx, c.stop)()
-	go c.watch(ctx, stop)
-
-	last, fault := c.converse(job, in, commit)
+	p.send(job)
+	last, err := p.readReports(commit)
 	if last.Out != nil {
-		if fault = json.Unmarshal(last.Out, out); fault == nil {
-			return nil
-		}
+		return last.Out, nil
 	}
-	c.end()
+	p.end()
 	switch {
-	case fault != nil:
-		return fault
+	case err != nil:
+		return nil, err
 	case ctx.Err() != nil:
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	case last.Error != "":
-		return errors.New(last.Error)
+		return nil, errors.New(last.Error)
 	}
-	return autopsy(c.cmd.ProcessState, string(c.stderr))
+	return nil, explainDeath(p.cmd.ProcessState, string(p.stderr))
 }
 
-// converse sends the job and commits updates until the worker's last message,
-// which is empty if it died first. A write to it fails only if it has died or
-// been told to stop, and reading shows either.
-func (c *child) converse(job string, in any, commit func(runs.Update) error) (message, error) {
-	text, err := json.Marshal(in)
-	if err != nil {
-		return message{}, err
-	}
-	_ = json.NewEncoder(c.input).Encode(order{Job: job, In: text})
-	for c.missed.Store(0); ; c.missed.Store(0) {
-		_, _ = c.output.Peek(1) // the start of a long line is an answer too; an error comes again
-		c.heard.Store(true)
-		line, err := c.output.ReadBytes('\n')
+// send writes a line to the process. That fails only if the process has died or
+// has been told to stop, and reading its reports shows either.
+func (p *process) send(line instruction) { _ = json.NewEncoder(p.input).Encode(line) }
+
+// readReports commits updates until the report that ends the job. That report is empty if the process died first.
+func (p *process) readReports(commit func(runs.Update) error) (report, error) {
+	for {
+		// The start of a long line is an answer too. An error here comes again below.
+		_, _ = p.output.Peek(1)
+		p.answered.Store(true)
+		line, err := p.output.ReadBytes('\n')
 		if err != nil {
-			return message{}, nil //nolint:nilerr // the caller finds the cause of death
+			return report{}, nil //nolint:nilerr // the caller finds the cause of death
 		}
-		var m message
-		if err := json.Unmarshal(line, &m); err != nil {
-			return m, fmt.Errorf("%s did not answer as a lab worker: %w", c.cmd.Args[0], err)
+		p.missedHeartbeats.Store(0)
+		var next report
+		if err := json.Unmarshal(line, &next); err != nil {
+			return report{}, processError(lab.Errored, fmt.Sprintf("%s did not answer as a lab worker: %v", p.cmd.Args[0], err))
 		}
-		if m.Out != nil || m.Error != "" {
-			return m, nil
+		if next.endsJob() {
+			return next, nil
 		}
-		if m.Update != nil {
-			c.missed.Store(-1 << 30)
-			if err := commit(*m.Update); err != nil {
-				return m, err
+		if next.Update != nil {
+			if err := p.commit(*next.Update, commit); err != nil {
+				return report{}, err
 			}
-			_, _ = c.input.Write([]byte{'\n'})
 		}
 	}
 }
 
-// watch stops a silent worker. It counts ticks, not time, so that Ctrl-Z is not taken for silence.
-func (c *child) watch(ctx context.Context, stop context.CancelCauseFunc) {
-	for ticks := time.Tick(pulse); c.missed.Add(1) <= mostSilence; {
+// commit stores an update, and tells the process that it may send the next.
+func (p *process) commit(u runs.Update, commit func(runs.Update) error) error {
+	p.committing.Store(true)
+	defer p.committing.Store(false)
+	if err := commit(u); err != nil {
+		return err
+	}
+	_, _ = p.input.Write([]byte{'\n'}) // see send
+	return nil
+}
+
+// watchHeartbeats stops a silent process. It counts ticks and not time, so that Ctrl-Z is not taken for silence.
+func (p *process) watchHeartbeats(ctx context.Context, stop context.CancelCauseFunc) {
+	ticker := time.NewTicker(heartbeatPeriod)
+	defer ticker.Stop()
+	for {
 		select {
-		case <-ticks:
 		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if p.committing.Load() {
+			continue
+		}
+		missed := p.missedHeartbeats.Add(1)
+		if missed >= maxMissedHeartbeats {
+			stop(errSilent)
 			return
 		}
 	}
-	stop(errSilent)
+}
+
+// stop tells the process why it must stop its job, and kills it unless it soon does.
+func (p *process) stop(cause error) {
+	p.answered.Store(false)
+	// The timer comes first, since the write blocks if the process has stopped reading.
+	time.AfterFunc(answerGrace, func() {
+		if p.answered.Load() || p.committing.Load() {
+			time.AfterFunc(resultsGrace, p.kill)
+		} else {
+			p.kill()
+		}
+	})
+	if reason, ok := errors.AsType[lab.Stop](cause); ok {
+		p.send(instruction{Stop: &reason})
+	}
+	p.input.Close()
+}
+
+func (p *process) kill() { _ = p.cmd.Process.Kill() } // it may have ended already
+
+// end kills the process and waits for it. A worker has nothing to save.
+func (p *process) end() {
+	p.endOnce.Do(func() {
+		p.kill()
+		_ = p.cmd.Wait() // ProcessState tells more
+		close(p.ended)
+	})
 }

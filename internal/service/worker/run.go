@@ -1,0 +1,97 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/lab/scaling"
+	"github.com/contentionlab/contentionlab/scripting"
+)
+
+// minLoadTimeout is the least time that a top level gets. A shorter timeout is
+// meant for the run, and is no reason to refuse its script.
+const minLoadTimeout = time.Second
+
+// The jobs that every worker knows.
+var (
+	describeJob = Job[runs.Request, []Outline]{Name: "describe", Do: func(ctx context.Context, s *Session, req runs.Request) ([]Outline, error) {
+		return s.Describe(ctx, req)
+	}}
+	executeJob = Job[runs.Run, lab.Status]{Name: "execute", Do: execute}
+)
+
+// An Outline describes a workload that loads.
+type Outline struct {
+	Name          string          `json:"name"`
+	Mode          lab.Mode        `json:"mode"`
+	Threads       []int           `json:"threads"` // in each set
+	OutcomeFields []string        `json:"outcome_fields"`
+	KeyFormat     *runs.KeyFormat `json:"key_format,omitempty"`
+	Notes         []string        `json:"notes,omitempty"`
+}
+
+// Describe loads a script and outlines its workloads.
+func (s *Session) Describe(ctx context.Context, req runs.Request) ([]Outline, error) {
+	settings := req.Settings
+	if min(settings.Cycles, int64(settings.CPUs)) < 0 || min(settings.Duration, settings.Stall, settings.Timeout) < 0 {
+		return nil, inFile(req.File, errors.New("the settings cycles, duration, cpus, stall and timeout cannot be negative; 0 keeps the default"))
+	}
+	if settings.Timeout > 0 {
+		cause := fmt.Errorf("the top level did not return within the timeout of %v; look for an endless loop, or raise --timeout", settings.Timeout)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, max(settings.Timeout, minLoadTimeout), cause)
+		defer cancel()
+	}
+	workloads, err := s.Load(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	outlines := make([]Outline, len(workloads))
+	for i, workload := range workloads {
+		outline := workload.Outline()
+		outlines[i] = Outline{
+			Name:          outline.Name,
+			Mode:          outline.Mode,
+			Threads:       outline.Threads,
+			OutcomeFields: append([]string{}, outline.OutcomeFields...), // JSON has [], not null
+			KeyFormat:     outline.KeyFormat,
+			Notes:         outline.Notes,
+		}
+	}
+	return outlines, nil
+}
+
+// execute carries out a run, and returns the status of its final update.
+func execute(ctx context.Context, s *Session, run runs.Run) (lab.Status, error) {
+	cpus := min(run.Machine.CPUs, cmp.Or(run.Settings.CPUs, run.Machine.CPUs))
+	if s.ownProcess {
+		// Whoever started the daemon may have had other CPUs than the run's submitter.
+		if err := cpu.Confine(run.Machine.CPUSet, cpus); err != nil {
+			return "", err
+		}
+	}
+	workloads, err := s.Load(ctx, run.Request)
+	if err != nil {
+		return "", err
+	}
+	if run.Index >= len(workloads) {
+		return "", fmt.Errorf("%s returned fewer workloads than when it was submitted; its top level must give the same list each time", run.File)
+	}
+	result, err := workloads[run.Index].RunWith(ctx, scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint})
+	if result.Status == "" || !result.Status.Done() {
+		return "", err
+	}
+	result.Message = truncate(result.Message)
+	final := runs.Update{Result: &result}
+	if run.Settings.PoolSize && result.Status == lab.Passed {
+		final.RecommendedThreads = scaling.Recommend(result.Sets).Threads
+	}
+	s.outbox.finish(final)
+	return result.Status, nil
+}
