@@ -90,7 +90,13 @@ func execute(ctx context.Context, s *Session, run runs.Run) (lab.Status, error) 
 	result.Message = truncate(result.Message)
 	final := runs.Update{Result: &result}
 	if run.Settings.PoolSize && result.Status == lab.Passed {
-		final.RecommendedThreads = scaling.Recommend(result.Sets).Threads
+		// A search is for its recommendation, so one that supports none has shown nothing.
+		pool := scaling.Recommend(result.Sets)
+		final.RecommendedThreads = pool.Threads
+		if pool.Refusal != "" {
+			result.Status = lab.Inconclusive
+			result.Message = pool.Refusal
+		}
 	}
 	s.outbox.finish(final)
 	return result.Status, nil

@@ -123,6 +123,15 @@ func TestAProcessServesASuiteUntilARunHangs(t *testing.T) {
 	}
 }
 
+func TestAPoolSizeSearchWithNoAnswerDoesNotPass(t *testing.T) {
+	run := runOf(`return { actors = { { function() end, copies = 1 } } }`, 0)
+	run.Settings = runs.Settings{PoolSize: true, Duration: 100 * time.Millisecond, Threads: []int{2}}
+	result, _ := mustExecute(t, newWorker(t, Config{}), run)
+	if result.Status != lab.Inconclusive || !strings.Contains(result.Message, "copies") {
+		t.Errorf("got %s: %s", result.Status, result.Message)
+	}
+}
+
 func TestAWorkerProcessIsToldWhyItIsStopped(t *testing.T) {
 	reason := lab.Stop{Status: lab.Cancelled, Message: "for a reason"}
 	ctx, stop := context.WithCancelCause(t.Context())
