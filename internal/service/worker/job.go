@@ -30,7 +30,7 @@ func (j Job[In, Out]) Call(ctx context.Context, w *Worker, in In, commit func(ru
 
 // call is Call for a job that is known to load the script of req, unless that is nil.
 func (j Job[In, Out]) call(ctx context.Context, w *Worker, req *runs.Request, in In, commit func(runs.Update) error) (Out, error) {
-	if !w.canContinue(req) {
+	if !w.lastWasBrief && !w.hasLoaded(req) {
 		w.Reset()
 	}
 	do := j.doInProcess

@@ -18,12 +18,16 @@ import (
 // meant for the run, and is no reason to refuse its script.
 const minLoadTimeout = time.Second
 
+// maxLeftover is how much the runs of a suite may add to the heap before the next
+// one starts afresh. What they leave counts against its memory limit of 1 GiB.
+const maxLeftover = 64 << 20
+
 // The jobs that every worker knows.
 var (
 	describeJob = Job[runs.Request, []Outline]{Name: "describe", Do: func(ctx context.Context, s *Session, req runs.Request) ([]Outline, error) {
 		return s.Describe(ctx, req)
 	}}
-	executeJob = Job[runs.Run, lab.Status]{Name: "execute", Do: execute}
+	executeJob = Job[executeInput, bool]{Name: "execute", Do: execute}
 )
 
 // An Outline describes a workload that loads.
@@ -67,25 +71,36 @@ func (s *Session) Describe(ctx context.Context, req runs.Request) ([]Outline, er
 	return outlines, nil
 }
 
-// execute carries out a run, and returns the status of its final update.
-func execute(ctx context.Context, s *Session, run runs.Run) (lab.Status, error) {
+type executeInput struct {
+	Run runs.Run
+	// SameScript is set in place of the run's script if that is the last job's.
+	// Sending a suite's text with each of its runs would take quadratic time.
+	SameScript bool
+}
+
+// execute carries out a run, and reports whether it left nothing that could affect the next.
+func execute(ctx context.Context, s *Session, in executeInput) (clean bool, err error) {
+	run := in.Run
+	if in.SameScript {
+		run.Script = s.script.request.Script
+	}
 	cpus := min(run.Machine.CPUs, cmp.Or(run.Settings.CPUs, run.Machine.CPUs))
 	if s.ownProcess {
 		// Whoever started the daemon may have had other CPUs than the run's submitter.
 		if err := cpu.Confine(run.Machine.CPUSet, cpus); err != nil {
-			return "", err
+			return false, err
 		}
 	}
 	workloads, err := s.Load(ctx, run.Request)
 	if err != nil {
-		return "", err
+		return false, err
 	}
 	if run.Index >= len(workloads) {
-		return "", fmt.Errorf("%s returned fewer workloads than when it was submitted; its top level must give the same list each time", run.File)
+		return false, fmt.Errorf("%s returned fewer workloads than when it was submitted; its top level must give the same list each time", run.File)
 	}
 	result, err := workloads[run.Index].RunWith(ctx, scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint})
 	if result.Status == "" || !result.Status.Done() {
-		return "", err
+		return false, err
 	}
 	result.Message = truncate(result.Message)
 	final := runs.Update{Result: &result}
@@ -99,5 +114,8 @@ func execute(ctx context.Context, s *Session, run runs.Run) (lab.Status, error) 
 		}
 	}
 	s.outbox.finish(final)
-	return result.Status, nil
+
+	// A run that hung or was stopped may have left a hook or a thread running.
+	finished := result.Status == lab.Passed || result.Status == lab.Failed || result.Status == lab.Inconclusive
+	return finished && heapBytes()-s.script.heapAtLoad < maxLeftover, nil
 }

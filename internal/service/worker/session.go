@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"runtime/metrics"
 	"sync/atomic"
 
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -20,7 +21,7 @@ type Session struct {
 	ownProcess bool // this process exists only to do jobs
 
 	outbox *outbox       // that of the job in progress
-	script *loadedScript // the last one that was loaded, if it can be used again
+	script *loadedScript // the last one that was loaded
 }
 
 // A loadedScript is a script's workloads, and what it printed while they were made.
@@ -31,6 +32,8 @@ type loadedScript struct {
 	logBytes  int
 	loaded    bool // the top level has returned
 
+	heapAtLoad int64 // bytes
+
 	// outbox is that of the last job to use the script. A hook that was given up
 	// on may still be running, and must not write to the job of another script.
 	outbox atomic.Pointer[outbox]
@@ -40,7 +43,7 @@ type loadedScript struct {
 // If the last job loaded the same script, Load only repeats what its top level
 // printed. Package scripting keeps the runs of a suite from affecting each other.
 func (s *Session) Load(ctx context.Context, req runs.Request) ([]*scripting.Workload, error) {
-	if s.script != nil && sameScript(s.script.request, req) {
+	if s.script != nil && s.script.logBytes <= maxKeptLog && sameScript(s.script.request, req) {
 		s.script.outbox.Store(s.outbox)
 		for _, line := range s.script.log {
 			s.outbox.print(line)
@@ -59,10 +62,16 @@ func (s *Session) Load(ctx context.Context, req runs.Request) ([]*scripting.Work
 	}
 	script.workloads = workloads
 	script.loaded = true
-	if script.logBytes <= maxKeptLog {
-		s.script = script
-	}
+	script.heapAtLoad = heapBytes()
+	s.script = script
 	return workloads, nil
+}
+
+// heapBytes returns the bytes that objects hold, dead or alive.
+func heapBytes() int64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
 }
 
 func (l *loadedScript) print(line string) {

@@ -13,7 +13,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting"
 )
@@ -60,19 +59,18 @@ func (w *Worker) Describe(ctx context.Context, req runs.Request, commit func(run
 
 // Execute carries out a run. If it returns no error, its last update was final.
 func (w *Worker) Execute(ctx context.Context, run runs.Run, commit func(runs.Update) error) error {
-	status, err := executeJob.call(ctx, w, &run.Request, run, commit)
-	// A run that hung or was stopped may have left a hook or a thread running.
-	if status != lab.Passed && status != lab.Failed && status != lab.Inconclusive {
+	in := executeInput{Run: run, SameScript: w.hasLoaded(&run.Request)}
+	if in.SameScript {
+		in.Run.Script = ""
+	}
+	clean, err := executeJob.call(ctx, w, &run.Request, in, commit)
+	if !clean {
 		w.Reset()
 	}
 	return err
 }
 
-// canContinue reports whether what the last job left may serve a job that loads
-// the request's script. The request is nil if it is not known.
-func (w *Worker) canContinue(req *runs.Request) bool {
-	if w.lastWasBrief {
-		return true
-	}
+// hasLoaded reports whether the last job loaded the request's script. The request is nil if it is not known.
+func (w *Worker) hasLoaded(req *runs.Request) bool {
 	return req != nil && w.lastRequest != nil && sameScript(*req, *w.lastRequest)
 }

@@ -123,6 +123,14 @@ func TestAProcessServesASuiteUntilARunHangs(t *testing.T) {
 	}
 }
 
+func TestARunThatKeepsMuchMemoryLeavesNoneToTheNext(t *testing.T) {
+	w := newProcessWorker(t)
+	result, _ := mustExecute(t, w, runOf(`return { actors = { function() end }, after = function() kept = ("x"):rep(1e8) end }`, 0))
+	if result.Status != lab.Passed || w.process != nil {
+		t.Errorf("the run is %s, and its process is %v", result.Status, w.process)
+	}
+}
+
 func TestAPoolSizeSearchWithNoAnswerDoesNotPass(t *testing.T) {
 	run := runOf(`return { actors = { { function() end, copies = 1 } } }`, 0)
 	run.Settings = runs.Settings{PoolSize: true, Duration: 100 * time.Millisecond, Threads: []int{2}}
@@ -155,7 +163,7 @@ func TestAWorkerProcessIsToldWhyItIsStopped(t *testing.T) {
 func TestAStoppedWorkerIsNotKilledWhileItsUpdatesAreBeingStored(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	w := newShellWorker(t, `echo '{"update": {}}'; printf '%200000s\n' '{"out": "passed"}'`) // more than a pipe holds
+	w := newShellWorker(t, `echo '{"update": {}}'; printf '%200000s\n' '{"out": true}'`) // more than a pipe holds
 	err := w.Execute(ctx, runs.Run{}, func(runs.Update) error {
 		stop()
 		time.Sleep(2 * answerGrace)
