@@ -50,7 +50,7 @@ func cancelRun(c *cli.Context, l *contentionlab.Lab, id int64) error {
 		run.Script = "" // `lab show` has it
 		return formats.Runs(c.App.Writer, formats.JSON, run)
 	case run.Status != lab.Cancelled:
-		return answer(c, run, "run %d (%s) had already ended: %s", run.ID, run.Name, run.Status)
+		return printResult(c, run, "run %d (%s) had already ended: %s", run.ID, run.Name, run.Status)
 	}
-	return answer(c, run, "run %d (%s) is cancelled", run.ID, run.Name)
+	return printResult(c, run, "run %d (%s) is cancelled", run.ID, run.Name)
 }

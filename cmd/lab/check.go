@@ -50,11 +50,11 @@ func printChecked(c *cli.Context, file string, script inspect.Script) error {
 		if c.Bool("print") {
 			line.Lua = script.Lua
 		}
-		err := answer(c, line, "%s: ok: %s (%s; threads: %s)", file, workload.Name, workload.Mode, joinCounts(workload.Threads))
+		err := printResult(c, line, "%s: ok: %s (%s; threads: %s)", file, workload.Name, workload.Mode, joinCounts(workload.Threads))
 		if err != nil {
 			return err
 		}
-		say(c.App.ErrWriter, workload.Notes...)
+		printLines(c.App.ErrWriter, workload.Notes...)
 	}
 	return nil
 }

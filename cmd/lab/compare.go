@@ -55,7 +55,7 @@ func compare(c *cli.Context, l *contentionlab.Lab) error {
 
 	comparison := scaling.Compare(a, b)
 	if c.IsSet("fail-over") {
-		comparison = comparison.FailOver(get[float64](c, "fail-over"))
+		comparison = comparison.FailOver(flagValue[float64](c, "fail-over"))
 	}
 	if err := formats.Comparison(c.App.Writer, format, comparison); err != nil {
 		return err
@@ -76,7 +76,7 @@ func sayWhatCSVLacks(c *cli.Context, comparison scaling.Comparison) {
 		lines = []string{comparison.Gate.Reason}
 	}
 	for _, line := range lines {
-		say(c.App.ErrWriter, display.Escape(line))
+		printLines(c.App.ErrWriter, display.Escape(line))
 	}
 }
 

@@ -60,7 +60,7 @@ func (p *process) workers() []int {
 
 func (p *process) worker() int {
 	var workers []int
-	p.site.eventually("a worker starts", func() bool {
+	p.workspace.eventually("a worker starts", func() bool {
 		workers = p.workers()
 		return len(workers) > 0
 	})
@@ -78,105 +78,105 @@ type kill struct {
 func TestKills(t *testing.T) {
 	t.Parallel()
 	const latest = 400 * time.Millisecond
-	s := newSite(t)
+	ws := newWorkspace(t)
 	random := rand.New(rand.NewPCG(*killSeed, 0))
 	for round := range *kills {
 		// Squaring favours the start, where a run is stored, claimed and loaded.
 		moment := random.Float64()
-		s.killRound(kill{underDaemon: round%2 == 1, worker: round%4 >= 2, after: time.Duration(moment * moment * float64(latest))})
+		ws.killRound(kill{underDaemon: round%2 == 1, worker: round%4 >= 2, after: time.Duration(moment * moment * float64(latest))})
 	}
 }
 
-func (s *site) killRound(k kill) {
-	id := must(s.Store().Mark(s.Context(), runs.Filter{})).ID + 1
+func (ws *workspace) killRound(k kill) {
+	id := must(ws.Store().Mark(ws.Context(), runs.Filter{})).ID + 1
 	args := []string{"run", "endless.lua"}
 	var queuedBehind []int64
 	if k.underDaemon {
-		s.submit(endlessScript)
-		queuedBehind = []int64{s.submit(briefScript), s.submit(briefScript)}
+		ws.submit(endlessScript)
+		queuedBehind = []int64{ws.submit(briefScript), ws.submit(briefScript)}
 		args = []string{"daemon", "--idle", "1ms"}
 	}
-	supervisor := s.lab(args...)
+	supervisor := ws.lab(args...)
 	time.Sleep(k.after)
-	reported, _ := s.Get(s.Context(), id) // it may not be stored yet
+	reported, _ := ws.Get(ws.Context(), id) // it may not be stored yet
 	var poller *process
 	if reported.Status == lab.Running {
-		poller = s.lab("poll", "--run", fmt.Sprint(id), "--until", "count < 0", "--timeout", "1h")
+		poller = ws.lab("poll", "--run", fmt.Sprint(id), "--until", "count < 0", "--timeout", "1h")
 	}
 
 	victim := supervisor.Process.Pid
 	workers := supervisor.workers()
 	if k.worker {
 		// Until the run starts, the worker may be one that only loads the script and then ends.
-		s.await(id, `status == "running"`)
+		ws.await(id, `status == "running"`)
 		victim = supervisor.worker()
 	}
-	s.check(syscall.Kill(victim, syscall.SIGKILL))
+	ws.check(syscall.Kill(victim, syscall.SIGKILL))
 	_ = supervisor.Wait() // its status depends on the moment
-	s.eventually("no worker outlives its supervisor", func() bool { return !slices.ContainsFunc(workers, alive) })
+	ws.eventually("no worker outlives its supervisor", func() bool { return !slices.ContainsFunc(workers, alive) })
 	if poller != nil {
 		poller.exits(exitNever, "interrupted")
 	}
 	// A child that has yet to exec shares the lease's lock, so the lease can outlast its holder.
-	s.eventually("its lease ends", func() bool {
-		mark := must(s.Store().Mark(s.Context(), runs.Filter{ID: id}))
+	ws.eventually("its lease ends", func() bool {
+		mark := must(ws.Store().Mark(ws.Context(), runs.Filter{ID: id}))
 		unclaimed := k.underDaemon && mark.Status == lab.Queued
 		return mark.ID == 0 || mark.Status.Done() || unclaimed
 	})
-	s.checkIntegrity()
-	s.checkKilled(k, id, reported, supervisor.stderr.String())
-	s.checkQueue(queuedBehind)
+	ws.checkIntegrity()
+	ws.checkKilled(k, id, reported, supervisor.stderr.String())
+	ws.checkQueue(queuedBehind)
 }
 
-func (s *site) checkIntegrity() {
-	if _, err := os.Stat(s.Store().Path()); err != nil {
+func (ws *workspace) checkIntegrity() {
+	if _, err := os.Stat(ws.Store().Path()); err != nil {
 		return // the first run was killed before it made the store
 	}
-	db := must(sql.Open("sqlite3", s.Store().Path()))
+	db := must(sql.Open("sqlite3", ws.Store().Path()))
 	defer db.Close()
 	var verdict string
-	s.check(db.QueryRowContext(s.Context(), "PRAGMA integrity_check").Scan(&verdict))
+	ws.check(db.QueryRowContext(ws.Context(), "PRAGMA integrity_check").Scan(&verdict))
 	if verdict != "ok" {
-		s.Fatal(verdict)
+		ws.Fatal(verdict)
 	}
 }
 
 // checkKilled checks that the store holds all that was reported or printed before the kill.
-func (s *site) checkKilled(k kill, id int64, reported runs.Run, printed string) {
-	run, err := s.Get(s.Context(), id)
+func (ws *workspace) checkKilled(k kill, id int64, reported runs.Run, printed string) {
+	run, err := ws.Get(ws.Context(), id)
 	neverStored := err != nil && reported.ID == 0
 	if neverStored {
 		return
 	}
 	neverClaimed := k.underDaemon && run.Status == lab.Queued && reported.Status == lab.Queued
 	if neverClaimed {
-		must(s.Cancel(s.Context(), id))
+		must(ws.Cancel(ws.Context(), id))
 		return
 	}
 	if run.Status != lab.Interrupted || run.Cycles() < reported.Cycles() || run.Records < reported.Records {
-		s.Fatalf("reported %+v\nleft %+v, %v", reported, run, err)
+		ws.Fatalf("reported %+v\nleft %+v, %v", reported, run, err)
 	}
-	log := strings.Join(append(must(s.Lab.Log(s.Context(), id)), ""), "\n")
+	log := strings.Join(append(must(ws.Lab.Log(ws.Context(), id)), ""), "\n")
 	if !k.underDaemon && !strings.HasPrefix(log, printed) {
-		s.Fatalf("printed %q, but stored %q", printed, log)
+		ws.Fatalf("printed %q, but stored %q", printed, log)
 	}
-	for i, record := range must(s.Store().Records(s.Context(), id, 0)) {
+	for i, record := range must(ws.Store().Records(ws.Context(), id, 0)) {
 		if record.Value != int64(i+1) {
-			s.Fatalf("record %d is %v", i+1, record.Value)
+			ws.Fatalf("record %d is %v", i+1, record.Value)
 		}
 	}
 }
 
 // checkQueue checks that queued runs start in order, and once, under the next daemon.
-func (s *site) checkQueue(ids []int64) {
+func (ws *workspace) checkQueue(ids []int64) {
 	if len(ids) > 0 {
-		s.lab("daemon", "--idle", "1ms").exits(exitOK)
+		ws.lab("daemon", "--idle", "1ms").exits(exitOK)
 	}
 	var previousEnd time.Time
 	for _, id := range ids {
-		run := s.get(id)
+		run := ws.get(id)
 		if run.Status != lab.Passed || run.Records != 1 || run.Started.Before(previousEnd) {
-			s.Fatalf("%+v", run)
+			ws.Fatalf("%+v", run)
 		}
 		previousEnd = run.Ended
 	}
@@ -184,20 +184,20 @@ func (s *site) checkQueue(ids []int64) {
 
 func TestAStoppedWorkerCanBeCancelledAndDiesWithItsSupervisor(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	ws := newWorkspace(t)
 	for id := int64(1); id <= 2; id++ {
-		supervisor := s.lab("run", "endless.lua")
-		s.await(id, "count > 0")
+		supervisor := ws.lab("run", "endless.lua")
+		ws.await(id, "count > 0")
 		pid := supervisor.worker()
-		s.check(syscall.Kill(pid, syscall.SIGSTOP))
+		ws.check(syscall.Kill(pid, syscall.SIGSTOP))
 		if id == 1 {
-			s.lab("cancel", "1").exits(exitOK, "cancelled")
+			ws.lab("cancel", "1").exits(exitOK, "cancelled")
 			supervisor.exits(exitStopped)
 		} else {
-			s.check(supervisor.Process.Kill())
+			ws.check(supervisor.Process.Kill())
 			supervisor.exits(-1)
 		}
-		s.eventually("the worker ends", func() bool { return !alive(pid) })
-		s.await(id, "done and count > 0")
+		ws.eventually("the worker ends", func() bool { return !alive(pid) })
+		ws.await(id, "done and count > 0")
 	}
 }

@@ -83,7 +83,7 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 	defer release()
 
 	log := func(format string, args ...any) {
-		say(c.App.ErrWriter, time.Now().Format(time.DateTime)+" "+report.Escape(fmt.Sprintf(format, args...)))
+		printLines(c.App.ErrWriter, time.Now().Format(time.DateTime)+" "+report.Escape(fmt.Sprintf(format, args...)))
 	}
 	ended := func(run runs.Run) {
 		log("run %d (%s) %s", run.ID, run.Name, strings.TrimSuffix(string(run.Status)+": "+run.Message, ": "))
@@ -93,7 +93,7 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 		}
 	}
 	opts := daemon.Options{
-		Idle:  get[time.Duration](c, "idle"),
+		Idle:  flagValue[time.Duration](c, "idle"),
 		Ready: func() { log("process %d serves %s", os.Getpid(), l.Store().Path()) },
 		Events: daemon.Events{
 			Started: func(run runs.Run) { log("run %d (%s) started", run.ID, run.Name) },
@@ -141,9 +141,9 @@ func printDaemonStatus(c *cli.Context, s *store.Store) error {
 	}
 	if status.Serving {
 		since := status.Since.Local().Format(time.DateTime)
-		return answer(c, status, "the daemon is running: process %d has served %s since %s; %s", status.PID, s.Path(), since, work)
+		return printResult(c, status, "the daemon is running: process %d has served %s since %s; %s", status.PID, s.Path(), since, work)
 	}
-	if err := answer(c, status, "no daemon serves %s; %s", s.Path(), work); err != nil {
+	if err := printResult(c, status, "no daemon serves %s; %s", s.Path(), work); err != nil {
 		return err
 	}
 	return exitFailed
@@ -161,14 +161,14 @@ func stopDaemon(c *cli.Context, s *store.Store) error {
 		queue.DaemonInfo
 	}{serving, info}
 	if !serving {
-		return answer(c, result, "no daemon serves %s", s.Path())
+		return printResult(c, result, "no daemon serves %s", s.Path())
 	}
 	ctx, cancel := context.WithTimeout(c.Context, stopPatience)
 	defer cancel()
 	if err := q.StopDaemon(ctx); err != nil {
 		return fmt.Errorf("the daemon, process %d, was asked to stop and has not; it may be suspended: %w", info.PID, err)
 	}
-	return answer(c, result, "stopped the daemon, process %d", info.PID)
+	return printResult(c, result, "stopped the daemon, process %d", info.PID)
 }
 
 // ensureDaemon starts a daemon in the background, unless one serves the store.

@@ -54,9 +54,9 @@ func serveWithDashboard(c *cli.Context, l *contentionlab.Lab, opts daemon.Option
 
 func printLink(c *cli.Context, server *dashboard.Server, token string) {
 	if server.Exposed() {
-		say(c.App.ErrWriter, "warning: other machines can reach the dashboard, and its token travels unencrypted")
+		printLines(c.App.ErrWriter, "warning: other machines can reach the dashboard, and its token travels unencrypted")
 	}
 	link := server.Link(token)
 	// If the link cannot be printed, the queue must still be served. The token is in its file too.
-	_ = answer(c, map[string]string{"url": link}, "%s", link)
+	_ = printResult(c, map[string]string{"url": link}, "%s", link)
 }

@@ -18,23 +18,23 @@ type httpDaemon struct {
 }
 
 // startDashboard starts a daemon on a free port of loopback, and waits for its link.
-func (s *site) startDashboard() httpDaemon {
-	p := s.command("lab", "daemon", "--http", ":0", "--json")
+func (ws *workspace) startDashboard() httpDaemon {
+	p := ws.command("lab", "daemon", "--http", ":0", "--json")
 	p.Stdout = nil
 	stdout := bufio.NewReader(must(p.StdoutPipe()))
 	p.start()
 	var link struct{ URL string }
-	s.check(json.Unmarshal(must(stdout.ReadBytes('\n')), &link))
+	ws.check(json.Unmarshal(must(stdout.ReadBytes('\n')), &link))
 	go func() { _, _ = io.Copy(io.Discard, stdout) }() // or the daemon would block on a full pipe
 	url, token, _ := strings.Cut(link.URL, "/?token=")
 	return httpDaemon{p, url, token}
 }
 
 func (d httpDaemon) call(method, path, body string) (status int, answer string) {
-	req := must(http.NewRequestWithContext(d.site.Context(), method, d.url+path, strings.NewReader(body)))
+	req := must(http.NewRequestWithContext(d.workspace.Context(), method, d.url+path, strings.NewReader(body)))
 	req.Header.Set("Authorization", "Bearer "+d.token)
 	resp, err := http.DefaultClient.Do(req)
-	d.site.check(err)
+	d.workspace.check(err)
 	defer resp.Body.Close()
 	return resp.StatusCode, string(must(io.ReadAll(resp.Body)))
 }
@@ -43,13 +43,13 @@ func TestTheDocumentedCallsWork(t *testing.T) {
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("needs curl")
 	}
-	s := newSite(t)
-	d := s.startDashboard()
+	ws := newWorkspace(t)
+	d := ws.startDashboard()
 	script := "export no_proxy=127.0.0.1; url=" + d.url + "\n"
 	for _, block := range codeBlocks("../../docs/dashboard.md") {
 		script += block.text
 	}
-	shell := s.command("sh", "-ec", script).start().exits(exitOK)
+	shell := ws.command("sh", "-ec", script).start().exits(exitOK)
 	answers := strings.Split(strings.TrimSpace(shell.stdout.String()), "\n")
 	want := []string{`"seed":7`, `"params":{"step":"2"}`, `"verdict":"met"`, `"status":"cancelled"`, `"script":"`, `"name":"counter"`}
 	if len(answers) != len(want) {
@@ -61,17 +61,17 @@ func TestTheDocumentedCallsWork(t *testing.T) {
 		}
 	}
 	_, answer := d.call("GET", "/api/runs/2", "")
-	shown := s.lab("show", "2", "--json").exits(exitOK)
+	shown := ws.lab("show", "2", "--json").exits(exitOK)
 	if answer != shown.stdout.String() {
 		t.Errorf("the API's JSON is not the command line's: %s", answer)
 	}
-	s.lab("daemon", "stop").exits(exitOK)
+	ws.lab("daemon", "stop").exits(exitOK)
 	d.exits(exitOK)
 }
 
 func TestTheDashboardOutlivesBadRequests(t *testing.T) {
-	s := newSite(t)
-	d := s.startDashboard()
+	ws := newWorkspace(t)
+	d := ws.startDashboard()
 	for _, bad := range []struct{ method, path, body, says string }{
 		{"POST", "/api/runs?file=bad.lua", "return {", "bad.lua:1"},
 		{"POST", "/api/runs", "string.rep('x', 2^40)", "memory"},
@@ -86,17 +86,17 @@ func TestTheDashboardOutlivesBadRequests(t *testing.T) {
 	if status != http.StatusOK || !strings.Contains(answer, "No runs yet") {
 		t.Errorf("got %d %s", status, answer)
 	}
-	s.lab("daemon", "--http", ":0").exits(exitFault, "already serves")
-	s.lab("daemon", "--http", strings.TrimPrefix(d.url, "http://"), "--db", "other.db").exits(exitFault, "another address")
-	s.check(d.Process.Signal(syscall.SIGTERM))
+	ws.lab("daemon", "--http", ":0").exits(exitFault, "already serves")
+	ws.lab("daemon", "--http", strings.TrimPrefix(d.url, "http://"), "--db", "other.db").exits(exitFault, "another address")
+	ws.check(d.Process.Signal(syscall.SIGTERM))
 	d.exits(exitOK)
 }
 
 func BenchmarkDashboard(b *testing.B) {
-	s := newSite(b)
-	s.write("sets.lua", `return { cycles = 1e4, threads = "1-8", state = { n = 0 }, actors = { function(s) s.n = s.n + 1 end } }`)
-	s.lab("run", "sets.lua", "sets.lua").exits(exitOK)
-	d := s.startDashboard()
+	ws := newWorkspace(b)
+	ws.write("sets.lua", `return { cycles = 1e4, threads = "1-8", state = { n = 0 }, actors = { function(s) s.n = s.n + 1 end } }`)
+	ws.lab("run", "sets.lua", "sets.lua").exits(exitOK)
+	d := ws.startDashboard()
 	for _, path := range []string{"", "runs/1", "compare?a=1&b=2", "api/runs", "api/runs/1", "api/poll?run=1&until=done"} {
 		b.Run("GET "+path, func(b *testing.B) {
 			for b.Loop() {
@@ -107,6 +107,6 @@ func BenchmarkDashboard(b *testing.B) {
 			}
 		})
 	}
-	s.lab("daemon", "stop").exits(exitOK)
+	ws.lab("daemon", "stop").exits(exitOK)
 	d.exits(exitOK)
 }

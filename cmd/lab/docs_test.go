@@ -22,13 +22,13 @@ func TestDocs(t *testing.T) {
 	pages := append(must(filepath.Glob("../../docs/*.md")), "../../README.md")
 	for _, page := range pages {
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			s := newSite(t)
+			ws := newWorkspace(t)
 			for _, block := range codeBlocks(page) {
 				switch block.kind {
 				case "lua":
-					s.tryScript(block.text)
+					ws.tryScript(block.text)
 				case "sh run":
-					s.command("sh", "-ec", block.text).start().exits(exitOK)
+					ws.command("sh", "-ec", block.text).start().exits(exitOK)
 				case "sh":
 					checkUsage(t, block.text)
 				}
@@ -58,21 +58,21 @@ var (
 	nameComment = regexp.MustCompile(`\A-- (\w+\.lua)`)
 )
 
-func (s *site) tryScript(text string) {
+func (ws *workspace) tryScript(text string) {
 	if match := nameComment.FindStringSubmatch(text); match != nil {
 		file := match[1]
-		s.write(file, text)
-		s.lab("check", file).exits(exitOK)
+		ws.write(file, text)
+		ws.lab("check", file).exits(exitOK)
 		return
 	}
 	want := exitOK
 	if match := exitComment.FindStringSubmatch(text); match != nil {
 		want = exit(must(strconv.Atoi(match[1])))
 	}
-	s.Logf("running:\n%s", text)
-	s.write("example.lua", text)
+	ws.Logf("running:\n%s", text)
+	ws.write("example.lua", text)
 	// A store of its own leaves the ids of the page's shell examples starting from 1.
-	s.lab("run", "example.lua", "--db", "examples.db").exits(want)
+	ws.lab("run", "example.lua", "--db", "examples.db").exits(want)
 }
 
 const (

@@ -51,7 +51,7 @@ func listExamplesByLine(c *cli.Context) error {
 		nameWidth = max(nameWidth, len(script.Name))
 	}
 	for _, script := range list {
-		if err := answer(c, script, "%-*s  %s", nameWidth, script.Name, script.Summary); err != nil {
+		if err := printResult(c, script, "%-*s  %s", nameWidth, script.Name, script.Summary); err != nil {
 			return err
 		}
 	}

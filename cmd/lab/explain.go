@@ -42,8 +42,8 @@ func parseKey(text string) (string, error) {
 
 func explainScripts(c *cli.Context) error {
 	opts := scripting.ExplainOptions{
-		Budget:  get[time.Duration](c, "duration"),
-		Outcome: get[string](c, "outcome"),
+		Budget:  flagValue[time.Duration](c, "duration"),
+		Outcome: flagValue[string](c, "outcome"),
 		// JSON has room for the witness of every outcome, unless the user asks about one.
 		Witnesses: c.Bool("json") && !c.IsSet("outcome"),
 	}
@@ -83,7 +83,7 @@ func (p *explanationPrinter) print(explanation explain.Explanation) error {
 	}
 	p.printed = true
 	if p.c.IsSet("outcome") {
-		return report.Cause(explanation, get[string](p.c, "outcome")).WriteText(out)
+		return report.Cause(explanation, flagValue[string](p.c, "outcome")).WriteText(out)
 	}
 	return report.Explanation(explanation).WriteText(out)
 }

@@ -20,12 +20,12 @@ func exportCommand() *cli.Command {
 }
 
 func exportRuns(c *cli.Context, l *contentionlab.Lab) error {
-	ids, err := finished(c, l)
+	ids, err := selectFinished(c, l)
 	if err != nil {
 		return err
 	}
 	if len(ids) == 0 {
-		say(c.App.ErrWriter, l.Store().Path()+" holds no such run that has ended")
+		printLines(c.App.ErrWriter, l.Store().Path()+" holds no such run that has ended")
 	}
 	return l.Store().Export(c.Context, c.App.Writer, ids)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// parsedFlag returns a flag whose text parse turns into the value that get returns.
+// parsedFlag returns a flag whose text parse turns into the value that flagValue returns.
 // The number flags of urfave/cli would read 010 as 8.
 func parsedFlag[T any](name, usage string, parse func(string) (T, error)) cli.Flag {
 	return &cli.GenericFlag{Name: name, Usage: usage, Value: &parsedValue[T]{parse: parse}}
@@ -29,14 +29,14 @@ func (p *parsedValue[T]) Set(text string) (err error) {
 // String is empty so that the help shows no default but the one in the flag's usage.
 func (p *parsedValue[T]) String() string { return "" }
 
-// get returns the value of a parsedFlag. It is zero if the flag was not given, or the command has no such flag.
-func get[T any](c *cli.Context, name string) T {
+// flagValue returns the value of a parsedFlag. It is zero if the flag was not given, or the command has no such flag.
+func flagValue[T any](c *cli.Context, name string) T {
 	var zero T
-	return getOr(c, name, zero)
+	return flagValueOr(c, name, zero)
 }
 
-// getOr is get with a default.
-func getOr[T any](c *cli.Context, name string, otherwise T) T {
+// flagValueOr is flagValue with a default.
+func flagValueOr[T any](c *cli.Context, name string, otherwise T) T {
 	if !c.IsSet(name) {
 		return otherwise
 	}
@@ -61,9 +61,9 @@ func formatFlag() cli.Flag {
 // formatOf returns the format that --json or --format chose.
 func formatOf(c *cli.Context) (formats.Format, error) {
 	if !c.Bool("json") {
-		return getOr(c, "format", formats.Table), nil
+		return flagValueOr(c, "format", formats.Table), nil
 	}
-	if format := getOr(c, "format", formats.JSON); format != formats.JSON {
+	if format := flagValueOr(c, "format", formats.JSON); format != formats.JSON {
 		return "", fmt.Errorf("--json and --format %s contradict each other; give one", format)
 	}
 	return formats.JSON, nil

@@ -34,7 +34,7 @@ func history(c *cli.Context, l *contentionlab.Lab) error {
 		return err
 	}
 	filter := filterOf(c)
-	filter.Limit = int(getOr[int64](c, "limit", defaultHistoryLimit))
+	filter.Limit = int(flagValueOr[int64](c, "limit", defaultHistoryLimit))
 	// The formats for people show one row for each run, so its outcomes need not be read.
 	filter.Brief = format == formats.Table || format == formats.Markdown || format == formats.HTML
 	found, err := l.List(c.Context, filter)

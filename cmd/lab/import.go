@@ -48,5 +48,5 @@ func importFile(c *cli.Context, l *contentionlab.Lab, file string) error {
 	} else if count.Added > 1 {
 		added += fmt.Sprintf(" (ids %d to %d)", count.IDs[0], count.IDs[count.Added-1])
 	}
-	return answer(c, count, "%s: imported %s; %d already present", name, added, count.Known)
+	return printResult(c, count, "%s: imported %s; %d already present", name, added, count.Known)
 }

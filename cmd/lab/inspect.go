@@ -18,7 +18,7 @@ func inspectEach(c *cli.Context, report func(*inspect.Inspector, runs.Request) (
 	if err != nil {
 		return err
 	}
-	inspector := inspect.New(self, func(lines ...string) { say(c.App.ErrWriter, lines...) })
+	inspector := inspect.New(self, func(lines ...string) { printLines(c.App.ErrWriter, lines...) })
 	defer inspector.Close()
 
 	highest := exitOK

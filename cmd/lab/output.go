@@ -15,9 +15,9 @@ import (
 	"golang.org/x/term"
 )
 
-// say writes lines that are no part of the result: remarks, and what a script
+// printLines writes lines that are no part of the result: remarks, and what a script
 // prints. If they cannot be written, the command goes on.
-func say(w io.Writer, lines ...string) {
+func printLines(w io.Writer, lines ...string) {
 	if len(lines) == 0 {
 		return
 	}
@@ -28,10 +28,10 @@ func say(w io.Writer, lines ...string) {
 	_, _ = io.WriteString(w, all.String())
 }
 
-func printError(w io.Writer, err error) { say(w, "lab: "+err.Error()) }
+func printError(w io.Writer, err error) { printLines(w, "lab: "+err.Error()) }
 
-// answer writes a command's result: the value with --json, and otherwise one formatted line.
-func answer[T any](c *cli.Context, value T, format string, args ...any) error {
+// printResult writes a command's result: the value with --json, and otherwise one formatted line.
+func printResult[T any](c *cli.Context, value T, format string, args ...any) error {
 	if c.Bool("json") {
 		return json.NewEncoder(c.App.Writer).Encode(value)
 	}

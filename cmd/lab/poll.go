@@ -45,21 +45,21 @@ func pollRuns(c *cli.Context, l *contentionlab.Lab) error {
 		return err
 	}
 	ctx := c.Context
-	timeout := getOr(c, "timeout", defaultPollTimeout)
+	timeout := flagValueOr(c, "timeout", defaultPollTimeout)
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
 	result, err := l.Poll(ctx, condition.Query{
-		Run:    get[int64](c, "run"),
+		Run:    flagValue[int64](c, "run"),
 		Name:   c.String("name"),
 		New:    c.Bool("new"),
 		Until:  c.String("until"),
 		Find:   c.String("find"),
 		FailIf: c.String("fail-if"),
-		For:    get[time.Duration](c, "for"),
-		Every:  get[time.Duration](c, "every"),
+		For:    flagValue[time.Duration](c, "for"),
+		Every:  flagValue[time.Duration](c, "every"),
 		Once:   timeout == 0,
 	})
 	if err != nil {
@@ -75,7 +75,7 @@ func pollRuns(c *cli.Context, l *contentionlab.Lab) error {
 		return exitNever
 	case condition.TimedOut:
 		if result.Status == lab.Queued && isUnserved(c.Context, l.Store()) {
-			say(c.App.ErrWriter, "no daemon serves the queue; `lab daemon` starts one")
+			printLines(c.App.ErrWriter, "no daemon serves the queue; `lab daemon` starts one")
 		}
 		return exitFailed
 	}
@@ -84,14 +84,14 @@ func pollRuns(c *cli.Context, l *contentionlab.Lab) error {
 
 func printPollAnswer(c *cli.Context, result condition.Answer) error {
 	if c.Bool("json") || c.String("find") == "" {
-		return answer(c, result, "%v", result)
+		return printResult(c, result, "%v", result)
 	}
 	// Standard output is for the record's value alone, so that a shell can capture it.
-	say(c.App.ErrWriter, report.Escape(result.String()))
+	printLines(c.App.ErrWriter, report.Escape(result.String()))
 	if result.Record == nil {
 		return nil
 	}
-	return answer(c, result, "%s", bare(*result.Record))
+	return printResult(c, result, "%s", recordText(*result.Record))
 }
 
 // isUnserved reports whether nothing takes runs from the queue. It is for a hint, so it does not wait for a busy store.

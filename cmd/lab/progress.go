@@ -43,7 +43,7 @@ func (p *runPrinter) finish() error {
 }
 
 func (p *runPrinter) waiting(id, ahead int64) {
-	say(p.stderr, fmt.Sprintf("run %d waits for run %d: a store measures one at a time (`lab cancel %[2]d` stops that one)", id, ahead))
+	printLines(p.stderr, fmt.Sprintf("run %d waits for run %d: a store measures one at a time (`lab cancel %[2]d` stops that one)", id, ahead))
 }
 
 func (p *runPrinter) started(run runs.Run) {
@@ -56,7 +56,7 @@ func (p *runPrinter) started(run runs.Run) {
 func (p *runPrinter) updated(_ int64, update runs.Update) {
 	if len(update.Log) > 0 {
 		p.progress.erase()
-		say(p.stderr, update.Log...)
+		printLines(p.stderr, update.Log...)
 	}
 	if update.Result != nil && !update.Final() {
 		p.progress.show(*update.Result)

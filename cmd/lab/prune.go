@@ -37,17 +37,17 @@ func prune(c *cli.Context, l *contentionlab.Lab) error {
 	if !hasCondition && !c.Bool("all") {
 		return errors.New("say which runs to delete: ids, --older-than 30d, --keep 100, --name, --status or --all")
 	}
-	ids, err := finished(c, l)
+	ids, err := selectFinished(c, l)
 	if err != nil {
 		return err
 	}
 	result := pruneResult{IDs: append([]int64{}, ids...)} // never null in JSON
 	if c.Bool("dry-run") {
-		return answer(c, result, "would delete %s: %v", countRuns(len(ids)), ids)
+		return printResult(c, result, "would delete %s: %v", countRuns(len(ids)), ids)
 	}
 	if err := l.Store().Delete(c.Context, ids); err != nil {
 		return err
 	}
 	result.Deleted = len(ids)
-	return answer(c, result, "deleted %s", countRuns(len(ids)))
+	return printResult(c, result, "deleted %s", countRuns(len(ids)))
 }

@@ -76,7 +76,7 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--set: %w", err)
 	}
-	seed := getOr(c, "seed", runs.NewSeed())
+	seed := flagValueOr(c, "seed", runs.NewSeed())
 
 	var requests []runs.Request
 	for _, file := range files {
@@ -91,13 +91,13 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 
 func settingsOf(c *cli.Context) runs.Settings {
 	return runs.Settings{
-		Mode:     get[lab.Mode](c, "mode"),
-		Cycles:   get[int64](c, "cycles"),
-		Duration: get[time.Duration](c, "duration"),
-		Threads:  get[[]int](c, "threads"),
-		CPUs:     int(get[int64](c, "cpus")),
-		Stall:    get[time.Duration](c, "stall"),
-		Timeout:  get[time.Duration](c, "timeout"),
+		Mode:     flagValue[lab.Mode](c, "mode"),
+		Cycles:   flagValue[int64](c, "cycles"),
+		Duration: flagValue[time.Duration](c, "duration"),
+		Threads:  flagValue[[]int](c, "threads"),
+		CPUs:     int(flagValue[int64](c, "cpus")),
+		Stall:    flagValue[time.Duration](c, "stall"),
+		Timeout:  flagValue[time.Duration](c, "timeout"),
 		FailFast: c.Bool("fail-fast"),
 	}
 }

@@ -95,6 +95,6 @@ func printQueued(out io.Writer, format formats.Format, queued []runs.Run) error 
 // printLoadLog shows what a script printed before it failed to load, if err is such a failure.
 func printLoadLog(c *cli.Context, err error) {
 	if script, ok := errors.AsType[*contentionlab.ScriptError](err); ok {
-		say(c.App.ErrWriter, script.Log...)
+		printLines(c.App.ErrWriter, script.Log...)
 	}
 }

@@ -27,7 +27,7 @@ func filterFlags() []cli.Flag {
 }
 
 func filterOf(c *cli.Context) runs.Filter {
-	return runs.Filter{Name: c.String("name"), Status: get[lab.Status](c, "status")}
+	return runs.Filter{Name: c.String("name"), Status: flagValue[lab.Status](c, "status")}
 }
 
 func parseID(text string) (int64, error) {
@@ -51,8 +51,8 @@ func idsOf(c *cli.Context) ([]int64, error) {
 	return ids, nil
 }
 
-// finished returns the runs that have ended and that a command's arguments and flags all select, oldest first.
-func finished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
+// selectFinished returns the runs that have ended and that a command's arguments and flags all select, oldest first.
+func selectFinished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
 	if c.IsSet("name") && c.String("name") == "" {
 		return nil, errors.New("--name is empty") // an unset shell variable must not select every run
 	}
@@ -62,9 +62,9 @@ func finished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
 	}
 	var endedBy time.Time
 	if c.IsSet("older-than") {
-		endedBy = time.Now().Add(-get[time.Duration](c, "older-than"))
+		endedBy = time.Now().Add(-flagValue[time.Duration](c, "older-than"))
 	}
-	ids, err := l.Store().Finished(c.Context, filterOf(c), int(get[int64](c, "keep")), endedBy)
+	ids, err := l.Store().Finished(c.Context, filterOf(c), int(flagValue[int64](c, "keep")), endedBy)
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func printRecords(w io.Writer, format formats.Format, records []runs.Record) err
 	encoder := json.NewEncoder(out)
 	for _, record := range records {
 		if format != formats.JSON {
-			fmt.Fprintf(out, "%d\t%s\t%s\n", record.Cycle, report.Escape(bare(record)), report.Escape(record.Label))
+			fmt.Fprintf(out, "%d\t%s\t%s\n", record.Cycle, report.Escape(recordText(record)), report.Escape(record.Label))
 		} else if err := encoder.Encode(record); err != nil {
 			return err
 		}
@@ -89,8 +89,8 @@ func printRecords(w io.Writer, format formats.Format, records []runs.Record) err
 // luaDigits is how many significant digits of a number Lua prints.
 const luaDigits = 14
 
-// bare returns a record's value with no quotes or separators.
-func bare(record runs.Record) string {
+// recordText returns a record's value with no quotes or separators.
+func recordText(record runs.Record) string {
 	if number, ok := record.Value.(float64); ok {
 		return strconv.FormatFloat(number, 'g', luaDigits, 64)
 	}
