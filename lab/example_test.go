@@ -40,13 +40,13 @@ func ExampleRun_throughput() {
 		Mode: lab.Throughput, Cycles: 50_000, Threads: []int{1, 4},
 		Actors: []lab.Actor[atomic.Int64]{func(n *atomic.Int64, _ int) { n.Add(1) }},
 		EndOfSet: func(_ *atomic.Int64, set lab.Set) error {
-			fmt.Println(set.Threads, "threads:", set.Cycles, "calls in", len(set.Samples), "samples")
+			fmt.Println(set.Threads, "threads:", set.Cycles, "calls; timed:", set.NsPerCycle > 0)
 			return nil
 		},
 	})
 	fmt.Println(res.Status, err)
 	// Output:
-	// 1 threads: 50000 calls in 10 samples
-	// 4 threads: 50000 calls in 10 samples
+	// 1 threads: 50000 calls; timed: true
+	// 4 threads: 50000 calls; timed: true
 	// passed <nil>
 }

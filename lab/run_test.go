@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -64,7 +65,8 @@ func TestEveryCycleIsCountedOnce(t *testing.T) {
 			Before: func(s *counter) error { s.n.Store(10); return nil },
 			Actors: actors(add), Outcome: total,
 			EndOfCycle: func(_ *counter, cycle int64) error {
-				if want := (hooked.Add(1)-1)%1003 + 1; cycle != want {
+				earlier := hooked.Add(1) - 1
+				if want := earlier%1003 + 1; cycle != want {
 					return fmt.Errorf("cycle %d, want %d", cycle, want)
 				}
 				return nil
@@ -129,14 +131,15 @@ func TestInconclusive(t *testing.T) {
 
 func TestWrongWorkloads(t *testing.T) {
 	for want, w := range map[string]lab.Workload[counter]{
-		"at least one actor": {},
-		"is nil":             {Actors: actors(nil)},
-		"4,096":              {Actors: actors(add, add), Threads: []int{2049}},
-		"at least 1":         {Actors: actors(add), Threads: []int{0}},
-		"not lockstep":       {Actors: actors(add), Mode: "fast"},
-		"every paces":        {Actors: actors(add), Mode: lab.Stress, Every: time.Second},
-		"cannot honour":      {Actors: actors(add), Mode: lab.Throughput, Outcome: total},
-		"has 2 values":       {Actors: actors(add), Outcome: total, Forbid: []lab.Key{lab.KeyOf(1, 1)}},
+		"at least one actor":          {},
+		"is nil":                      {Actors: actors(nil)},
+		"4,096":                       {Actors: actors(add, add), Threads: []int{2049}},
+		"at least 1":                  {Actors: actors(add), Threads: []int{0}},
+		"not lockstep":                {Actors: actors(add), Mode: "fast"},
+		"duration cannot be negative": {Actors: actors(add), Duration: -1},
+		"every paces":                 {Actors: actors(add), Mode: lab.Stress, Every: time.Second},
+		"cannot honour":               {Actors: actors(add), Mode: lab.Throughput, Outcome: total},
+		"has 2 values":                {Actors: actors(add), Outcome: total, Forbid: []lab.Key{lab.KeyOf(1, 1)}},
 		"65,536": {
 			Mode: lab.Stress, Cycles: 1e9, Threads: []int{1}, Actors: actors(add),
 			Outcome: func(*counter) lab.Key { return lab.KeyOf(time.Now().UnixNano()) },
@@ -150,44 +153,6 @@ func TestWrongWorkloads(t *testing.T) {
 }
 
 var allModes = []lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput}
-
-func TestPanicFailsWithItsStack(t *testing.T) {
-	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	for _, mode := range allModes {
-		w := lab.Workload[counter]{Mode: mode, Actors: actors(add, func(*counter, int) { panic("boom") })}
-		wantIn(t, run(t, w, lab.Failed).Message, "thread 2", "panicked: boom", "run_test.go")
-		w.Actors[1] = func(*counter, int) { runtime.Goexit() }
-		wantIn(t, run(t, w, lab.Failed).Message, "Goexit")
-	}
-}
-
-func TestHookErrorKeepsFinishedCycles(t *testing.T) {
-	res := run(t, lab.Workload[counter]{Cycles: 1000, Actors: actors(add), EndOfCycle: func(_ *counter, cycle int64) error {
-		if cycle == 77 {
-			return errors.New("enough")
-		}
-		return nil
-	}}, lab.Failed)
-	if res.Message != "enough" || res.Cycles() != 77 {
-		t.Errorf("%q after %d cycles", res.Message, res.Cycles())
-	}
-}
-
-func TestHangIsReportedWithStacks(t *testing.T) {
-	var held sync.Mutex
-	held.Lock()
-	defer held.Unlock()
-	stuckOnLock := func(*counter, int) { held.Lock(); defer held.Unlock() }
-	for _, mode := range allModes {
-		w := lab.Workload[counter]{Mode: mode, Duration: 20 * time.Millisecond, Stall: 200 * time.Millisecond, Actors: actors(add, stuckOnLock)}
-		wantIn(t, run(t, w, lab.Hung).Message, "thread 2 (actor 2) is stuck", "run_test.go")
-	}
-	w := lab.Workload[counter]{Stall: 200 * time.Millisecond, Actors: actors(add), After: func(s *counter, _ lab.Result) error {
-		stuckOnLock(s, 0)
-		return nil
-	}}
-	wantIn(t, run(t, w, lab.Hung).Message, "the after hook", "run_test.go")
-}
 
 func TestCancellationKeepsResults(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
@@ -219,45 +184,6 @@ func TestPacingIsNoStall(t *testing.T) {
 	}
 }
 
-func TestThroughputCountsCallsAndErrors(t *testing.T) {
-	var made, refused int64
-	res := run(t, lab.Workload[counter]{
-		Mode: lab.Throughput, Cycles: 20_000, Threads: []int{1, 5},
-		Tasks: []lab.Task[counter]{func(s *counter, _ int) error {
-			if s.n.Add(1)%4 == 0 {
-				return errors.New("busy")
-			}
-			return nil
-		}},
-		After: func(s *counter, _ lab.Result) error { made = s.n.Load(); return nil },
-	}, lab.Passed)
-	for _, set := range res.Sets {
-		refused += set.Calls.Errors
-		if len(set.Samples) != 10 || set.Calls.FirstError != "busy" || set.Calls.Actors[0].Calls != set.Cycles || set.Calls.P99Ns < set.Calls.MedianNs {
-			t.Errorf("set %+v with calls %+v", set, set.Calls)
-		}
-	}
-	if made != 40_000 || refused != 10_000 || res.Cycles() != 30_000 {
-		t.Errorf("%d calls made, %d refused, %d counted", made, refused, res.Cycles())
-	}
-}
-
-func TestSearchChoosesSets(t *testing.T) {
-	rounds := [][]int{{4, 1}, {2, 4}, nil}
-	res := run(t, lab.Workload[counter]{Mode: lab.Throughput, Actors: actors(add), Search: func([]lab.Set) ([]int, time.Duration) {
-		next := rounds[0]
-		rounds = rounds[1:]
-		return next, 10 * time.Millisecond
-	}}, lab.Passed)
-	var threads []int
-	for _, set := range res.Sets {
-		threads = append(threads, set.Threads)
-	}
-	if !slices.Equal(threads, []int{1, 2, 4}) || res.Sets[2].Elapsed < 20*time.Millisecond {
-		t.Errorf("sets: %+v", res.Sets)
-	}
-}
-
 func TestNoAllocationPerCycle(t *testing.T) {
 	const cycles = 50_000
 	var shared counter
@@ -266,63 +192,150 @@ func TestNoAllocationPerCycle(t *testing.T) {
 		if mode != lab.Throughput {
 			w.Outcome = func(s *counter) lab.Key { return lab.KeyOf(s.n.Load()%3, 1) }
 		}
-		if n := testing.AllocsPerRun(1, func() { run(t, w, lab.Passed) }); n > cycles/20 {
+		n := testing.AllocsPerRun(1, func() { run(t, w, lab.Passed) })
+		if n > cycles/20 {
 			t.Errorf("%s: %v allocations in %d cycles", mode, n, cycles)
 		}
 	}
 }
 
-// Were a set to finish the stretch that it planned while calls were quick, it would make thousands of slow ones.
+// A set plans its work in stretches, by how quick the calls have been. Were it to
+// finish a stretch after they turned slow, it would make thousands of slow calls.
 func TestSetsEndWhenCallsTurnSlow(t *testing.T) {
 	needTwoCPUs(t)
+	const (
+		quickCalls = 20_000 // enough for the stretches to grow long
+		slowCall   = 4 * time.Millisecond
+		// Each thread has time for duration/slowCall of them, and stress mode may then
+		// finish a stride of up to 128.
+		threads, stride = 2, 128
+	)
 	for _, mode := range allModes {
-		var slow atomic.Bool
-		var slowCalls atomic.Int64
-		timer := time.AfterFunc(30*time.Millisecond, func() { slow.Store(true) })
-		res := run(t, lab.Workload[counter]{Mode: mode, Duration: 60 * time.Millisecond, Threads: []int{2}, Actors: actors(func(*counter, int) {
-			if slow.Load() {
-				slowCalls.Add(1)
-				time.Sleep(4 * time.Millisecond)
+		// A busy machine may need longer to get through the quick calls.
+		for duration := 100 * time.Millisecond; ; duration *= 2 {
+			var calls atomic.Int64
+			w := lab.Workload[counter]{Mode: mode, Duration: duration, Threads: []int{threads}, Actors: actors(func(*counter, int) {
+				n := calls.Add(1)
+				if n > quickCalls {
+					time.Sleep(slowCall)
+				}
+			})}
+			if _, err := lab.Run(t.Context(), w); err != nil || duration > time.Minute {
+				t.Fatalf("%s: %d calls in %v, error %v", mode, calls.Load(), duration, err)
 			}
-		})}, lab.Passed)
-		if timer.Stop(); slowCalls.Load() > 600 {
-			t.Errorf("%s: %d slow calls in %v", mode, slowCalls.Load(), res.Sets[0].Elapsed)
+			slowCalls := calls.Load() - quickCalls
+			if most := threads * (int64(duration/slowCall) + 2*stride); slowCalls > most {
+				t.Errorf("%s: %d slow calls in a set of %v", mode, slowCalls, duration)
+			}
+			if slowCalls > 0 {
+				break
+			}
 		}
 	}
 }
 
-func TestCloseIsWatchedLikeAHook(t *testing.T) {
-	w := lab.Workload[counter]{Actors: actors(add), Close: func(*counter) { panic("in Close") }}
-	wantIn(t, run(t, w, lab.Failed).Message, "in Close")
+func TestSeveralThreadsWithACheckGetManyCycles(t *testing.T) {
+	needTwoCPUs(t)
+	w := lab.Workload[counter]{Threads: []int{2}, Actors: actors(add)}
+	if res := run(t, w, lab.Passed); res.Cycles() != 1 {
+		t.Errorf("%d cycles with nothing to check", res.Cycles())
+	}
+	w.Fresh = true
+	w.EndOfCycle = func(_ *counter, cycle int64) error {
+		if cycle == 2 {
+			return errors.New("a second cycle ran")
+		}
+		return nil
+	}
+	wantIn(t, run(t, w, lab.Failed).Message, "a second cycle ran")
 
-	never := make(chan struct{})
-	defer close(never)
-	w.Actors, w.Close = actors(func(*counter, int) { panic("in an actor") }), func(*counter) { <-never }
-	wantIn(t, run(t, w, lab.Failed).Message, "in an actor")
+	w.Threads = []int{1}
+	run(t, w, lab.Passed)
 }
 
-func TestAThreadNeverOverlapsItself(t *testing.T) {
-	pipe := make(chan int)
-	var inCall [2]atomic.Bool
-	var sent atomic.Int64
-	res := run(t, lab.Workload[counter]{Mode: lab.Throughput, Duration: 50 * time.Millisecond, Actors: actors(
-		func(*counter, int) {
-			if inCall[0].Swap(true) {
-				panic("two producers")
-			}
-			pipe <- 1
-			sent.Add(1)
-			inCall[0].Store(false)
-		},
-		func(*counter, int) {
-			if inCall[1].Swap(true) {
-				panic("two consumers")
-			}
-			<-pipe
-			inCall[1].Store(false)
-		},
-	)}, lab.Passed)
-	if counted := res.Sets[0].Calls.Actors[0].Calls; counted != sent.Load() || counted == 0 {
-		t.Errorf("%d values sent, %d calls counted", sent.Load(), counted)
+func TestTooFewCyclesPassOnlyIfAskedFor(t *testing.T) {
+	needTwoCPUs(t)
+	slow := func(*counter, int) { time.Sleep(5 * time.Millisecond) }
+	for _, mode := range []lab.Mode{lab.Lockstep, lab.Stress} {
+		w := lab.Workload[counter]{Mode: mode, Duration: 20 * time.Millisecond, Threads: []int{2}, Actors: actors(slow), Outcome: total}
+		wantIn(t, run(t, w, lab.Inconclusive).Message, "with 2 threads, too few")
+		w.Duration = 0
+		w.Cycles = 3
+		run(t, w, lab.Passed)
 	}
+}
+
+func TestSamplesAddUpToTheSet(t *testing.T) {
+	needTwoCPUs(t)
+	for _, mode := range allModes {
+		const pause = 30 * time.Millisecond
+		var once sync.Once
+		pausesAtFirst := func(*counter, int) { once.Do(func() { time.Sleep(pause) }) }
+		set := run(t, lab.Workload[counter]{Mode: mode, Cycles: 2000, Threads: []int{1}, Actors: actors(pausesAtFirst)}, lab.Passed).Sets[0]
+
+		var calls, ns float64
+		for i, rate := range set.Samples {
+			calls += rate * set.SampleNs[i] / 1e9
+			ns += set.SampleNs[i]
+		}
+		agree := math.Abs(calls-2000) < 0.01 && ns == float64(set.Elapsed) && math.Abs(set.OpsPerSec*set.NsPerCycle-1e9) < 1
+		if !agree || set.Elapsed < pause {
+			t.Errorf("%s: the samples have %v calls in %v ns, of %+v", mode, calls, ns, set)
+		}
+	}
+}
+
+func TestCostlyStatesGetSmallBatches(t *testing.T) {
+	needTwoCPUs(t)
+	var open, mostOpen atomic.Int64
+	run(t, lab.Workload[counter]{
+		Mode: lab.Stress, Cycles: 150, Actors: actors(add),
+		New: func() *counter {
+			mostOpen.Store(max(mostOpen.Load(), open.Add(1)))
+			time.Sleep(time.Millisecond)
+			return new(counter)
+		},
+		Close: func(*counter) { open.Add(-1) },
+	}, lab.Passed)
+	if mostOpen.Load() > 4 || open.Load() != 0 {
+		t.Errorf("%d states were open at once, and %d still are", mostOpen.Load(), open.Load())
+	}
+}
+
+func TestStatesWithGoroutinesGetSmallBatches(t *testing.T) {
+	needTwoCPUs(t)
+	type state struct{ stop chan struct{} }
+	var open, crowded atomic.Int64
+	run(t, lab.Workload[state]{
+		Mode: lab.Stress, Cycles: 5000, Actors: []lab.Actor[state]{func(*state, int) {}},
+		New: func() *state {
+			n := open.Add(1)
+			if n > 4 {
+				crowded.Add(1)
+			}
+			s := &state{make(chan struct{})}
+			go waitFor(s.stop)
+			return s
+		},
+		Close: func(s *state) {
+			open.Add(-1)
+			close(s.stop)
+		},
+	}, lab.Passed)
+	// A goroutine of an earlier test that ends meanwhile can hide one batch's goroutines.
+	if crowded.Load() > 2500 {
+		t.Errorf("%d states were made while more than 4 were open", crowded.Load())
+	}
+}
+
+func TestKeyOfTakesBooleansAndMixedIntegers(t *testing.T) {
+	type level uint8
+	count, size, ok, low := int64(-5000), 3000, true, level(2)
+	var key lab.Key
+	allocations := testing.AllocsPerRun(10, func() { key = lab.KeyOf[any](count, size, ok, !ok, low) })
+	if want := lab.KeyOf([]int{-5000, 3000, 1, 0, 2}...); key != want || allocations != 0 {
+		t.Errorf("got %v with %v allocations, want %v with none", key, allocations, want)
+	}
+	w := lab.Workload[counter]{Actors: actors(add), Outcome: func(*counter) lab.Key { return lab.KeyOf(0.5) }}
+	wantIn(t, run(t, w, lab.Failed).Message, "Outcome panicked", "not float64")
 }

@@ -52,7 +52,10 @@ func (s *subject[S]) newRunner(setup engine.Setup) *runner[S] {
 	return r
 }
 
-func (r *runner[S]) Progress(thread int) uint64 { return r.threads[thread].calls.read() }
+// Progress counts closed states too, so that a batch of slow Close calls is no hang.
+func (r *runner[S]) Progress(thread int) uint64 {
+	return r.threads[thread].calls.read() + r.subject.closed.Load()
+}
 
 func (r *runner[S]) Reset(from, to int) error {
 	if r.subject.workload.Close != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/engine"
@@ -17,6 +18,7 @@ type subject[S any] struct {
 	kept     *S   // nil in a fresh run
 	states   []*S // of the present set; nil where a fresh state is closed or not yet made
 
+	closed        atomic.Uint64 // how many states Close has returned from
 	checkKeysOnce sync.Once
 }
 
@@ -88,6 +90,7 @@ func (s *subject[S]) closeStates(states []*S) {
 		if state != nil {
 			states[i] = nil // first, so that a Close that panics is not called again
 			s.callClose(state)
+			s.closed.Add(1)
 		}
 	}
 }

@@ -213,8 +213,8 @@ func (r *run) runWorkers(setup Setup, runner Runner, duration time.Duration, wor
 	}
 	select {
 	case <-done:
-		r.active.Store(nil)
 		r.closeStates(0)
+		r.active.Store(nil)
 	case <-r.abandoned:
 	}
 	return context.Cause(r.ctx)

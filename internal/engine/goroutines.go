@@ -65,7 +65,7 @@ func (r *run) callee(g goroutine) string {
 	if r.hooks.Callee == nil {
 		return ""
 	}
-	return r.hooks.Callee(g.innermostOwnFunction())
+	return r.hooks.Callee(g.ownCaller())
 }
 
 func (r *run) threadName(setup *Setup, thread int) string {

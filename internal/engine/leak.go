@@ -14,6 +14,7 @@ package engine
 import (
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"runtime/pprof"
 	"strconv"
 	"strings"
@@ -33,6 +34,10 @@ const (
 	// A run is first checked when the process has this many more goroutines than
 	// at its start, before a leak uses up the memory.
 	manyGoroutines = 2 * maxPooled
+	// Leaked goroutines that keep working, as with a fast ticker, use up the CPUs far
+	// sooner. So it is also checked when this many stay runnable for busyPatience.
+	busyGoroutines = 32
+	busyPatience   = 20 * time.Millisecond
 	// leakPatience is how long the number of goroutines must not fall.
 	leakPatience = 2 * time.Second
 
@@ -42,9 +47,11 @@ const (
 var lastRunID atomic.Int64
 
 type leakCheck struct {
-	run       *run
-	id        string // the value of the label
-	nextCheck int    // the goroutines in the process at which checkMidRun checks
+	run *run
+	id  string // the value of the label
+
+	// The goroutines in the process at which checkMidRun checks: in any case, and if they are busy.
+	nextCheck, nextBusyCheck int
 
 	baseline        int // the run's goroutines that are there to stay
 	baselineIsFinal bool
@@ -54,7 +61,8 @@ type leakCheck struct {
 func startLeakCheck(r *run) *leakCheck {
 	id := strconv.FormatInt(lastRunID.Add(1), 10)
 	pprof.SetGoroutineLabels(pprof.WithLabels(r.ctx, pprof.Labels(runLabel, id)))
-	return &leakCheck{run: r, id: id, nextCheck: runtime.NumGoroutine() + manyGoroutines}
+	now := runtime.NumGoroutine()
+	return &leakCheck{run: r, id: id, nextCheck: now + manyGoroutines, nextBusyCheck: now + minLeakCycles}
 }
 
 // setBaseline accepts the goroutines that the run has now.
@@ -74,12 +82,34 @@ func (c *leakCheck) checkMidRun() error {
 		c.setBaseline()
 	}
 	laterHookMayStopThem := !r.plan.Fresh && (r.hooks.Close != nil || r.hooks.EndOfSet != nil || r.hooks.After != nil)
-	if laterHookMayStopThem || runtime.NumGoroutine() < c.nextCheck {
+	if laterHookMayStopThem {
 		return nil
 	}
-	c.nextCheck = 2 * runtime.NumGoroutine()
+	goroutines := runtime.NumGoroutine()
+	due := goroutines >= c.nextCheck
+	if goroutines >= c.nextBusyCheck && c.cycles() >= minLeakCycles {
+		c.nextBusyCheck = goroutines + goroutines/4
+		due = due || manyStayRunnable()
+	}
+	if !due {
+		return nil
+	}
+	c.nextCheck = max(c.nextCheck, 2*goroutines)
 	r.closeStates(0)
 	return c.check()
+}
+
+// manyStayRunnable gives up the CPU between looks, so that goroutines which have
+// only just been started can get to their first wait.
+func manyStayRunnable() bool {
+	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
+	for start := time.Now(); time.Since(start) < busyPatience; time.Sleep(timerResolution) {
+		metrics.Read(runnable)
+		if runnable[0].Value.Uint64() < busyGoroutines {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *leakCheck) cycles() (sum int64) {
@@ -152,7 +182,7 @@ func (c *leakCheck) leftovers() leftovers {
 			continue
 		}
 		count, g := parseProfileRecord(paragraph)
-		if g.innermostOwnFunction() != "" { // the driver or a worker
+		if g.ownCaller() != "" { // the driver or a worker
 			continue
 		}
 		left.count += count

@@ -36,7 +36,7 @@ type Plan struct {
 	OutcomeFields                      []string
 	Allow, Interesting, Forbid, Expect []string
 	// HasCheck says that the subject looks at what its threads do: it has an
-	// outcome, a hook that runs after cycles, or an assertion in an actor. Grades
+	// outcome, a hook that can fail or count, or an assertion in an actor. Grades
 	// count as a check by themselves. A check of several threads needs many cycles.
 	HasCheck bool
 

@@ -12,9 +12,10 @@ package engine
 //     Little's law the rate is the threads over the mean time of a call.
 //
 // The truth lies between these two. To place it there, Little's law is applied
-// once more without each thread's first call, which met no queue. That estimate
-// is right in both cases. It is kept within the two bounds, both of which count
-// every moment that any call took, so no pause can hide from the rate.
+// once more without each thread's first call, which met an unusual queue. That estimate
+// is right in both cases. It is kept within the two bounds, which count the first
+// calls too, so no pause can hide from the rate. The upper bound forgives only the
+// queue that the threads form by starting together.
 
 import (
 	"cmp"
@@ -66,7 +67,11 @@ func (a *actorTotals) rate() float64 {
 	if a.unsteady {
 		return lowest
 	}
-	highest := float64(a.threads) * perSecond(a.done, a.busyTime)
+	// Threads that start together also queue together. The time that this adds to
+	// their first calls is the harness's doing: at most half a call for each thread but one.
+	steadyCall := a.steadyTime / time.Duration(max(a.steadyDone, 1))
+	startQueue := min(steadyCall*time.Duration(a.threads-1)/2, a.busyTime/2)
+	highest := float64(a.threads) * perSecond(a.done, a.busyTime-startQueue)
 	steady := float64(a.threads) * perSecond(a.steadyDone, a.steadyTime)
 	return max(lowest, min(steady, highest))
 }

@@ -183,10 +183,16 @@ func (s *sample) callFreely(thread int) error {
 	size := 1
 	now := time.Now()
 	lastYield := now
-	// Each thread makes at least one call in a set, however short that is.
-	mustCall := s.first
-	for mustCall || now.Sub(s.started) < s.length && !set.setup.Signal.Raised() {
-		mustCall = false
+	// Each thread makes at least one call in a set, however short that is. A search
+	// compares short sets, so there every sample needs the second calls that give a steady rate.
+	owedBursts := 0
+	if set.run.plan.Search != nil {
+		owedBursts = 2
+	} else if s.first {
+		owedBursts = 1
+	}
+	for owedBursts > 0 || now.Sub(s.started) < s.length && !set.setup.Signal.Raised() {
+		owedBursts--
 		n := set.claim(size)
 		if n == 0 {
 			// The others must finish the calls that they have claimed, so no signal is raised.

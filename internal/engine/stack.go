@@ -100,7 +100,7 @@ var modulePath = strings.TrimSuffix(reflect.TypeFor[frame]().PkgPath(), "/intern
 // own reports whether the frame is part of lab's machinery for running a workload.
 func (f frame) own() bool {
 	rest, inModule := strings.CutPrefix(f.function, modulePath)
-	return inModule && hasAnyPrefix(rest, "/internal/engine.", "/internal/base/", "/lab.", "/lab/labtest.", "/lab/scaling.")
+	return inModule && hasAnyPrefix(rest, "/internal/engine.", "/internal/base/", "/lab.", "/lab/results.", "/lab/labtest.", "/lab/scaling.")
 }
 
 // userPackage returns the path of the frame's package, or "" if that is lab's or
@@ -121,18 +121,23 @@ func (g goroutine) belowPanic() goroutine {
 	return g
 }
 
-func (g goroutine) innermostOwnFunction() string {
-	if i := slices.IndexFunc(g.frames, frame.own); i >= 0 {
-		return g.frames[i].function
+// ownCaller returns the function in which a goroutine of lab's left lab's code, or
+// "" if the goroutine is not lab's.
+func (g goroutine) ownCaller() string {
+	caller := ""
+	for _, f := range slices.Backward(g.frames) {
+		if !f.own() {
+			break
+		}
+		caller = f.function
 	}
-	return ""
+	return caller
 }
 
 // inUserCode reports whether lab has called out to the code that the goroutine
 // is in. If not, lab itself is waiting, as at a barrier.
 func (g goroutine) inUserCode() bool {
-	caller := g.innermostOwnFunction()
-	return !strings.HasPrefix(caller, modulePath+"/internal/")
+	return !strings.HasPrefix(g.ownCaller(), modulePath+"/internal/")
 }
 
 // trace formats the frames that are neither lab's nor the runtime's own. If the

@@ -36,6 +36,7 @@ type stressSet struct {
 	started      time.Time
 	trialStarted time.Time
 	lastYield    time.Time
+	goroutines   int // in the process, before the first state was made
 }
 
 // A trial is what the workers do between two of the leader's actions.
@@ -164,6 +165,7 @@ func (s *stressSet) lead(cycles int, w *waiter) error {
 	if s.started.IsZero() {
 		s.started = time.Now()
 		s.trialStarted = s.started
+		s.goroutines = runtime.NumGoroutine()
 	} else if err := s.closeTrial(cycles, w); err != nil {
 		return err
 	}
@@ -178,6 +180,10 @@ func (s *stressSet) lead(cycles int, w *waiter) error {
 
 	next := s.tuner.nextTrial()
 	next.firstCycle = s.record.set.Cycles + 1
+	if next.states > maxStatesWithGoroutines && s.statesHaveGoroutines() {
+		next.batches *= next.states / maxStatesWithGoroutines
+		next.states = maxStatesWithGoroutines
+	}
 	next.states = int(min(int64(next.states), left))
 	next.batches = int(min(int64(next.batches), left/int64(next.states)))
 	if s.run.traits.HasEndOfCycle { // it needs a batch's states before they are reset
@@ -195,6 +201,18 @@ func (s *stressSet) lead(cycles int, w *waiter) error {
 		runtime.Gosched()
 	}
 	return nil
+}
+
+// maxStatesWithGoroutines is the batch for states that start goroutines. Those may
+// work for as long as the state is open, as a ticker's does. The tuner would notice
+// that too late: a hundred of them leave the workers no CPU on which to close them.
+// Starting a goroutine costs more than a barrier, so a large batch gains little.
+const maxStatesWithGoroutines = 4
+
+// statesHaveGoroutines reports whether the process has gained a goroutine for each
+// state of the last batch. If they are another test's, the set is only a little slower.
+func (s *stressSet) statesHaveGoroutines() bool {
+	return s.run.traits.Threads == Native && runtime.NumGoroutine()-s.goroutines >= s.trial.states
 }
 
 func (s *stressSet) closeTrial(cycles int, w *waiter) error {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -23,9 +24,19 @@ import (
 type spy struct {
 	testing.TB
 	deadline time.Time
+	errors   atomic.Int64
 	ending   string
 }
 
+// run gives the test a goroutine that it can end, as package testing does.
+func (s *spy) run(test func(testing.TB)) {
+	var done sync.WaitGroup
+	done.Go(func() { test(s) })
+	done.Wait()
+}
+
+func (s *spy) Error(...any)                      { s.errors.Add(1) }
+func (s *spy) Failed() bool                      { return s.errors.Load() > 0 }
 func (s *spy) Deadline() (time.Time, bool)       { return s.deadline, !s.deadline.IsZero() }
 func (s *spy) Logf(format string, args ...any)   { s.ending = "log: " + fmt.Sprintf(format, args...) }
 func (s *spy) Fatalf(format string, args ...any) { s.stop("fatal: " + fmt.Sprintf(format, args...)) }
@@ -97,12 +108,11 @@ func TestEndings(t *testing.T) {
 		}, want: []string{"fatal:", "refused"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, done := &spy{TB: t}, make(chan struct{})
+			s := &spy{TB: t}
 			if c.deadline > 0 {
 				s.deadline = time.Now().Add(c.deadline)
 			}
-			go func() { defer close(done); c.test(s) }()
-			<-done
+			s.run(c.test)
 			for _, want := range c.want {
 				if !strings.Contains(s.ending, want) {
 					t.Errorf("no %q in %s", want, s.ending)
@@ -138,10 +148,51 @@ func setFlag(t *testing.T, name, value string) {
 
 func TestShortCutsOnlyCyclesThatNothingCountsOn(t *testing.T) {
 	setFlag(t, "test.short", "true")
-	for fresh, want := range map[bool]int64{true: 10_000, false: 50_000} {
-		res := labtest.Run(t, single(func(w *lab.Workload[counter]) { w.Cycles, w.Fresh, w.Outcome = 50_000, fresh, nil }))
-		if res.Cycles() != want {
-			t.Errorf("fresh %v: %d cycles, want %d", fresh, res.Cycles(), want)
+	for name, c := range map[string]struct {
+		change func(*lab.Workload[counter])
+		want   int64
+	}{
+		"fresh":            {func(w *lab.Workload[counter]) { w.Outcome = nil }, 10_000},
+		"fresh by Outcome": {func(w *lab.Workload[counter]) { w.Fresh = false }, 10_000},
+		"kept":             {func(w *lab.Workload[counter]) { w.Fresh, w.Outcome = false, nil }, 50_000},
+	} {
+		w := single(c.change)
+		w.Cycles = 50_000
+		res := labtest.Run(t, w)
+		if res.Cycles() != c.want {
+			t.Errorf("%s: %d cycles, want %d", name, res.Cycles(), c.want)
+		}
+	}
+}
+
+func TestShortLeavesEnoughCyclesToPass(t *testing.T) {
+	setFlag(t, "test.short", "true")
+	// A tenth of the duration has time for at most 75 cycles.
+	res := labtest.Run(t, lab.Workload[counter]{
+		Threads: []int{2}, Duration: 3 * time.Second,
+		Actors: []lab.Actor[counter]{func(*counter, int) { time.Sleep(4 * time.Millisecond) }},
+	}, labtest.SkipInconclusive)
+	if res.Cycles() < 100 || res.Cycles() > 200 {
+		t.Errorf("%d cycles, want about 100", res.Cycles())
+	}
+}
+
+func TestAnErrorFromAnActorStopsTheRun(t *testing.T) {
+	for _, mode := range []lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput} {
+		s := &spy{TB: t}
+		var calls atomic.Int64
+		// With no length and no visible check, one cycle would never reach the error.
+		failsLater := func(*counter, int) {
+			n := calls.Add(1)
+			if n > 2 {
+				s.Error("wrong")
+			}
+		}
+		s.run(func(t testing.TB) {
+			labtest.Run(t, lab.Workload[counter]{Mode: mode, Threads: []int{2}, Actors: []lab.Actor[counter]{failsLater}})
+		})
+		if n := s.errors.Load(); n == 0 || n > 20 || !strings.Contains(s.ending, "the test reported a failure") {
+			t.Errorf("%s: %d errors, then %s", mode, n, s.ending)
 		}
 	}
 }
@@ -167,15 +218,20 @@ func TestSweepRunsEachThreadCount(t *testing.T) {
 	}
 }
 
-// This package imports lab, lab/linear and lab/poll, so it speaks for them too.
-func TestImportsNeitherCgoNorLua(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{.ImportPath}}{{if .CgoFiles}} cgo{{end}}", ".").Output()
-	if err != nil || !strings.Contains(string(out), "lab/linear") {
-		t.Fatalf("go list: %v\n%s", err, out)
+// A user's test binary should not have to compile a module for these packages' sake.
+func TestTestingPackagesAreLight(t *testing.T) {
+	const format = "{{if .CgoFiles}}cgo in {{.ImportPath}}{{else if .Module}}{{.Module.Path}}{{end}}"
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", format, "..", "../linear", "../poll", ".").Output()
+	if err != nil {
+		t.Fatalf("go list: %v", err)
+	}
+	const own = "github.com/contentionlab/contentionlab"
+	if !strings.Contains(string(out), own) {
+		t.Fatalf("go list names no package of this module:\n%s", out)
 	}
 	for line := range strings.Lines(string(out)) {
-		if strings.Contains(line, "cgo") || strings.Contains(line, "lua") || strings.Contains(line, "sqlite") {
-			t.Errorf("imports %s", line)
+		if module := strings.TrimSpace(line); module != own && module != "golang.org/x/sys" {
+			t.Errorf("they depend on %s", module)
 		}
 	}
 }

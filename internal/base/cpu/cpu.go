@@ -15,7 +15,7 @@ func Usable() int {
 	if set := Set(); len(set) > 0 {
 		n = min(runtime.GOMAXPROCS(0), len(set))
 	}
-	// The runtime rounds a quota up, and never goes below two.
+	// GOMAXPROCS follows a quota too, but the runtime never lets that take it below two.
 	if limit := quotaOnce(); limit > 0 {
 		n = min(n, limit)
 	}

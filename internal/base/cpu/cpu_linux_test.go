@@ -35,12 +35,25 @@ func TestQuota(t *testing.T) {
 	}
 }
 
-func TestLeaveRestoresAffinity(t *testing.T) {
+func TestModelIn(t *testing.T) {
+	for info, want := range map[string]string{
+		"model\t\t: 2\nmodel name\t: Some CPU\nmodel name\t: Another\n":    "Some CPU",
+		"CPU implementer\t: 0x41\nCPU variant\t: 0x1\nCPU part\t: 0xd40\n": "implementer 0x41, part 0xd40",
+		"CPU implementer\t: 0x48\nCPU variant\t: 0x1\nCPU part\t: 0xd40\n": "implementer 0x48, part 0xd40",
+		"processor\t: 0\n": "",
+	} {
+		if got := modelIn(info); got != want {
+			t.Errorf("got %q, want %q, from:\n%s", got, want, info)
+		}
+	}
+}
+
+func TestMoveOffRestoresAffinity(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var before, after unix.CPUSet
 	errBefore := unix.SchedGetaffinity(0, &before)
-	moved := leave(Set()[0])
+	moved := moveOff(Set()[0])
 	if err := unix.SchedGetaffinity(0, &after); err != nil || errBefore != nil || after != before || moved != (before.Count() > 1) {
 		t.Errorf("moved: %v; affinity went from %v to %v", moved, before, after)
 	}

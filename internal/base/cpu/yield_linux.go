@@ -1,5 +1,18 @@
 package cpu
 
+// Yielding on a busy Linux machine.
+//
+// A thread that has spun for long may be waiting for a partner that is queued on
+// its own CPU. A plain sched_yield lets the partner run, but has two faults.
+//
+// While any other process is busy, Linux is content to leave two of our threads on
+// one CPU, where they can never race. So a thread that finds itself taking turns
+// with another moves to a different CPU.
+//
+// And the CPU may go to another process, for a whole time slice. Partners that each
+// lose their CPU in this way are hardly ever awake together. So after such a yield,
+// there is none on that CPU for a while.
+
 import (
 	"runtime"
 	"sync/atomic"
@@ -9,57 +22,83 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A turnstile is what Yield knows of one CPU.
-type turnstile struct {
-	threads  atomic.Uint64 // the ids of the last two different ones to call on it
-	shyUntil atomic.Int64  // since epoch
+// A yieldHistory is what Yield knows of one CPU.
+type yieldHistory struct {
+	// callers has the ids of the last two different threads to call Yield there, the
+	// latest in its lower half.
+	callers   atomic.Uint64
+	notBefore atomic.Int64 // the time, since processStart, until which there is no yield
 }
 
 var (
-	turnstiles [1024]turnstile
-	epoch      = time.Now()
+	histories    [1024]yieldHistory // by CPU; any beyond these share them
+	processStart = time.Now()
+)
+
+const (
+	// A yield that lasts longer than this, while none of our threads yields back, went to another process.
+	lostYield = 500 * time.Microsecond
+	// The next yield then waits this many times as long, so that such yields take little of the time.
+	backoffPerLostYield = 20
 )
 
 // Yield is for a thread that has spun for long. It offers the CPU to another
 // thread of the system, in case the one that it waits for is queued there.
-//
-// While any other process is busy, Linux is content to leave two of ours on one
-// CPU, where they can never race. So one that finds itself taking turns with
-// another moves to a different CPU. And where a stranger took the offer, none is
-// made for a while: partners that each give way to one would never be awake together.
 func Yield() {
-	var here uint32
-	unix.RawSyscallNoError(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&here)), 0, 0)
-	me, t := uint32(unix.Gettid()), &turnstiles[int(here)%len(turnstiles)]
-	switch seen := t.threads.Load(); me {
-	case uint32(seen):
-	case uint32(seen >> 32):
-		t.threads.Store(0)
-		if leave(int(here)) {
+	// The system calls are raw, so that the Go scheduler does not hand this thread's
+	// other goroutines to another thread in the meantime.
+	var cpu uint32
+	unix.RawSyscallNoError(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0)
+	history := &histories[int(cpu)%len(histories)]
+	self := uint32(unix.Gettid())
+
+	takingTurns := history.noteCaller(self)
+	if takingTurns {
+		moved := moveOff(int(cpu))
+		if moved {
 			return
 		}
-	default:
-		t.threads.Store(seen<<32 | uint64(me))
 	}
-	start := time.Since(epoch)
-	if start < time.Duration(t.shyUntil.Load()) {
+	start := time.Since(processStart)
+	if start < time.Duration(history.notBefore.Load()) {
 		return
 	}
 	unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
-	if end := time.Since(epoch); end-start > 500*time.Microsecond && uint32(t.threads.Load()) == me {
-		t.shyUntil.Store(int64(end + 20*(end-start)))
+	end := time.Since(processStart)
+	nobodyYieldedBack := uint32(history.callers.Load()) == self
+	if took := end - start; took > lostYield && nobodyYieldedBack {
+		history.notBefore.Store(int64(end + backoffPerLostYield*took))
 	}
 }
 
-// leave moves the calling thread off a CPU, and gives it back the affinity that it had.
-func leave(cpu int) bool {
+// noteCaller reports whether the thread is taking turns with another: it called
+// before, and the other has called since.
+func (h *yieldHistory) noteCaller(thread uint32) (takingTurns bool) {
+	callers := h.callers.Load()
+	latest, previous := uint32(callers), uint32(callers>>32)
+	switch thread {
+	case latest:
+		return false
+	case previous:
+		h.callers.Store(0)
+		return true
+	}
+	h.callers.Store(callers<<32 | uint64(thread))
+	return false
+}
+
+// moveOff moves the calling thread off a CPU, and gives it back the affinity that it had.
+func moveOff(cpu int) bool {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(0, &allowed) != nil || allowed.Count() < 2 {
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil || allowed.Count() < 2 {
 		return false
 	}
 	others := allowed
 	others.Clear(cpu)
-	return unix.SchedSetaffinity(0, &others) == nil && unix.SchedSetaffinity(0, &allowed) == nil
+	if err := unix.SchedSetaffinity(0, &others); err != nil {
+		return false
+	}
+	return unix.SchedSetaffinity(0, &allowed) == nil
 }
