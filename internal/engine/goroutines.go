@@ -65,7 +65,12 @@ func (r *run) callee(g goroutine) string {
 	if r.hooks.Callee == nil {
 		return ""
 	}
-	return r.hooks.Callee(g.ownCaller())
+	for _, caller := range g.ownCallers() {
+		if name := r.hooks.Callee(caller.function); name != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 func (r *run) threadName(setup *Setup, thread int) string {

@@ -182,7 +182,7 @@ func (c *leakCheck) leftovers() leftovers {
 			continue
 		}
 		count, g := parseProfileRecord(paragraph)
-		if g.ownCaller() != "" { // the driver or a worker
+		if len(g.ownCallers()) > 0 { // the driver or a worker
 			continue
 		}
 		left.count += count

@@ -97,10 +97,16 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 
 var modulePath = strings.TrimSuffix(reflect.TypeFor[frame]().PkgPath(), "/internal/engine")
 
+// ownPackages begin the names of the functions that lie between a user's call of
+// lab and lab's call of the user's code.
+var ownPackages = []string{
+	"/internal/engine.", "/internal/base/", "/lab.", "/lab/results.", "/lab/labtest.", "/lab/linear.", "/lab/scaling.",
+}
+
 // own reports whether the frame is part of lab's machinery for running a workload.
 func (f frame) own() bool {
 	rest, inModule := strings.CutPrefix(f.function, modulePath)
-	return inModule && hasAnyPrefix(rest, "/internal/engine.", "/internal/base/", "/lab.", "/lab/results.", "/lab/labtest.", "/lab/scaling.")
+	return inModule && hasAnyPrefix(rest, ownPackages...)
 }
 
 // userPackage returns the path of the frame's package, or "" if that is lab's or
@@ -121,23 +127,21 @@ func (g goroutine) belowPanic() goroutine {
 	return g
 }
 
-// ownCaller returns the function in which a goroutine of lab's left lab's code, or
-// "" if the goroutine is not lab's.
-func (g goroutine) ownCaller() string {
-	caller := ""
-	for _, f := range slices.Backward(g.frames) {
-		if !f.own() {
-			break
-		}
-		caller = f.function
+// ownCallers returns the frames through which a goroutine of lab's came to the
+// code that it is in, the innermost first. Any other goroutine has none.
+func (g goroutine) ownCallers() []frame {
+	first := len(g.frames)
+	for first > 0 && g.frames[first-1].own() {
+		first--
 	}
-	return caller
+	return g.frames[first:]
 }
 
 // inUserCode reports whether lab has called out to the code that the goroutine
-// is in. If not, lab itself is waiting, as at a barrier.
+// is in. If not, the engine itself is waiting, as at a barrier.
 func (g goroutine) inUserCode() bool {
-	return !strings.HasPrefix(g.ownCaller(), modulePath+"/internal/")
+	callers := g.ownCallers()
+	return len(callers) == 0 || !strings.HasPrefix(callers[0].function, modulePath+"/internal/")
 }
 
 // trace formats the frames that are neither lab's nor the runtime's own. If the

@@ -62,8 +62,8 @@ type Hooks struct {
 	// after the hook has been told to stop, but the hook may still be running.
 	Where func(hook string) string
 	// Callee says whom to blame for a panic or a hang of native code. It is given the
-	// name of the subject's own function that called that code, as a stack shows it.
-	// It returns a name such as "Outcome", or "" to blame the running actor or hook.
+	// name of each of lab's functions on the stack, and returns a name such as
+	// "Outcome", or "". If it names nobody, the running actor or hook is blamed.
 	Callee func(caller string) string
 }
 
