@@ -6,6 +6,7 @@ package main
 // library reads in full: the command, its flags, "--", and its arguments.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,14 +51,15 @@ func normalizeArgs(app *cli.App, args []string) ([]string, error) {
 	return slices.Concat([]string{app.Name, command.Name}, flags, []string{"--"}, words[1:]), nil
 }
 
-// splitArgs separates the flags from the other words. A flag and its value become one string, --name=value.
+// splitArgs separates the flags from the other words. A flag and its value become one string,
+// --name=value. A flag that lacks its value is an error, but the rest are still returned.
 func splitArgs(app *cli.App, args []string) (flags, words []string, err error) {
 	candidates := app.Commands // until the command is known, a flag may be any command's
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		switch {
 		case arg == "--":
-			return flags, append(words, args[i+1:]...), nil
+			return flags, append(words, args[i+1:]...), err
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
 			if command := app.Command(arg); command != nil && len(words) == 0 {
 				candidates = []*cli.Command{command}
@@ -66,13 +68,13 @@ func splitArgs(app *cli.App, args []string) (flags, words []string, err error) {
 		case strings.Contains(arg, "=") || !takesValue(candidates, flagName(arg)):
 			flags = append(flags, arg)
 		case i+1 == len(args) || strings.HasPrefix(args[i+1], "--"):
-			return nil, nil, fmt.Errorf("%s needs a value", arg)
+			err = cmp.Or(err, fmt.Errorf("%s needs a value", arg))
 		default:
 			i++
 			flags = append(flags, arg+"="+args[i])
 		}
 	}
-	return flags, words, nil
+	return flags, words, err
 }
 
 // checkFlags refuses a flag that the command lacks, and one that is given twice but holds one value.
@@ -147,11 +149,14 @@ func unknownCommand(app *cli.App, word string) error {
 	return fmt.Errorf("unknown command %q; %s", word, suggest.Hint(word, "", commandNames(app)))
 }
 
-// usageError respells the flag package's "-name" as "--name". Without a handler,
+// A usageError is a mistake in the command line that was found before the command's action began.
+type usageError struct{ error }
+
+// onUsageError respells the flag package's "-name" as "--name". Without a handler,
 // urfave/cli would also print the error and the help on standard output.
-func usageError(_ *cli.Context, err error, _ bool) error {
+func onUsageError(_ *cli.Context, err error, _ bool) error {
 	respell := strings.NewReplacer(" for flag -", " for --", " for -", " for --")
-	return errors.New(respell.Replace(err.Error()))
+	return usageError{errors.New(respell.Replace(err.Error()))}
 }
 
 // anyNumber, as the upper bound of wantArgs, sets no limit.

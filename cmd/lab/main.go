@@ -65,6 +65,9 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		app.Writer = stdout
 		app.ErrWriter = stderr
 		err = runApp(ctx, app, args)
+		if _, wrongUsage := errors.AsType[usageError](err); wrongUsage {
+			announceRefusal(ctx, app, args)
+		}
 	}
 	if err == nil {
 		return exitOK
@@ -82,7 +85,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 func runApp(ctx context.Context, app *cli.App, args []string) error {
 	normalized, err := normalizeArgs(app, args)
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	return app.RunContext(ctx, normalized)
 }
@@ -105,7 +108,7 @@ func newApp() *cli.App {
 	}
 	for _, command := range app.Commands {
 		command.HideHelpCommand = true // a script may be called help
-		command.OnUsageError = usageError
+		command.OnUsageError = onUsageError
 		// Each command has its own, since normalizeArgs puts every flag after the command.
 		command.Flags = append(command.Flags, jsonFlag(), dbFlag())
 	}

@@ -2,8 +2,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/internal/service/worker"
@@ -13,6 +16,9 @@ import (
 
 // A labAction is the action of a command that uses the store.
 type labAction func(c *cli.Context, l *contentionlab.Lab) error
+
+// storePath returns the store that a command uses, given the value of --db or "".
+func storePath(flag string) string { return cmp.Or(flag, os.Getenv("LAB_DB"), store.DefaultPath) }
 
 // withLab opens the store for an action. That creates no file.
 func withLab(action labAction) cli.ActionFunc {
@@ -25,8 +31,7 @@ func withLab(action labAction) cli.ActionFunc {
 		if err != nil {
 			return err
 		}
-		path := cmp.Or(c.String("db"), os.Getenv("LAB_DB"), store.DefaultPath)
-		l, err := contentionlab.Open(path, contentionlab.Options{Program: self})
+		l, err := contentionlab.Open(storePath(c.String("db")), contentionlab.Options{Program: self})
 		if err != nil {
 			return err
 		}
@@ -42,4 +47,29 @@ func withSubmission(action labAction) cli.ActionFunc {
 		l.Announce(c.Context)
 		return action(c, l)
 	})
+}
+
+// submittingCommands are those whose actions use withSubmission.
+var submittingCommands = []string{"run", "poolsize"}
+
+// announceRefusal tells polls of a submission whose command line was wrong, so that
+// its action never began. Otherwise, in `lab run x.lua --typo & lab poll ...`, the
+// poll would be met by the run before.
+func announceRefusal(ctx context.Context, app *cli.App, args []string) {
+	flags, words, _ := splitArgs(app, args) // it returns what it can
+	if len(words) == 0 || !slices.Contains(submittingCommands, words[0]) {
+		return
+	}
+	db := ""
+	for _, flag := range flags {
+		if flagName(flag) == "db" {
+			_, db, _ = strings.Cut(flag, "=")
+		}
+	}
+	l, err := contentionlab.Open(storePath(db), contentionlab.Options{})
+	if err != nil {
+		return // no poll can read that store either
+	}
+	defer l.Close()
+	l.Announce(ctx)
 }
