@@ -37,6 +37,7 @@ var conformanceSeeds = flag.Uint64("conformance-seeds", 1, "how many seeds the c
 // These, and the quotas in findTrials, keep the test to a few seconds.
 const (
 	runLength        = time.Millisecond // thousands of cycles, on an idle machine
+	longRunLength    = 12 * time.Millisecond
 	throughputRounds = 300
 )
 
@@ -211,13 +212,24 @@ func worstFault(model *explain.Explanation) explain.Kind {
 	return noFault
 }
 
+// length gives more time where calls of several steps decide the outcome. One
+// must land inside another for a fault to show, which may take ten thousand cycles.
+// That time goes to lockstep mode, which uses Go's own primitives on real threads.
+func (tr *trial) length(how setting) time.Duration {
+	racesCalls := len(tr.model.Outcomes) > 1 && !tr.fields[0].kind.Holds()
+	if racesCalls && how == (setting{mode: lab.Lockstep}) {
+		return longRunLength
+	}
+	return runLength
+}
+
 // check runs the workload, and reports whatever happens that the model does not list.
 func (tr *trial) check(t *testing.T, how setting) lab.Result {
 	script := tr.cycleScript()
 	if how.mode == lab.Throughput {
 		script = tr.roundsScript(throughputRounds)
 	}
-	settings := runs.Settings{Mode: how.mode, CPUs: how.cpus, Duration: runLength}
+	settings := runs.Settings{Mode: how.mode, CPUs: how.cpus, Duration: tr.length(how)}
 	var result lab.Result
 	workloads, err := Load(t.Context(), runs.Request{File: "test.lua", Script: script, Settings: settings}, Options{})
 	if err == nil {
