@@ -36,8 +36,8 @@ var conformanceSeeds = flag.Uint64("conformance-seeds", 1, "how many seeds the c
 
 // These, and the quotas in findTrials, keep the test to a few seconds.
 const (
-	runLength        = time.Millisecond // thousands of cycles, on an idle machine
-	longRunLength    = 12 * time.Millisecond
+	runLength        = time.Millisecond      // thousands of cycles, on an idle machine
+	longRunLength    = 12 * time.Millisecond // see trial.length
 	throughputRounds = 300
 )
 

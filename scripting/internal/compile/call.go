@@ -94,13 +94,20 @@ func (c *compiler) apply(callee *value, args arguments) []*value {
 
 // callMethod compiles receiver:name(args).
 func (c *compiler) callMethod(receiver *value, name string, args arguments) []*value {
+	someTableHasIt := receiver.mayBe(func(v *value) bool {
+		return v.kind == kindTable && !c.element(v, text(name)).isNil()
+	})
 	return c.eachCell(receiver, func(receiver *value) []*value {
 		switch receiver.kind {
 		case kindCell:
 			return c.callCellMethod(receiver, name, args)
 		case kindTable:
+			method := c.element(receiver, text(name))
+			if method.isNil() && someTableHasIt { // as in: if role.run then role:run(s) end
+				method = nilOnSomePath
+			}
 			withSelf := arguments{values: append([]*value{receiver}, args.values...), written: args.written + 1}
-			return c.apply(c.element(receiver, text(name)), withSelf)
+			return c.apply(method, withSelf)
 		case kindString, kindMessage:
 			c.refuse("%s cannot call string.%s; join a message with .. instead", c.subject, name)
 		default:

@@ -17,6 +17,7 @@ func actor(body string) string {
 	return `local SIZES, NEXT, FLAGS = { 1, 3, 2 }, { 2, 3 }, { 1, 0 }; ` +
 		`local ROLES = { { field = "x", extra = 4 }, { field = "y" }, { field = "v" } }; ` +
 		`ROLES[1].next, ROLES[2].next = ROLES[2], ROLES[3]; ` +
+		`setmetatable(ROLES[2], { __index = { run = function(role, s) s[role.field] = 9 end } }); ` +
 		"return function(s, id)\n" + body + "\nend"
 }
 
@@ -35,6 +36,8 @@ func TestValuesFlowThroughLoopsBranchesAndHelpers(t *testing.T) {
 		"an entry of some rows":               `local role = ROLES[id]; if role.extra then s.x = role.extra else s.y = 1 end`,
 		"a helper that may find nothing": `local function find(n) for i = 1, #NEXT do if NEXT[i] == n then return i end end end
 			local i = find(id); if i ~= nil then s.a[i] = 1 end; s.x = assert(find(3))`,
+		"a method of some rows":           `local role = ROLES[id]; if role.run then role:run(s) else s.x = 1 end`,
+		"a limit that may be none":        `for i = 1, NEXT[id] or math.huge do s.x = i; if i == 5 then break end end`,
 		"a parameter that a loop assigns": `local function sum(n) for i = 1, 3 do n = n + i end return n end; s.x = sum(SIZES[id])`,
 		"an upvalue that a loop assigns":  `local n = SIZES[id]; local function bump() n = n + 1 end; for _ = 1, 3 do bump() end; s.x = n`,
 		"nested loops": `local found; for i = 1, 3 do local inner; for j = 1, i do inner = inner or NEXT[j + id - 1] end
@@ -201,6 +204,17 @@ func TestAccessesHaveTheOrderOfTheirField(t *testing.T) {
 	}
 }
 
+func TestSleepIsInNanoseconds(t *testing.T) {
+	_, fn := compileActor(t, actor(`lab.sleep("2us"); lab.sleep(id .. "ms")`))
+	if got := opNames(fn); got != "sleep mul sleep return" {
+		t.Fatalf("got %s", got)
+	}
+	constant, product, variable := fn.Code[0], fn.Code[1], fn.Code[2]
+	if constant.A != ir.K(2000) || product.A != ir.R(ir.ID) || product.B != ir.K(1_000_000) || variable.A != ir.R(product.Dst) {
+		t.Errorf("got %+v", fn.Code)
+	}
+}
+
 func TestOutcomeReturnsItsKey(t *testing.T) {
 	s := loadScript(t, `local SIGNS = { true, true, false }; return function(s)
 		local least
@@ -234,6 +248,7 @@ func TestRefusalsNameTheirLineAndCause(t *testing.T) {
 		"! if FLAGS[id] then s.x = 1 end":                                    "an integer is not a condition",
 		"local n\n! s.x = n":                                                 "not nil; give it a value first",
 		"local n\nfor i = 1, 3 do\n! n = n + i end":                          "an operand of . must be an integer, not nil",
+		"! ROLES[id]:walk(s)":                                                "what is called must be a function, not nil",
 		"! s.x = ROLES[id].extar":                                            `did you mean ROLES\[1\].extra\?`,
 		"local v = 0\nfor i = 1, 2 do\n! s.x = v\nv = true end":              "must be an integer, not a boolean",
 		"local text = ''\nfor i = 1, 3 do\n! text = text .. 'x' end":         "an earlier turn of a loop made",
@@ -254,6 +269,14 @@ func TestRefusalsNameTheirLineAndCause(t *testing.T) {
 			wantRefusal(t, err, 1+strings.Count(before, "\n"), pattern)
 		})
 	}
+}
+
+func TestTablesWithTheirOwnEqualityAreRefused(t *testing.T) {
+	s := loadScript(t, `local meta = { __eq = function() return true end }
+		local a, b = setmetatable({}, meta), setmetatable({}, meta)
+		return function(s) s.flag = a == b end`)
+	_, err := s.unit.Actor(s.fn)
+	wantRefusal(t, err, 3, "a table cannot be compared with a table")
 }
 
 func TestOutcomeMayOnlyRead(t *testing.T) {

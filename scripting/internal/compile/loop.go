@@ -59,7 +59,8 @@ func (c *compiler) forLoop(s *ast.NumberForStmt) {
 	if s.Step != nil {
 		step = c.wantInteger(c.expr(s.Step), "the step of a for loop")
 	}
-	c.countedLoop(counting{first, c.integerLimit(limit, step), step}, c.carriedBy(s), func(i *value) {
+	limit = c.each(limit, func(limit *value) *value { return integer(c.integerLimit(limit, step)) })
+	c.countedLoop(counting{first, limit.operand, step}, c.carriedBy(s), func(i *value) {
 		c.inScope(func() {
 			c.declare(s.Name, i)
 			c.statements(s.Stmts)

@@ -151,7 +151,7 @@ func (c *compiler) union(values []*value, rule operandRule) *value {
 		alike := byTag[tag]
 		merged := c.unionOfAlike(alike, rule)
 		if merged.kind == kindNil && len(byTag) > 1 {
-			merged = &value{kind: kindNil, dependsOnPath: true}
+			merged = nilOnSomePath
 		}
 		options = append(options, option{tag, merged})
 	}

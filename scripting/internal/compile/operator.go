@@ -5,8 +5,6 @@ import (
 	"math"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/contentionlab/contentionlab/internal/base/luamath"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
@@ -118,7 +116,7 @@ func (c *compiler) compare(operator string, a, b *value) *value {
 		return byOrder(strings.Compare(a.text, b.text))
 	case isEquality && (a.isNil() || b.isNil()):
 		return byEquality(a.isNil() == b.isNil())
-	case isEquality && both(kindTable) && a.table.Metatable == lua.LNil: // a metatable may have an __eq
+	case isEquality && both(kindTable) && !c.definesEquality(a):
 		return byEquality(a.table == b.table)
 	case isEquality && !either(kindFraction):
 		return c.refuse("%s cannot be compared with %s; compare two integers, or two booleans", c.describe(a), c.describe(b))

@@ -114,6 +114,12 @@ func (c *compiler) ancestors(table *value) []*lua.LTable {
 	return nil
 }
 
+// definesEquality reports whether a table's metatable has an __eq.
+func (c *compiler) definesEquality(table *value) bool {
+	metatable, ok := c.Constants.Metatable(table.table, table.text, c.line).(*lua.LTable)
+	return ok && c.Constants.Entry(metatable, lua.LString("__eq"), "the metatable of "+table.text, c.line) != lua.LNil
+}
+
 // isLibrary reports whether a table is the globals or a library. Their __index
 // is ours, and only reports a name that is missing.
 func (c *compiler) isLibrary(t *lua.LTable) bool {

@@ -81,11 +81,12 @@ type function struct {
 }
 
 var (
-	nilValue   = &value{kind: kindNil}
-	lostValue  = &value{kind: kindLost}
-	stateValue = &value{kind: kindState}
-	trueValue  = boolean(ir.K(1))
-	falseValue = boolean(ir.K(0))
+	nilValue      = &value{kind: kindNil}
+	nilOnSomePath = &value{kind: kindNil, dependsOnPath: true}
+	lostValue     = &value{kind: kindLost}
+	stateValue    = &value{kind: kindState}
+	trueValue     = boolean(ir.K(1))
+	falseValue    = boolean(ir.K(0))
 )
 
 func integer(o ir.Operand) *value { return &value{kind: kindInt, operand: o} }
