@@ -47,6 +47,7 @@ func (w *Workload) explain(ctx context.Context, opts ExplainOptions) ([]explain.
 		return nil, err
 	}
 	cycle := w.cycle(start)
+	cycle.FindLivelock = true
 	cycle.Wanted = func(outcome explain.Outcome) bool {
 		return opts.Witnesses || outcome.Key == opts.Outcome || outcome.Forbidden()
 	}
@@ -69,7 +70,32 @@ func (w *Workload) explain(ctx context.Context, opts ExplainOptions) ([]explain.
 		explanation.Unchecked = w.unchecked()
 		explanations = append(explanations, explanation)
 	}
+	ruledOut := w.ruledOut(explanations)
+	for i := range explanations {
+		explanations[i].RuledOut = ruledOut
+	}
 	return explanations, nil
+}
+
+// ruledOut returns the expected keys that no run can give. A key need only show
+// in one set, so it takes a complete explanation of every set to rule one out.
+func (w *Workload) ruledOut(explanations []explain.Explanation) []string {
+	incomplete := func(e explain.Explanation) bool { return !e.Complete }
+	allComplete := len(explanations) == len(w.plan.Threads) && !slices.ContainsFunc(explanations, incomplete)
+	if !allComplete || !w.modelSeesEveryOutcome() {
+		return nil
+	}
+	var keys []string
+	for _, key := range w.plan.Expect {
+		lists := func(e explain.Explanation) bool {
+			_, listed := e.Outcome(key)
+			return listed
+		}
+		if !slices.ContainsFunc(explanations, lists) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // checkOutcomeKey refuses a misspelt key, which would otherwise be called impossible.

@@ -55,8 +55,24 @@ func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set
 		}
 		workLeft -= work
 		if workLeft <= 0 {
+			break
+		}
+	}
+	w.markRuledOut(sets)
+}
+
+// markRuledOut gives the sets' models the expected keys that they rule out between them.
+func (w *Workload) markRuledOut(sets []lab.Set) {
+	var explanations []explain.Explanation
+	for _, set := range sets {
+		if set.Model == nil {
 			return
 		}
+		explanations = append(explanations, *set.Model)
+	}
+	ruledOut := w.ruledOut(explanations)
+	for _, set := range sets {
+		set.Model.RuledOut = ruledOut
 	}
 }
 

@@ -1,239 +1,257 @@
 package model
 
-import (
-	"slices"
+// The order of a trace is whichever the search happened to try first. It may switch
+// threads at every step, and leave accesses pending for no reason. An arranger puts the
+// same events in an order that gives the same values and that people can read.
+//
+// Each event becomes a task, and the memory says what it depends on. A task must follow
+// the earlier steps of its thread, and keep its place among conflicting accesses to its
+// cell: a read comes after the write that it saw and before the next write. Any order that
+// respects those is equivalent to the trace. A task may also have one that it should
+// follow: an earlier access of its thread, which was still pending in the trace.
+//
+// The order is a topological sort, depth first. To place a task, first place what it
+// follows. Having placed one, go on with its thread for as long as possible, so that the
+// timeline has few switches. Where tasks wait for each other in a cycle, one "should" in
+// that cycle is dropped. There is always one, since the trace itself respects every "must".
+// So a timeline shows a reordering only where its values cannot come about without.
 
-	"github.com/contentionlab/contentionlab/scripting/internal/ir"
-)
+import "slices"
 
-// The search buffers a store as early, and flushes it as late, as it likes. An
-// arranger puts the same events in an order with the same results that people
-// can read: a thread keeps its turn while it can, and a store shows as buffered
-// only where no order without that exists.
+// noTask stands for no event of the trace. It is what slices.IndexFunc returns for none.
+const noTask = -1
+
+// An arranger orders the events of a trace. A task is known by its event's position there.
 type arranger struct {
-	*schedule
-	trace  []event
-	target int    // the failure to end with, or noTask
-	tasks  []task // for each event; a buffered store's is its arrival in memory
+	machine *machine
+	trace   []event
+	goal    int    // the failure with which the timeline ends, or noTask to keep every event
+	tasks   []task // for each event
+	placed  []int  // the order so far
 
-	unissued [][]int // each thread's buffered stores that events does not have yet
-	waiting  []int   // how many stores each thread has in its buffer, going by events
+	// These describe the part of the trace that has been added so far.
+	lastTask      []int // of each thread
+	lastImmediate []int // of each thread
+	lastWrite     map[cell]int
+	readers       map[version][]int
 }
 
 type task struct {
-	after []int // what must come first
-	// behind is the thread's latest buffered store, which comes first if it can.
-	behind       int
-	next         int // in its thread
-	done, sought bool
+	mustFollow   []int
+	shouldFollow int
+	next         int  // in its thread
+	waiting      bool // it is to be placed, and has not been yet
+	onPath       bool // place is working on what it follows
 }
 
-const noTask = -1
-
-// arrange sets the schedule's events. Given a target, it keeps only those that lead to it.
-func (s *schedule) arrange(trace []event, target int) {
-	threads := len(s.threads)
-	a := &arranger{schedule: s, trace: trace, target: target, unissued: make([][]int, threads), waiting: make([]int, threads)}
-	s.events = make([]event, 0, len(trace))
-	a.link()
-	if target != noTask {
-		a.keepCauses()
-	}
-	for i := range trace {
-		a.seek(i)
-	}
+// A version is a value of a cell, named by the task that wrote it, or noTask for the first.
+type version struct {
+	cell   cell
+	writer int
 }
 
-// link works out what each event depends on.
-func (a *arranger) link() {
-	type threadLog struct {
-		any, ran, stored int   // its last event, last unbuffered one, and last buffered one
-		buffer           []int // as in the trace
-	}
-	threads := slices.Repeat([]threadLog{{any: noTask, ran: noTask, stored: noTask}}, len(a.unissued))
-	cells := accessLog{written: map[cell]int{}, readers: map[int][]int{}}
-	a.tasks = slices.Repeat([]task{{behind: noTask, next: noTask}}, len(a.trace))
-	for i, e := range a.trace {
-		t, k := &threads[e.thread], &a.tasks[i]
-		if e.kind == flushed {
-			store := &a.tasks[t.buffer[0]]
-			store.after = append(store.after, cells.write(e.cell, t.buffer[0])...)
-			k.done, t.buffer = true, t.buffer[1:]
-			continue
-		}
-		if t.any != noTask {
-			a.tasks[t.any].next = i
-		}
-		t.any, k.after = i, append(k.after, t.ran)
-		if e.kind == buffered {
-			k.after, t.stored, t.buffer = append(k.after, t.stored), i, append(t.buffer, i)
-			a.unissued[e.thread] = append(a.unissued[e.thread], i)
-			continue
-		}
-		if t.ran = i; len(t.buffer) > 0 {
-			k.behind = t.stored
-		} else {
-			k.after = append(k.after, t.stored)
-		}
-		if e.kind == handsOver { // it needs the receiver to have arrived
-			receiver := threads[a.trace[i+1].thread]
-			k.after = append(k.after, receiver.ran, receiver.stored)
-		}
-		k.after = append(k.after, a.access(&cells, i, t.buffer)...)
+func newArranger(m *machine, trace []event, goal int) *arranger {
+	return &arranger{
+		machine:       m,
+		trace:         trace,
+		goal:          goal,
+		tasks:         slices.Repeat([]task{{shouldFollow: noTask, next: noTask}}, len(trace)),
+		lastTask:      slices.Repeat([]int{noTask}, len(m.threads)),
+		lastImmediate: slices.Repeat([]int{noTask}, len(m.threads)),
+		lastWrite:     map[cell]int{},
+		readers:       map[version][]int{},
 	}
 }
 
-// access logs an event's use of its cell, and returns what that must come after.
-func (a *arranger) access(cells *accessLog, i int, buffer []int) []int {
+// A memory calls the following methods as it goes through the trace in order.
+
+// addTask makes an event a task, which follows its thread's last immediate one.
+func (a *arranger) addTask(i int) {
+	thread := a.trace[i].thread
+	a.tasks[i].waiting = true
+	a.mustFollow(i, a.lastImmediate[thread])
+	if previous := a.lastTask[thread]; previous != noTask {
+		a.tasks[previous].next = i
+	}
+	a.lastTask[thread] = i
+}
+
+// addImmediate adds a task that all later ones of its thread must follow.
+func (a *arranger) addImmediate(i int) {
+	a.addTask(i)
+	a.lastImmediate[a.trace[i].thread] = i
+	if a.trace[i].kind == handedOver { // the receiver must have arrived
+		receiver := a.trace[i+1].thread
+		a.mustFollow(i, a.lastImmediate[receiver])
+	}
+}
+
+func (a *arranger) mustFollow(i, earlier int) {
+	if earlier != noTask {
+		a.tasks[i].mustFollow = append(a.tasks[i].mustFollow, earlier)
+	}
+}
+
+func (a *arranger) shouldFollow(i, earlier int) { a.tasks[i].shouldFollow = earlier }
+
+// addAccess notes that a task uses its event's cell in main memory, if it has a cell.
+func (a *arranger) addAccess(i int) {
 	e := a.trace[i]
-	if e.cell == anyCell {
-		return nil
+	switch {
+	case e.cell == anyCell:
+	case e.onlyReads:
+		writer := a.currentVersion(e.cell).writer
+		a.mustFollow(i, writer)
+		a.addRead(i, writer)
+	default:
+		a.addWrite(i, e.cell)
 	}
-	if !e.onlyReads {
-		return cells.write(e.cell, i)
+}
+
+// addRead notes that a task reads what another wrote, and so comes before that is overwritten.
+func (a *arranger) addRead(i, writer int) {
+	read := version{cell: a.trace[i].cell, writer: writer}
+	a.readers[read] = append(a.readers[read], i)
+}
+
+// addWrite notes that a task's value reaches a cell in main memory.
+func (a *arranger) addWrite(i int, c cell) {
+	old := a.currentVersion(c)
+	for _, reader := range a.readers[old] {
+		a.mustFollow(i, reader)
 	}
-	for _, store := range slices.Backward(buffer) {
-		if a.trace[store].cell == e.cell {
-			cells.readers[store] = append(cells.readers[store], i)
-			return nil
+	a.mustFollow(i, old.writer)
+	a.lastWrite[c] = i
+}
+
+func (a *arranger) currentVersion(c cell) version {
+	if writer, ok := a.lastWrite[c]; ok {
+		return version{cell: c, writer: writer}
+	}
+	return version{cell: c, writer: noTask}
+}
+
+// order returns the tasks in the order in which to show them. If there is a goal, it
+// returns only those that lead to it.
+func (a *arranger) order() []int {
+	if a.goal != noTask {
+		a.dropAllButCauses()
+	}
+	a.placed = make([]int, 0, len(a.tasks))
+	for i := range a.tasks {
+		a.place(i)
+	}
+	return a.placed
+}
+
+func (a *arranger) dropAllButCauses() {
+	isCause := make([]bool, len(a.tasks))
+	for queue := []int{a.goal}; len(queue) > 0; queue = queue[1:] {
+		i := queue[0]
+		if i == noTask || isCause[i] {
+			continue
 		}
-	}
-	last := cells.lastWrite(e.cell)
-	cells.readers[last] = append(cells.readers[last], i)
-	return []int{max(last, noTask)}
-}
-
-func (s *schedule) instrOf(e event) *ir.Instr { return &s.threads[e.thread].Code[e.pc] }
-
-// An accessLog has the last write to each cell, and the reads of each write.
-type accessLog struct {
-	written map[cell]int
-	readers map[int][]int
-}
-
-// lastWrite names a cell's first value by a negative number of its own.
-func (l *accessLog) lastWrite(c cell) int {
-	if last, ok := l.written[c]; ok {
-		return last
-	}
-	return noTask - int(c)
-}
-
-func (l *accessLog) write(c cell, i int) (after []int) {
-	last := l.lastWrite(c)
-	l.written[c] = i
-	return append(l.readers[last], max(last, noTask))
-}
-
-// keepCauses drops the events that the target does not depend on.
-func (a *arranger) keepCauses() {
-	needed := make([]bool, len(a.tasks))
-	for pending := []int{a.target}; len(pending) > 0; pending = pending[1:] {
-		if i := pending[0]; i != noTask && !needed[i] {
-			needed[i] = true
-			pending = append(append(pending, a.tasks[i].after...), a.tasks[i].behind)
-		}
+		isCause[i] = true
+		queue = append(queue, a.tasks[i].mustFollow...)
+		queue = append(queue, a.tasks[i].shouldFollow)
 	}
 	for i := range a.tasks {
-		a.tasks[i].done = !needed[i]
+		a.tasks[i].waiting = isCause[i]
 	}
 }
 
-// blocker returns a task that should come before i and has not.
+func (a *arranger) isWaiting(i int) bool { return i != noTask && a.tasks[i].waiting }
+
+// place places a task, after all that it follows. In its path, each task waits for the next.
+func (a *arranger) place(first int) {
+	path := []int{first}
+	for len(path) > 0 {
+		if a.goal != noTask && !a.isWaiting(a.goal) {
+			return // nothing comes after the failure
+		}
+		i := path[len(path)-1]
+		if !a.isWaiting(i) {
+			path = path[:len(path)-1]
+			continue
+		}
+		a.tasks[i].onPath = true
+		blocker := a.blocker(i)
+		switch {
+		case blocker == noTask:
+			a.placeTurn(i)
+		case a.tasks[blocker].onPath:
+			path = a.breakCycle(path, slices.Index(path, blocker))
+		default:
+			path = append(path, blocker)
+		}
+	}
+}
+
+// blocker returns a task that i must or should follow and that is still waiting, or noTask.
 func (a *arranger) blocker(i int) int {
-	k := &a.tasks[i]
-	for len(k.after) > 0 && (k.after[0] == noTask || a.tasks[k.after[0]].done) {
-		k.after = k.after[1:]
+	t := &a.tasks[i]
+	for len(t.mustFollow) > 0 && !a.isWaiting(t.mustFollow[0]) {
+		t.mustFollow = t.mustFollow[1:]
 	}
 	switch {
-	case len(k.after) > 0:
-		return k.after[0]
-	case k.behind != noTask && !a.tasks[k.behind].done:
-		return k.behind
+	case len(t.mustFollow) > 0:
+		return t.mustFollow[0]
+	case a.isWaiting(t.shouldFollow):
+		return t.shouldFollow
 	default:
 		return noTask
 	}
 }
 
-// seek emits a task, after what blocks it. Where blockers form a circle, one of
-// them is a store that its thread has to overtake: the trace itself obeys the rest.
-func (a *arranger) seek(goal int) {
-	for path := []int{goal}; len(path) > 0 && (a.target == noTask || !a.tasks[a.target].done); {
-		i := path[len(path)-1]
-		a.tasks[i].sought = true
-		switch blocker := a.blocker(i); {
-		case a.tasks[i].done:
-			path = path[:len(path)-1]
-		case blocker == noTask:
-			for i != noTask && !a.tasks[i].done && a.blocker(i) == noTask {
-				a.emit(i)
-				i = a.tasks[i].next
-			}
-		case !a.tasks[blocker].sought:
-			path = append(path, blocker)
-		default:
-			at := slices.Index(path, blocker)
-			at += a.overtaker(path[at:])
-			a.tasks[path[at]].behind = noTask
-			for _, j := range path[at+1:] {
-				a.tasks[j].sought = false
-			}
-			path = path[:at+1]
+// placeTurn places a task that nothing blocks, and then its thread's next ones until one is blocked.
+func (a *arranger) placeTurn(i int) {
+	for ; a.isWaiting(i); i = a.tasks[i].next {
+		blocker := a.blocker(i)
+		if blocker != noTask {
+			return
 		}
+		a.emit(i)
 	}
-}
-
-// overtaker returns the place in a circle of a task that only a buffered store
-// holds up. It starts from a shared access: a private one that went ahead by
-// itself would show a buffer that explains nothing.
-func (a *arranger) overtaker(circle []int) int {
-	free := func(i int) bool { return a.tasks[i].done || len(a.tasks[i].after) == 0 }
-	from := max(0, slices.IndexFunc(circle, func(i int) bool {
-		e := a.trace[i]
-		return a.tasks[i].behind != noTask && !a.threads[e.thread].sites[e.pc].private
-	}))
-	return (from + slices.IndexFunc(slices.Concat(circle[from:], circle[:from]), free)) % len(circle)
 }
 
 func (a *arranger) emit(i int) {
-	e := a.trace[i]
-	a.tasks[i].done = true
-	unissued := &a.unissued[e.thread]
-	switch {
-	case e.kind == fails && i != a.target: // its thread has yet to get there
+	a.tasks[i].waiting = false
+	kind := a.trace[i].kind
+	// Another failure than the goal would have ended the run. So its thread has not got there yet.
+	if kind == failure && i != a.goal {
 		return
-	case e.kind != buffered:
-		for ; len(*unissued) > 0 && (*unissued)[0] < i; *unissued = (*unissued)[1:] {
-			a.events = append(a.events, a.trace[(*unissued)[0]])
-			a.waiting[e.thread]++
-		}
-	case a.waiting[e.thread] > 0:
-		a.waiting[e.thread]--
-		e.kind = flushed
-	default:
-		e.kind, *unissued = ran, (*unissued)[1:]
 	}
-	a.events = append(a.events, e)
-	if e.kind == handsOver {
+	a.placed = append(a.placed, i)
+	if kind == handedOver { // the two sides are one step
 		a.emit(i + 1)
 	}
 }
 
-// overtakings returns, for each store that a load of another shared cell went
-// ahead of while it was its thread's latest, that store and the first such load.
-func (s *schedule) overtakings() (pairs []overtaking) {
-	waiting := make([]int, len(s.threads))
-	latest := make([]*event, len(s.threads))
-	for i, e := range s.events {
-		switch store := latest[e.thread]; {
-		case e.kind == buffered:
-			waiting[e.thread]++
-			latest[e.thread] = &s.events[i]
-		case e.kind == flushed:
-			waiting[e.thread]--
-		case waiting[e.thread] > 0 && store != nil && e.onlyReads && e.cell != store.cell && !s.threads[e.thread].sites[e.pc].private:
-			pairs, latest[e.thread] = append(pairs, overtaking{*store, e}), nil
+// breakCycle is given a path whose tasks from start on wait for each other. It lets one of
+// them overtake the task that it only should follow, and returns the path up to that one.
+func (a *arranger) breakCycle(path []int, start int) []int {
+	end := start + a.chooseOvertaker(path[start:]) + 1
+	overtaker := path[end-1]
+	a.tasks[overtaker].shouldFollow = noTask
+	for _, i := range path[end:] {
+		a.tasks[i].onPath = false
+	}
+	return path[:end]
+}
+
+// chooseOvertaker returns the position in a cycle of a task that no "must" holds up. It
+// begins looking at a shared access that wants to overtake, because a private one that went
+// ahead by itself would show a reordering that explains nothing.
+func (a *arranger) chooseOvertaker(cycle []int) int {
+	shared := slices.IndexFunc(cycle, func(i int) bool {
+		return a.tasks[i].shouldFollow != noTask && !a.machine.isPrivate(a.trace[i])
+	})
+	for offset := range cycle {
+		position := (max(shared, 0) + offset) % len(cycle)
+		t := &a.tasks[cycle[position]]
+		if !t.waiting || len(t.mustFollow) == 0 {
+			return position
 		}
 	}
-	return pairs
+	panic("model: a trace contradicts its own dependencies")
 }

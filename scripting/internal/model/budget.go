@@ -3,36 +3,56 @@ package model
 import (
 	"context"
 	"errors"
+	"math"
 )
 
 // Work is counted in units of about one private instruction. A state is charged
-// by its size and its moves, so that a limit on work bounds the time, and yet
-// gives the same answer on every machine.
+// by its size and its moves. So a limit on work bounds the time, and yet gives the
+// same answer on every machine, which a limit on time would not.
 const (
-	workPerMove  = 14
-	bytesPerWork = 2
 	// WorkPerMillisecond is about what a current CPU gets through.
 	WorkPerMillisecond = 75_000
+	// Unlimited is a limit of work that leaves only the context to end a search.
+	Unlimited = math.MaxInt64
+
+	workPerMove  = 14              // for looking a state up, apart from its size
+	bytesPerWork = 2               // of a key that is encoded, hashed or decoded
+	workPerEvent = 4 * workPerMove // an event of a witness is also arranged and put into words
 )
 
+// Some work follows the end of the budget. It is kept small beside the ten seconds
+// that lab explain searches by default.
+const (
+	maxWitnessWork  = 1000 * WorkPerMillisecond
+	maxSamplingWork = 200 * WorkPerMillisecond
+	samplingShare   = 8 // random walks get at most an eighth of the work that the search took
+)
+
+// The reasons for a search to be incomplete, as users read them.
 var (
-	errWork   = errors.New("it reached its limit of states")
-	errTime   = errors.New("it reached its time limit")
-	errMemory = errors.New("it reached its memory limit")
+	errWork     = errors.New("it reached its limit of states")
+	errTime     = errors.New("it reached its time limit")
+	errMemory   = errors.New("it reached its memory limit")
+	errOutcomes = errors.New("there are more than the limit of 65,536 distinct outcomes")
+	errNative   = errors.New("an actor uses the result of a registered Go function, which the model cannot know")
 )
 
-// A budget ends with its context or its work.
+// A budget ends with its context or when its work reaches its limit.
 type budget struct {
-	ctx       context.Context
-	limit     int64
-	memory    int // bytes, for each search
-	work      int64
-	nextCheck int64
-	err       error
+	ctx    context.Context
+	limit  int64
+	memory int // the bytes that each search may take
+
+	work      int64 // done so far
+	nextCheck int64 // the work at which spent next looks at the context
+	err       error // why the budget has ended
 }
 
+// spent reports whether the budget has ended. It is cheap enough for the innermost
+// loops, because it looks at the context only about once a millisecond.
 func (b *budget) spent() bool { return b.work >= b.nextCheck && b.check() }
 
+// check is like spent, but always looks.
 func (b *budget) check() bool {
 	switch {
 	case b.err != nil:
@@ -46,12 +66,12 @@ func (b *budget) check() bool {
 	return b.err != nil
 }
 
-// charge counts the work of going to or from the state with the key.
-func (m *machine) charge(key []byte) {
-	m.budget.work += int64(workPerMove + len(m.threads) + len(key)/bytesPerWork)
-}
-
-// extra returns a budget for tidying up, which outlasts b's deadline.
+// extra returns a new budget of some work, which outlasts b's deadline.
 func (b *budget) extra(work int64) *budget {
 	return &budget{ctx: context.WithoutCancel(b.ctx), limit: work}
+}
+
+// chargeState counts the work of going to or from the state with the key.
+func (m *machine) chargeState(key []byte) {
+	m.budget.work += int64(workPerMove + len(m.threads) + len(key)/bytesPerWork)
 }

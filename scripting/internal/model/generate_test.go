@@ -1,11 +1,18 @@
 package model
 
+// This file makes the seeded random workloads of the property tests. They are written
+// straight in the IR, so that they also have shapes which the compiler does not emit today.
+
 import (
+	"flag"
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
+
+var workloads = flag.Uint64("workloads", 150, "how many random workloads each property is tried on")
 
 // The fields of a random workload.
 const (
@@ -16,26 +23,26 @@ const (
 	fieldResult // one cell for each thread
 	fieldMutex
 	fieldRW
-	fieldMeeting
-	fieldQueue
+	fieldUnbuffered
+	fieldBuffered
 )
 
 var randomFields = []ir.Field{
-	{Name: "x", Len: 1},
-	{Name: "y", Len: 1},
-	{Name: "a", Len: 2, Array: true},
-	{Name: "n", Len: 1, Kind: ir.Atomic},
-	{Name: "r", Len: 4, Array: true},
-	{Name: "m", Len: 1, Kind: ir.Mutex},
-	{Name: "rw", Len: 1, Kind: ir.RWMutex},
-	{Name: "meeting", Len: 1, Kind: ir.Chan},
-	{Name: "queue", Len: 1, Kind: ir.Chan, Capacity: 1},
+	fieldX:          {Name: "x", Len: 1},
+	fieldY:          {Name: "y", Len: 1},
+	fieldArray:      {Name: "a", Len: 2, Array: true},
+	fieldAtomic:     {Name: "n", Len: 1, Kind: ir.Atomic},
+	fieldResult:     {Name: "r", Len: 4, Array: true},
+	fieldMutex:      {Name: "m", Len: 1, Kind: ir.Mutex},
+	fieldRW:         {Name: "rw", Len: 1, Kind: ir.RWMutex},
+	fieldUnbuffered: {Name: "unbuffered", Len: 1, Kind: ir.Chan},
+	fieldBuffered:   {Name: "buffered", Len: 1, Kind: ir.Chan, Capacity: 1},
 }
 
 // The registers of a random actor.
 const (
-	regLast ir.Reg = iota + 1 // what the last instruction gave
-	regSeen                   // all such values, as digits
+	regLast ir.Reg = iota + 1 // the last result that the thread observed
+	regSeen                   // all such results, as the digits of one number
 	regOK
 	regTemp
 	regCounter
@@ -44,47 +51,81 @@ const (
 
 type generator struct {
 	*rand.Rand
-	code []ir.Instr
-	// kinds bounds the statements in use, so that some workloads are dense in plain accesses.
-	kinds int
+	statements []func() // those that this workload draws from
+	code       []ir.Instr
+	nested     bool // the statement that is being made is inside another
 }
 
 // randomCycle returns a small workload, whose outcome shows all that its threads saw.
+// Each instruction has a line of its own, which is one more than its position.
 func randomCycle(seed uint64) *Cycle {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.kinds = []int{7, 11, 16, 23}[g.IntN(4)]
-	p := &ir.Program{File: "random.lua", Fields: randomFields}
-	c := &Cycle{Program: p, Copies: 1, Memory: 1 << 30}
+	g.chooseStatements()
+	program := &ir.Program{File: "random.lua", Fields: randomFields, Outcome: outcomeOfAllValues()}
+	c := &Cycle{Program: program, Copies: 1, Memory: 1 << 30}
+	for _, field := range randomFields {
+		c.Start.Cells = append(c.Start.Cells, make([]int64, field.Len))
+	}
+
 	threads := 2 + g.IntN(2)
+	maxStatements := 7 - threads // more threads must be shorter, or there are too many states
 	for left := threads; left > 0; {
-		copies := 1 + g.IntN(left)*g.IntN(2)
-		p.Actors = append(p.Actors, g.actor(1+g.IntN(7-threads), copies > 1 && g.IntN(2) == 0))
-		c.Plan.Roles = append(c.Plan.Roles, engine.Role{Name: string(rune('a' + len(c.Plan.Roles))), Copies: copies})
+		copies := 1
+		if g.coin() {
+			copies += g.IntN(left)
+		}
+		symmetric := copies > 1 && g.coin()
+		name := fmt.Sprint("actor ", len(program.Actors)+1)
+		program.Actors = append(program.Actors, g.actor(1+g.IntN(maxStatements), symmetric))
+		c.Plan.Actors = append(c.Plan.Actors, engine.Actor{Name: name, Copies: copies})
 		left -= copies
 	}
-	p.Outcome = &ir.Func{Regs: 1}
-	var values []ir.Operand
-	for i, f := range p.Fields {
-		c.Start.Cells = append(c.Start.Cells, make([]int64, f.Len))
-		for index := range int64(f.Len) * ir.Bit(f.Kind.Holds()) {
-			reg := ir.Reg(p.Outcome.Regs)
-			p.Outcome.Code = append(p.Outcome.Code, ir.Instr{Op: ir.Load, Dst: reg, Field: i, Index: ir.K(index + 1), Line: 1})
-			p.Outcome.Regs, values = p.Outcome.Regs+1, append(values, ir.R(reg))
-		}
-	}
-	p.Outcome.Code = append(p.Outcome.Code, ir.Instr{Op: ir.Return, Args: values, Line: 1})
 	return c
 }
 
-func (g *generator) actor(statements int, anonymous bool) ir.Func {
+// chooseStatements leaves some workloads with only the first few groups, since it takes
+// many plain accesses close together to make a reordering show.
+func (g *generator) chooseStatements() {
+	groups := [][]func(){
+		{g.store, g.store, g.load, g.load, g.storeThenLoad, g.storeThenLoad, g.barrierOrYield},
+		{g.useArray, g.atomicOrDraw, g.conditional, g.countedLoop},
+		{g.spinWait, g.storingSpinWait, g.storingSpinWait, g.backOff, g.assertion, g.emptyLoop},
+		{g.lock, g.lock, g.readLock, g.tryLock, g.tryChannel, g.receive, g.sendOrClose},
+	}
+	for _, group := range groups[:1+g.IntN(len(groups))] {
+		g.statements = append(g.statements, group...)
+	}
+}
+
+// outcomeOfAllValues returns a function that returns every cell that holds a value.
+func outcomeOfAllValues() *ir.Func {
+	f := &ir.Func{Regs: 1}
+	var values []ir.Operand
+	for i, field := range randomFields {
+		if !field.Kind.Holds() {
+			continue
+		}
+		for index := range int64(field.Len) {
+			reg := ir.Reg(f.Regs)
+			f.Regs++
+			f.Code = append(f.Code, ir.Instr{Op: ir.Load, Dst: reg, Field: i, Index: ir.K(index + 1), Line: 1})
+			values = append(values, ir.R(reg))
+		}
+	}
+	f.Code = append(f.Code, ir.Instr{Op: ir.Return, Args: values, Line: 1})
+	return f
+}
+
+// actor returns a function that ends by publishing what it saw. A symmetric one does so without its id.
+func (g *generator) actor(statements int, symmetric bool) ir.Func {
 	g.code = nil
 	g.emit(ir.Instr{Op: ir.Move, Dst: regLast})
 	g.emit(ir.Instr{Op: ir.Move, Dst: regSeen})
 	for range statements {
-		g.statement(true)
+		oneOf(g, g.statements...)()
 	}
-	if anonymous {
-		g.emit(ir.Instr{Op: ir.FetchAdd, Dst: regTemp, Field: fieldAtomic, A: ir.R(regSeen)})
+	if symmetric {
+		g.emit(ir.Instr{Op: ir.FetchAdd, Dst: regTemp, Field: fieldAtomic, A: ir.R(regSeen), Order: ir.SeqCst})
 	} else {
 		g.emit(ir.Instr{Op: ir.Store, Field: fieldResult, Index: ir.R(ir.ID), A: ir.R(regSeen)})
 	}
@@ -92,18 +133,27 @@ func (g *generator) actor(statements int, anonymous bool) ir.Func {
 	return ir.Func{Code: g.code, Regs: int(randomRegs)}
 }
 
-func (g *generator) emit(in ir.Instr) int {
+func oneOf[T any](g *generator, items ...T) T { return items[g.IntN(len(items))] }
+
+func (g *generator) coin() bool            { return g.IntN(2) == 0 }
+func (g *generator) oneOrTwo() ir.Operand  { return ir.K(1 + g.Int64N(2)) }
+func (g *generator) zeroOrOne() ir.Operand { return ir.K(g.Int64N(2)) }
+func (g *generator) plainField() int       { return oneOf(g, fieldX, fieldY) }
+func (g *generator) lockField() int        { return oneOf(g, fieldMutex, fieldRW) }
+func (g *generator) channelField() int     { return oneOf(g, fieldUnbuffered, fieldBuffered) }
+
+func (g *generator) emit(in ir.Instr) {
 	if in.Op.HasCell() && in.Index == (ir.Operand{}) {
 		in.Index = ir.K(1)
 	}
 	in.Line = len(g.code) + 1
 	g.code = append(g.code, in)
-	return len(g.code) - 1
 }
 
-// see emits an instruction that has a result, and remembers that.
-func (g *generator) see(in ir.Instr) {
-	if in.Dst = regLast; in.Op.HasOK() {
+// observe emits an instruction that has a result, and adds that to what the thread has seen.
+func (g *generator) observe(in ir.Instr) {
+	in.Dst = regLast
+	if in.Op.HasOK() {
 		in.OK = regOK
 	}
 	g.emit(in)
@@ -111,98 +161,138 @@ func (g *generator) see(in ir.Instr) {
 	g.emit(ir.Instr{Op: ir.Add, Dst: regSeen, A: ir.R(regSeen), B: ir.R(regLast)})
 }
 
-func (g *generator) constant() ir.Operand { return ir.K(1 + g.Int64N(2)) }
-
-func (g *generator) one(fields ...int) int { return fields[g.IntN(len(fields))] }
-
-func (g *generator) store() ir.Instr {
-	return ir.Instr{Op: ir.Store, Field: g.one(fieldX, fieldY), A: g.constant()}
-}
-
-func (g *generator) load() ir.Instr {
-	return ir.Instr{Op: ir.Load, Dst: regLast, Field: g.one(fieldX, fieldY)}
-}
-
-// unless emits body so that it is skipped when the last result is v.
-func (g *generator) unless(v int64, body func()) {
-	at := g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Eq, A: ir.R(regLast), B: ir.K(v)})
+// unlessLastIs emits a body that is skipped if the last result is a value.
+func (g *generator) unlessLastIs(value ir.Operand, body func()) {
+	branch := len(g.code)
+	g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Eq, A: ir.R(regLast), B: value})
 	body()
-	g.code[at].Target = len(g.code)
+	g.code[branch].Target = len(g.code)
 }
 
-func (g *generator) statement(nests bool) {
-	inner := func() {
-		if nests {
-			g.statement(false)
-		}
+// inner emits a statement inside another, but none inside that.
+func (g *generator) inner() {
+	if g.nested {
+		return
 	}
-	switch kind := g.IntN(g.kinds); kind {
-	case 0, 1:
-		g.emit(g.store())
-	case 2, 3:
-		g.see(g.load())
-	case 4, 5:
-		g.emit(g.store())
-		g.see(g.load())
-	case 6:
-		g.emit([]ir.Instr{{Op: ir.Fence}, {Op: ir.Yield}, {Op: ir.Store, Field: fieldAtomic, A: ir.K(1), Order: ir.SeqCst},
-			{Op: ir.FetchAdd, Dst: regTemp, Field: fieldAtomic, A: ir.K(1)}}[g.IntN(4)])
-	case 7:
-		g.emit(ir.Instr{Op: ir.Mod, Dst: regTemp, A: ir.R(ir.Reg(g.one(int(ir.ID), int(regLast)))), B: ir.K(2)})
-		g.emit(ir.Instr{Op: ir.Add, Dst: regTemp, A: ir.R(regTemp), B: ir.K(1)})
-		g.emit(ir.Instr{Op: ir.Store, Field: fieldArray, Index: ir.R(regTemp), A: g.constant()})
-		g.see(ir.Instr{Op: ir.Load, Field: fieldArray, Index: g.constant()})
-	case 8:
-		g.see([]ir.Instr{{Op: ir.FetchAdd, Field: fieldAtomic, A: ir.K(1)}, {Op: ir.Swap, Field: fieldAtomic, A: ir.K(2)},
-			{Op: ir.CAS, Field: fieldAtomic, B: ir.K(3)}, {Op: ir.Load, Field: fieldAtomic, Order: ir.SeqCst}, {Op: ir.Random, B: ir.K(1)}}[g.IntN(5)])
-	case 9:
-		g.unless(0, inner)
-	case 10:
-		if nests {
-			top := g.emit(ir.Instr{Op: ir.Move, Dst: regCounter}) + 1
-			g.emit(ir.Instr{Op: ir.Add, Dst: regCounter, A: ir.R(regCounter), B: ir.K(1)})
-			if g.IntN(2) == 0 {
-				g.emit(ir.Instr{Op: ir.Store, Field: fieldArray, Index: ir.R(regCounter), A: g.constant()})
-			}
-			inner()
-			g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Lt, A: ir.R(regCounter), B: ir.K(2), Target: top})
-		}
-	case 11, 12, 13:
-		top := len(g.code)
-		for range g.IntN(3) * (kind - 11) / 2 {
-			g.emit(g.store())
-		}
-		g.emit(g.load())
-		g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Eq, A: ir.R(regLast), B: ir.K(g.Int64N(2)), Target: top})
-	case 14:
-		g.see(g.load())
-		g.unless(g.Int64N(2), func() { g.emit(ir.Instr{Op: ir.Fail, Message: []ir.Part{{Text: "assertion failed"}}}) })
-	case 15:
-		g.unless(0, func() { g.emit(ir.Instr{Op: ir.Jump, Target: len(g.code)}) })
-	default:
-		g.synchronize(kind-16, inner)
-	}
+	g.nested = true
+	oneOf(g, g.statements...)()
+	g.nested = false
 }
 
-func (g *generator) synchronize(kind int, inner func()) {
-	lock, channel := g.one(fieldMutex, fieldRW), g.one(fieldMeeting, fieldQueue)
-	switch kind {
-	case 0, 1:
-		g.emit(ir.Instr{Op: ir.Lock, Field: lock})
-		inner()
-		g.emit(ir.Instr{Op: ir.Unlock, Field: lock})
-	case 2:
-		g.emit(ir.Instr{Op: ir.RLock, Field: fieldRW})
-		inner()
-		g.emit(ir.Instr{Op: ir.RUnlock, Field: fieldRW})
-	case 3:
-		g.see(ir.Instr{Op: ir.TryLock, Field: lock})
-		g.unless(0, func() { g.emit(ir.Instr{Op: ir.Unlock, Field: lock}) })
-	case 4:
-		g.see([]ir.Instr{{Op: ir.TrySend, Field: channel, A: g.constant()}, {Op: ir.TryRecv, Field: channel}}[g.IntN(2)])
-	case 5:
-		g.see(ir.Instr{Op: ir.Recv, Field: channel})
-	default:
-		g.emit([]ir.Instr{{Op: ir.Send, Field: channel, A: ir.K(1)}, {Op: ir.Send, Field: channel, A: ir.K(2)}, {Op: ir.Close, Field: channel}}[g.IntN(3)])
+// The rest are the statements.
+
+func (g *generator) store() { g.emit(ir.Instr{Op: ir.Store, Field: g.plainField(), A: g.oneOrTwo()}) }
+func (g *generator) load()  { g.observe(ir.Instr{Op: ir.Load, Field: g.plainField()}) }
+
+func (g *generator) storeThenLoad() {
+	g.store()
+	g.load()
+}
+
+func (g *generator) barrierOrYield() {
+	g.emit(oneOf(g,
+		ir.Instr{Op: ir.Fence},
+		ir.Instr{Op: ir.Yield},
+		ir.Instr{Op: ir.Store, Field: fieldAtomic, A: ir.K(1), Order: ir.SeqCst},
+		ir.Instr{Op: ir.FetchAdd, Dst: regTemp, Field: fieldAtomic, A: ir.K(1), Order: ir.SeqCst},
+	))
+}
+
+// useArray stores at an index that depends on the id or on the last result, and loads at a constant one.
+func (g *generator) useArray() {
+	g.emit(ir.Instr{Op: ir.Mod, Dst: regTemp, A: ir.R(oneOf(g, ir.ID, regLast)), B: ir.K(2)})
+	g.emit(ir.Instr{Op: ir.Add, Dst: regTemp, A: ir.R(regTemp), B: ir.K(1)})
+	g.emit(ir.Instr{Op: ir.Store, Field: fieldArray, Index: ir.R(regTemp), A: g.oneOrTwo()})
+	g.observe(ir.Instr{Op: ir.Load, Field: fieldArray, Index: g.oneOrTwo()})
+}
+
+func (g *generator) atomicOrDraw() {
+	g.observe(oneOf(g,
+		ir.Instr{Op: ir.FetchAdd, Field: fieldAtomic, A: ir.K(1), Order: ir.SeqCst},
+		ir.Instr{Op: ir.Swap, Field: fieldAtomic, A: ir.K(2), Order: ir.SeqCst},
+		ir.Instr{Op: ir.CAS, Field: fieldAtomic, A: ir.K(0), B: ir.K(3), Order: ir.SeqCst},
+		ir.Instr{Op: ir.Load, Field: fieldAtomic, Order: ir.SeqCst},
+		ir.Instr{Op: ir.Random, A: ir.K(0), B: ir.K(1)},
+	))
+}
+
+func (g *generator) conditional() { g.unlessLastIs(ir.K(0), g.inner) }
+
+func (g *generator) countedLoop() {
+	if g.nested { // there is only one counter
+		return
 	}
+	g.emit(ir.Instr{Op: ir.Move, Dst: regCounter})
+	top := len(g.code)
+	g.emit(ir.Instr{Op: ir.Add, Dst: regCounter, A: ir.R(regCounter), B: ir.K(1)})
+	if g.coin() {
+		g.emit(ir.Instr{Op: ir.Store, Field: fieldArray, Index: ir.R(regCounter), A: g.oneOrTwo()})
+	}
+	g.inner()
+	g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Lt, A: ir.R(regCounter), B: ir.K(2), Target: top})
+}
+
+func (g *generator) spinWait()        { g.spinWaitWithStores(0) }
+func (g *generator) storingSpinWait() { g.spinWaitWithStores(1 + g.IntN(2)) }
+
+func (g *generator) spinWaitWithStores(stores int) {
+	top := len(g.code)
+	for range stores {
+		g.store()
+	}
+	g.emit(ir.Instr{Op: ir.Load, Dst: regLast, Field: g.plainField()})
+	g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Eq, A: ir.R(regLast), B: g.zeroOrOne(), Target: top})
+}
+
+// backOff raises one flag and lowers it again, until it has seen the other one down. Two of these can livelock.
+func (g *generator) backOff() {
+	own := g.plainField()
+	top := len(g.code)
+	g.emit(ir.Instr{Op: ir.Store, Field: own, A: ir.K(1)})
+	g.emit(ir.Instr{Op: ir.Load, Dst: regLast, Field: fieldX + fieldY - own})
+	g.emit(ir.Instr{Op: ir.Store, Field: own, A: ir.K(0)})
+	g.emit(ir.Instr{Op: ir.Branch, Cond: ir.Eq, A: ir.R(regLast), B: ir.K(1), Target: top})
+}
+
+func (g *generator) assertion() {
+	g.load()
+	g.unlessLastIs(g.zeroOrOne(), func() {
+		g.emit(ir.Instr{Op: ir.Fail, Message: []ir.Part{{Text: "assertion failed"}}})
+	})
+}
+
+func (g *generator) emptyLoop() {
+	g.unlessLastIs(ir.K(0), func() { g.emit(ir.Instr{Op: ir.Jump, Target: len(g.code)}) })
+}
+
+func (g *generator) lock() {
+	field := g.lockField()
+	g.emit(ir.Instr{Op: ir.Lock, Field: field})
+	g.inner()
+	g.emit(ir.Instr{Op: ir.Unlock, Field: field})
+}
+
+func (g *generator) readLock() {
+	g.emit(ir.Instr{Op: ir.RLock, Field: fieldRW})
+	g.inner()
+	g.emit(ir.Instr{Op: ir.RUnlock, Field: fieldRW})
+}
+
+func (g *generator) tryLock() {
+	field := g.lockField()
+	g.observe(ir.Instr{Op: ir.TryLock, Field: field})
+	g.unlessLastIs(ir.K(0), func() { g.emit(ir.Instr{Op: ir.Unlock, Field: field}) })
+}
+
+func (g *generator) tryChannel() {
+	field := g.channelField()
+	g.observe(oneOf(g, ir.Instr{Op: ir.TrySend, Field: field, A: g.oneOrTwo()}, ir.Instr{Op: ir.TryRecv, Field: field}))
+}
+
+func (g *generator) receive() { g.observe(ir.Instr{Op: ir.Recv, Field: g.channelField()}) }
+
+func (g *generator) sendOrClose() {
+	field := g.channelField()
+	send := ir.Instr{Op: ir.Send, Field: field, A: g.oneOrTwo()}
+	g.emit(oneOf(g, send, send, ir.Instr{Op: ir.Close, Field: field}))
 }

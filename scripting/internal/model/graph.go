@@ -1,94 +1,175 @@
 package model
 
+// This file finds endless waits.
+//
+// A thread that spins is never blocked, so no single state shows that it waits in vain.
+// And a cycle of states is no fault in itself, since every spin wait makes one. The fault
+// is a trap: a set of states that all lead to each other and to nothing else. Once there,
+// no schedule ends the workload's cycle. Conversely, from a state that can reach no end,
+// the moves must lead into some trap, since there are finitely many states. A spin wait
+// that another thread will release is in no trap, because that thread's move leads out.
+//
+// So the traps are the strongly connected components that have an edge within them and
+// none that leaves. They are found by Tarjan's algorithm ("Depth-First Search and Linear
+// Graph Algorithms", 1972), with a stack of its own in place of recursion.
+
 import "slices"
 
-// A graph holds the moves between states, to find waits that cannot end.
-type graph struct {
-	edges  list[node]
-	ends   list[int32] // where each node's edges end
-	cyclic bool        // it may have a cycle
-}
+// An edge is a move. It holds the node that the move leads to, and in its lowest bit
+// whether the move changes shared state.
+type edge int32
 
-// addEdge adds a move from the next node, and reports whether it leads back to
-// that node or an earlier one, as some move of every cycle does.
-func (g *graph) addEdge(to node) (back bool) {
-	g.edges.push(to)
-	back = int(to) <= g.ends.len
-	g.cyclic = g.cyclic || back
-	return back
-}
-
-// endNode closes the next node's list. A node that keeps no edges counts as an
-// end: the cycle stops there, or the search has not looked beyond it.
-func (g *graph) endNode(keep bool) {
-	if !keep {
-		g.edges.len = int(g.firstEdge(node(g.ends.len)))
+func newEdge(to node, changesShared bool) edge {
+	if changesShared {
+		return edge(to)<<1 | 1
 	}
-	g.ends.push(int32(g.edges.len))
+	return edge(to) << 1
 }
+
+func (e edge) target() node        { return node(e >> 1) }
+func (e edge) changesShared() bool { return e&1 != 0 }
+
+// A graph holds the moves between states. It is built node by node, in order. A node
+// with no edges is an end: the cycle stops there, or nothing is known of what follows.
+// So is a node that is the target of an edge but has not been added.
+type graph struct {
+	edges list[edge]
+	ends  list[int32] // for each node, the position in edges after its last
+	// hasBackEdge says that some edge leads to its own node or an earlier one. Every cycle has such an edge.
+	hasBackEdge bool
+}
+
+// addEdge adds an edge from the node that is being built.
+func (g *graph) addEdge(e edge) {
+	g.edges.push(e)
+	if int(e.target()) <= g.ends.len {
+		g.hasBackEdge = true
+	}
+}
+
+// dropEdges makes the node that is being built an end.
+func (g *graph) dropEdges() { g.edges.truncate(int(g.firstEdge(node(g.ends.len)))) }
+
+// endNode finishes the node that is being built, and begins the next.
+func (g *graph) endNode() { g.ends.push(int32(g.edges.len)) }
 
 func (g *graph) firstEdge(n node) int32 {
-	if n == 0 {
+	if n == firstNode {
 		return 0
 	}
 	return g.ends.at(int(n - 1))
 }
 
-// size returns the bytes that the graph takes, with those that traps will need.
-func (g *graph) size() int { return 4*g.edges.len + 12*g.ends.len }
+// bytes returns the memory that the graph takes, and that finding its components will.
+func (g *graph) bytes() int {
+	const perEdge, perNode = 4, 12
+	return perEdge*g.edges.len + perNode*g.ends.len
+}
 
-// traps returns the first node of each set of states that all lead to each
-// other and to nothing else. From any state that can reach no end, a cycle comes
-// to one of these; a spin loop that another thread will release is in none.
-//
-// This is Tarjan's algorithm for strongly connected components, without recursion.
-func (g *graph) traps() (traps []node) {
-	if !g.cyclic || g.ends.len == 0 {
-		return nil
+// cycles says what kinds of cycle a graph has.
+type cycles struct {
+	someCycle     bool
+	changingCycle bool // one with a move that changes shared state
+}
+
+// findTraps returns the first node of each trap, in order, and what cycles there are in all.
+func (g *graph) findTraps() (traps []node, found cycles) {
+	if !g.hasBackEdge {
+		return nil, found
 	}
-	type frame struct {
-		node        node
-		edge        int32
-		low, height int32 // heights on the stack, from 1
-		leaks       bool
-	}
-	const finished = -1
-	heights := make([]int32, g.ends.len)
-	var stack []node
-	var path []frame
-	enter := func(n node) {
-		stack = append(stack, n)
-		heights[n] = int32(len(stack))
-		path = append(path, frame{n, g.firstEdge(n), heights[n], heights[n], g.firstEdge(n) == g.ends.at(int(n))})
-	}
-	for enter(0); len(path) > 0; {
-		f := &path[len(path)-1]
-		if f.edge < g.ends.at(int(f.node)) {
-			switch next := g.edges.at(int(f.edge)); {
-			case int(next) >= len(heights) || heights[next] == finished:
-				f.leaks = true
-			case heights[next] == 0:
-				enter(next)
-				continue // and meet this edge again on the way back
-			default:
-				f.low = min(f.low, heights[next])
-			}
-			f.edge++
-			continue
+	found = g.findComponents(func(members []node, isTrap bool) {
+		if isTrap {
+			traps = append(traps, slices.Min(members))
 		}
-		if path = path[:len(path)-1]; f.low < f.height {
-			parent := &path[len(path)-1]
-			parent.low, parent.leaks = min(parent.low, f.low), parent.leaks || f.leaks
-			continue
-		}
-		first := f.node
-		for _, n := range stack[f.height-1:] {
-			heights[n], first = finished, min(first, n)
-		}
-		if stack = stack[:f.height-1]; !f.leaks {
-			traps = append(traps, first)
-		}
-	}
+	})
 	slices.Sort(traps)
-	return traps
+	return traps, found
+}
+
+// findComponents calls report with each strongly connected component. The slice is valid only during the call.
+func (g *graph) findComponents(report func(members []node, isTrap bool)) cycles {
+	f := componentFinder{graph: g, report: report, heights: make([]int32, g.ends.len)}
+	for n := range node(g.ends.len) {
+		if f.heights[n] == unvisited {
+			f.searchFrom(n)
+		}
+	}
+	return f.cycles
+}
+
+// A componentFinder is the state of Tarjan's algorithm.
+type componentFinder struct {
+	graph  *graph
+	report func(members []node, isTrap bool)
+	cycles cycles
+
+	stack   []node  // the visited nodes whose components are not complete
+	heights []int32 // for each node, its position on stack counted from 1, or one of the constants below
+	path    []frame // from the root of the depth-first search to the present node
+}
+
+const (
+	unvisited = 0
+	reported  = -1
+)
+
+// A frame is a node on the path. Its last two fields also cover those of its
+// descendants that are still on the stack, which are in its component.
+type frame struct {
+	node              node
+	nextEdge, endEdge int32
+	lowest            int32 // the lowest height that an edge leads to
+	hasExit           bool  // an edge leads out of the component, or the node is an end
+}
+
+func (f *componentFinder) searchFrom(root node) {
+	f.enter(root)
+	for len(f.path) > 0 {
+		top := &f.path[len(f.path)-1]
+		if top.nextEdge == top.endEdge {
+			f.leave()
+			continue
+		}
+		e := f.graph.edges.at(int(top.nextEdge))
+		next := e.target()
+		switch {
+		case int(next) >= len(f.heights) || f.heights[next] == reported:
+			top.hasExit = true
+		case f.heights[next] == unvisited:
+			f.enter(next)
+			continue // this edge is looked at again on the way back
+		default: // a node on the stack leads back here, so the edge is part of a cycle
+			top.lowest = min(top.lowest, f.heights[next])
+			f.cycles.someCycle = true
+			f.cycles.changingCycle = f.cycles.changingCycle || e.changesShared()
+		}
+		top.nextEdge++
+	}
+}
+
+func (f *componentFinder) enter(n node) {
+	f.stack = append(f.stack, n)
+	f.heights[n] = int32(len(f.stack))
+	first := f.graph.firstEdge(n)
+	end := f.graph.ends.at(int(n))
+	f.path = append(f.path, frame{node: n, nextEdge: first, endEdge: end, lowest: f.heights[n], hasExit: first == end})
+}
+
+// leave goes back from a node whose edges have all been followed.
+func (f *componentFinder) leave() {
+	top := f.path[len(f.path)-1]
+	f.path = f.path[:len(f.path)-1]
+	height := f.heights[top.node]
+	if top.lowest < height { // it is in its parent's component
+		parent := &f.path[len(f.path)-1]
+		parent.lowest = min(parent.lowest, top.lowest)
+		parent.hasExit = parent.hasExit || top.hasExit
+		return
+	}
+	members := f.stack[height-1:]
+	f.stack = f.stack[:height-1]
+	for _, n := range members {
+		f.heights[n] = reported
+	}
+	f.report(members, !top.hasExit)
 }

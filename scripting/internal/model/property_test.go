@@ -1,85 +1,134 @@
 package model
 
 import (
-	"flag"
 	"fmt"
-	"maps"
 	"slices"
 	"testing"
 
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-var workloads = flag.Uint64("workloads", 150, "how many random workloads each property is tried on")
-
 // maxTestStates leaves out the few random workloads that would take long.
 const maxTestStates = 20_000
 
-func exploreForTest(t *testing.T, c *Cycle, r rules) *search {
-	b := &budget{ctx: t.Context(), limit: Unlimited, memory: c.Memory}
-	p := newProgram(c.Program, c.Start, c.Plan.Cast(c.Copies), b)
-	if !r.plain {
-		p.prepareReductions()
+// noBuffers is the bound on repeats that selects SC in these tests.
+const noBuffers = 0
+
+func testBudget(t *testing.T, c *Cycle) *budget {
+	return &budget{ctx: t.Context(), limit: Unlimited, memory: c.Memory}
+}
+
+// unreduced returns a program and options that make no reduction but that of dead
+// registers. They are what the reductions are held to.
+func unreduced(c *Cycle, maxRepeats int, b *budget) (*program, options) {
+	p := newProgram(c, nil, b)
+	opts := options{newMemory: newSC, maxStates: maxTestStates}
+	if maxRepeats == noBuffers {
+		return p, opts
 	}
-	return explore(p, r, b, maxTestStates)
+	rules := tsoRules{maxRepeats: maxRepeats}
+	for _, actor := range c.Plan.ThreadActors(c.Copies) {
+		var plainStores []bool
+		for _, in := range c.Program.Actors[actor].Code {
+			plainStores = append(plainStores, isPlainStore(&in))
+		}
+		rules.delayed = append(rules.delayed, plainStores)
+	}
+	opts.newMemory = rules.newMemory
+	return p, opts
+}
+
+func isPlainStore(in *ir.Instr) bool { return in.Op == ir.Store && in.Order == ir.Unordered }
+
+func exploreUnreduced(t *testing.T, c *Cycle, maxRepeats int) *search {
+	b := testBudget(t, c)
+	p, opts := unreduced(c, maxRepeats, b)
+	return explore(p, opts, b)
+}
+
+// exploreReduced makes every reduction. Its strides begin early, or these small searches would have none.
+func exploreReduced(t *testing.T, c *Cycle, maxRepeats int, seed uint64) *search {
+	b := testBudget(t, c)
+	p := newProgram(c, nil, b)
+	p.analyzeSharing()
+	opts := allReductions(newSC)
+	if maxRepeats != noBuffers {
+		delayed, _ := findDelayedStores(p)
+		opts = allReductions(tsoRules{delayed: delayed, maxRepeats: maxRepeats}.newMemory)
+	}
+	opts.maxStates = maxTestStates
+	opts.firstStride = node(seed % 3 * 10)
+	return explore(p, opts, b)
 }
 
 func sortedFindings(s *search) []string {
 	var all []string
-	for f := range maps.Keys(s.found) {
+	for _, f := range s.findings {
 		all = append(all, fmt.Sprint(f))
 	}
 	slices.Sort(all)
 	return all
 }
 
-func TestReductionsChangeNoSet(t *testing.T) {
-	kinds := map[explain.Kind]int{}
-	var reduced, plain, reordered int
+func TestReductionsChangeNoFinding(t *testing.T) {
+	kinds := map[explain.Kind]bool{}
+	var reducedStates, unreducedStates, reordered int
 	for seed := range *workloads {
 		c := randomCycle(seed)
-		var sets [][]string
-		for _, repeats := range []int{0, 3} {
-			want := exploreForTest(t, c, rules{repeats: repeats, plain: true})
+		var findingCounts []int
+		for _, maxRepeats := range []int{noBuffers, 3} {
+			want := exploreUnreduced(t, c, maxRepeats)
 			if want.err != nil {
 				break
 			}
-			got := exploreForTest(t, c, rules{repeats: repeats, fine: node(seed % 3 * 10)})
+			got := exploreReduced(t, c, maxRepeats, seed)
 			if got.err != nil || !slices.Equal(sortedFindings(got), sortedFindings(want)) {
-				t.Fatalf("seed %d, repeats %d: %v\n got %v\nwant %v", seed, repeats, got.err, sortedFindings(got), sortedFindings(want))
+				t.Fatalf("seed %d, %d repeats: %v\n got %v\nwant %v", seed, maxRepeats, got.err, sortedFindings(got), sortedFindings(want))
+			}
+			// An endless loop of private steps makes a cycle only where it is not reduced.
+			if !hasEndlessWait(want) && got.cycles.someCycle != want.cycles.someCycle {
+				t.Fatalf("seed %d, %d repeats: got %+v, want %+v", seed, maxRepeats, got.cycles, want.cycles)
 			}
 			for _, f := range got.findings {
-				kinds[f.kind]++
+				kinds[f.kind] = true
 			}
-			reduced, plain, sets = reduced+got.nodes.len, plain+want.nodes.len, append(sets, sortedFindings(got))
+			reducedStates += got.states.len()
+			unreducedStates += want.states.len()
+			findingCounts = append(findingCounts, len(got.findings))
 		}
-		if len(sets) == 2 && len(sets[1]) > len(sets[0]) {
+		if len(findingCounts) == 2 && findingCounts[1] > findingCounts[0] {
 			reordered++
 		}
 	}
-	if len(kinds) < 4 || reordered == 0 || reduced*2 > plain {
-		t.Errorf("too weak a test: findings %v, %d workloads with reorderings, %d states reduced to %d", kinds, reordered, plain, reduced)
+	const allKinds = 4 // outcomes, and three kinds of fault
+	if len(kinds) < allKinds || reordered == 0 || reducedStates > unreducedStates/2 {
+		t.Errorf("too weak a test: kinds %v, %d workloads with reorderings, %d states reduced to %d",
+			kinds, reordered, unreducedStates, reducedStates)
 	}
+}
+
+func hasEndlessWait(s *search) bool {
+	return slices.ContainsFunc(s.findings, func(f finding) bool { return f.kind == explain.EndlessWait })
 }
 
 func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
 	tried := 0
 	for seed := range *workloads {
 		c := randomCycle(seed)
-		if !exploreForTest(t, c, rules{repeats: 1}).held {
+		short := exploreReduced(t, c, 1, seed)
+		if !short.refusedMove {
 			continue
 		}
-		folded := exploreForTest(t, c, rules{repeats: 1, fold: true})
+		delayed, _ := findDelayedStores(short.program)
+		folded := explore(short.program, foldedOptions(delayed, 1, maxTestStates), short.budget)
 		if folded.err != nil {
 			continue
 		}
 		tried++
-		for _, f := range exploreForTest(t, c, rules{repeats: 5}).findings {
-			if _, ok := folded.found[f]; !ok {
-				t.Fatalf("seed %d: folding loses %v", seed, f)
-			}
+		long := exploreReduced(t, c, 5, seed)
+		if !hasAll(folded.foundAt, long.findings) {
+			t.Fatalf("seed %d: folding finds only %v\nof %v", seed, sortedFindings(folded), sortedFindings(long))
 		}
 	}
 	if tried == 0 {
@@ -87,95 +136,213 @@ func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
 	}
 }
 
-func TestWitnessesReplay(t *testing.T) {
+// The search for a livelock is skipped unless the reduced search has a cycle that
+// changes shared state. Here it is never skipped.
+func TestEveryLivelockIsAnnouncedAndIsAFairLap(t *testing.T) {
+	var livelocks, spinWaits int
+	for seed := range *workloads * 4 {
+		c := randomCycle(seed)
+		s := exploreReduced(t, c, noBuffers, seed)
+		if s.err != nil || !s.cycles.someCycle || hasEndlessWait(s) {
+			continue
+		}
+		sched, _ := findLivelock(s.program, newSC, s.budget)
+		if sched == nil {
+			spinWaits++
+			continue
+		}
+		livelocks++
+		if !s.cycles.changingCycle {
+			t.Errorf("seed %d: the reduced search misses the livelock %+v", seed, c.narrate(sched))
+		}
+		if err := checkLap(c, sched); err != nil {
+			t.Errorf("seed %d: %v\n%+v", seed, err, c.narrate(sched))
+		}
+	}
+	if livelocks == 0 || spinWaits == 0 {
+		t.Errorf("too weak a test: %d livelocks and %d spin waits", livelocks, spinWaits)
+	}
+}
+
+// checkLap goes twice round a livelock's lap on an unreduced machine.
+func checkLap(c *Cycle, sched *schedule) error {
+	f := newFollower(c, sched, noBuffers)
+	lap := sched.events[sched.lapStart:]
+	if err := f.follow(sched.events); err != nil {
+		return err
+	}
+	before := f.encode(nil, false)
+	if err := f.follow(lap); err != nil {
+		return fmt.Errorf("on the second lap: %w", err)
+	}
+	if !slices.Equal(before, f.encode(nil, false)) {
+		return fmt.Errorf("the lap of %d events ends in another state", len(lap))
+	}
+	for _, enabled := range f.appendEnabled(nil) {
+		thread := f.threadOf(enabled.agent).index
+		if !slices.ContainsFunc(lap, func(e event) bool { return e.thread == thread }) {
+			return fmt.Errorf("thread %d can run, and gets no turn", thread+1)
+		}
+	}
+	return nil
+}
+
+func TestWitnessesLeadToTheirFindings(t *testing.T) {
+	const outcomesPerSearch = 20 // all faults are tried, and about this many outcomes
+	reordered := 0
 	for seed := range *workloads {
 		c := randomCycle(seed)
-		sc := exploreForTest(t, c, rules{fine: node(seed % 3 * 10)})
-		for _, s := range []*search{sc, exploreForTest(t, c, rules{repeats: 3})} {
+		underSC := exploreReduced(t, c, noBuffers, seed)
+		underTSO := exploreReduced(t, c, 3, seed)
+		for _, s := range []*search{underSC, underTSO} {
 			for i, f := range s.findings {
-				_, interleaves := sc.found[f]
-				if s != sc && interleaves || f.kind == "" && i%(1+len(s.findings)/20) != 0 {
+				_, isSC := underSC.foundAt[f]
+				sampled := i%(1+len(s.findings)/outcomesPerSearch) == 0
+				if s == underTSO && isSC || !f.isFault() && !sampled {
 					continue
 				}
 				sched := s.replay(f, s.budget)
-				if err := follow(c, sched, s.budget); err != nil {
+				if err := checkWitness(c, sched); err != nil {
 					t.Fatalf("seed %d, %v: %v\n%+v", seed, f, err, c.narrate(sched))
 				}
-				if sc.err == nil && interleaves != (len(sched.overtakings()) == 0) {
-					t.Fatalf("seed %d, %v: an interleaving is %v, but the witness is\n%+v", seed, f, interleaves, c.narrate(sched))
+				showsReordering := len(sched.memory.reorderings(sched)) > 0
+				if underSC.err == nil && showsReordering == isSC {
+					t.Fatalf("seed %d, %v: that SC has it is %v, but the witness is\n%+v", seed, f, isSC, c.narrate(sched))
+				}
+				if showsReordering {
+					reordered++
 				}
 			}
 		}
 	}
+	if reordered == 0 {
+		t.Error("no witness showed a reordering")
+	}
 }
 
-// follow takes the steps that a witness shows on a machine without reductions, and checks where they lead.
-func follow(c *Cycle, sched *schedule, b *budget) error {
-	m := &machine{program: newProgram(c.Program, c.Start, c.Plan.Cast(c.Copies), b), rules: rules{repeats: 99, plain: true}, budget: b, tracing: true}
-	m.start()
-	for i := 0; i < len(sched.events); i++ {
-		e := sched.events[i]
-		t, in := &m.threads[e.thread], sched.instrOf(e)
-		agents, plainStore := []agent{t.agent()}, e.kind == ran && in.Op == ir.Store && in.Order == ir.Unordered
-		switch {
-		case e.kind == flushed:
-			agents, e = []agent{t.flusher()}, event{kind: flushed, thread: e.thread, cell: e.cell, a: e.a}
-		case e.cell == anyCell && (in.Op != ir.Random || t.pc != e.pc): // the machine takes these by itself
-			continue
-		case e.kind == handsOver:
-			i++
-			agents = append(agents, m.threads[sched.events[i].thread].agent())
-		case plainStore:
-			e.kind = buffered
+// checkWitness takes the steps that a witness shows on an unreduced machine, and checks where they lead.
+func checkWitness(c *Cycle, sched *schedule) error {
+	const roomyBuffers = 99
+	f := newFollower(c, sched, roomyBuffers)
+	if err := f.follow(sched.events); err != nil {
+		return err
+	}
+	if !f.shows(sched.finding) {
+		return fmt.Errorf("it ends elsewhere, with threads at %s", f.deadlockFinding().key)
+	}
+	return nil
+}
+
+// A follower is an unreduced machine that takes the steps of a schedule.
+type follower struct {
+	*machine
+	sched *schedule
+}
+
+func newFollower(c *Cycle, sched *schedule, maxRepeats int) *follower {
+	p, opts := unreduced(c, maxRepeats, sched.budget)
+	return &follower{machine: newMachine(p, opts, sched.budget, &trace{}), sched: sched}
+}
+
+func (f *follower) follow(events []event) error {
+	for len(events) > 0 {
+		step := events[:1]
+		if events[0].kind == handedOver {
+			step = events[:2]
 		}
-		if !take(m, agents, e, sched.events[i]) {
-			return fmt.Errorf("step %d, %+v, cannot be taken", i, e)
-		}
-		// A private store is shown as written at once, even behind buffered ones.
-		if last := len(t.buffer) - 1; plainStore && (last == 0 || sched.threads[e.thread].sites[e.pc].private) {
-			m.write(e.cell, e.a)
-			m.touch(t)
-			t.buffer = t.buffer[:last]
-			m.advance(t)
-			m.commit()
+		events = events[len(step):]
+		taken := f.take(step)
+		if !taken {
+			return fmt.Errorf("the step %+v cannot be taken", step)
 		}
 	}
-	return arrived(m, sched.finding)
+	return nil
 }
 
-// take makes a move of one of the agents that starts with the event, and in a meeting goes on with the second.
-func take(m *machine, agents []agent, first, second event) bool {
-	for _, a := range agents {
-		for choice := range m.choices(a) {
-			m.trace = nil
-			m.move(a, choice)
-			got := m.trace[0]
-			if got.kind == fails && first.kind == fails || got == first && (first.kind != handsOver || m.trace[1] == second) {
-				m.commit()
+// take takes a step, which is one event or the two of a hand-over, and reports whether it could.
+func (f *follower) take(step []event) bool {
+	e := step[0]
+	t := &f.threads[e.thread]
+	in := f.sched.instrOf(e)
+	_, hasBuffers := f.memory.(*tso)
+	switch {
+	case e.kind == completed:
+		return f.tryMoves(t.memoryAgent(), step)
+	case e.kind == handedOver: // either side may make the move
+		return f.tryMoves(t.agent(), step) || f.tryMoves(f.threads[step[1].thread].agent(), step)
+	case e.cell == anyCell && (in.Op != ir.Random || t.pc != e.pc):
+		return true // the machine has taken this step by itself
+	case e.kind == immediate && isPlainStore(in) && hasBuffers:
+		return f.storeAtOnce(e)
+	default:
+		return f.tryMoves(t.agent(), step)
+	}
+}
+
+// storeAtOnce buffers a store and completes it. Only a private store may pass others that are in the buffer.
+func (f *follower) storeAtOnce(e event) bool {
+	t := &f.threads[e.thread]
+	if t.pending && !f.sched.isPrivate(e) {
+		return false
+	}
+	e.kind = issued
+	taken := f.tryMoves(t.agent(), []event{e})
+	if !taken {
+		return false
+	}
+	buffer := f.memory.(*tso).buffer(t)
+	last := len(buffer) - 1
+	store := buffer[last]
+	copy(buffer[1:], buffer[:last])
+	buffer[0] = store
+	f.move(t.memoryAgent(), 0)
+	f.commit()
+	return true
+}
+
+// tryMoves makes a move of an agent that begins with some events, and reports whether there is one.
+func (f *follower) tryMoves(a agent, want []event) bool {
+	for _, enabled := range f.appendEnabled(nil) {
+		if enabled.agent != a {
+			continue
+		}
+		for choice := range enabled.choices {
+			f.trace = &trace{}
+			f.move(a, choice)
+			got := f.trace.events
+			if len(got) >= len(want) && slices.EqualFunc(got[:len(want)], want, sameStep) {
+				f.commit()
 				return true
 			}
-			m.undo()
+			f.undo()
 		}
 	}
 	return false
 }
 
-func arrived(m *machine, f finding) error {
-	m.tracing = false
-	var ok bool
-	switch moves := m.options(nil); f.kind {
+// sameStep leaves out what an event gains by being arranged and annotated.
+func sameStep(got, want event) bool {
+	want.remark = ""
+	if want.kind == completed {
+		want.pc = 0
+		want.words = ""
+	}
+	return got == want
+}
+
+// shows reports whether the machine's state is one that shows a finding.
+func (f *follower) shows(want finding) bool {
+	f.trace = nil
+	stopped := len(f.appendEnabled(nil)) == 0
+	switch want.kind {
 	case explain.Failure:
-		ok = slices.ContainsFunc(m.threads, func(t thread) bool { return t.status == failed && t.failureFinding() == f })
+		return slices.ContainsFunc(f.threads, func(t thread) bool { return t.status == failed && failureFinding(&t) == want })
 	case explain.Deadlock:
-		ok = len(moves) == 0 && m.positions(false) == f.key
+		return stopped && f.deadlockFinding() == want
 	case explain.EndlessWait:
-		ok = m.positions(true) == f.key
+		return f.endlessWaitFinding() == want
 	default:
-		t := m.judge()
-		ok = len(moves) == 0 && m.positions(false) == "[]" && lab.KeyOf(t.values(t.instr().Args)...).String() == f.key
+		allDone := f.statuses() == 1<<done
+		return stopped && allDone && outcomeFinding(f.runOutcome()) == want
 	}
-	if !ok {
-		return fmt.Errorf("it ends elsewhere, with threads at %s", m.positions(false))
-	}
-	return nil
 }

@@ -1,5 +1,11 @@
 package model
 
+// A search keeps, for each node, only its key and its parent. It does not keep the steps
+// between the two, and under symmetry it cannot even say which thread took them. A replay
+// gets both back. It starts a new machine, whose threads keep their identities and whose
+// steps are recorded. For each node on the way it tries that machine's moves, until one
+// leads to a state with that node's key.
+
 import (
 	"bytes"
 	"slices"
@@ -8,109 +14,101 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-// An event is one step of a replayed schedule.
-type event struct {
-	kind         eventKind
-	thread, pc   int
-	cell         cell
-	a, b, result int64 // the instruction's operands, and what it gave
-	onlyReads    bool
-	says         string // its words, if they are not its method's
-	err          error  // of fails
-}
-
-type eventKind uint8
-
-const (
-	ran       eventKind = iota
-	buffered            // a Store went to the buffer
-	flushed             // the thread's oldest buffered store reached memory
-	handsOver           // a Send or TrySend met the receiver of the next event
-	fails
-)
-
-// maxPrivateEvents bounds the accesses to private cells that a trace has. No other
-// event depends on them, and a loop can make millions within one move.
-const maxPrivateEvents = maxSteps
-
-func (m *machine) record(e *event) {
-	if !m.tracing {
-		return
-	}
-	if e.kind == ran && m.threads[e.thread].sites[e.pc].private {
-		if m.privateEvents++; m.privateEvents > maxPrivateEvents {
-			return
-		}
-	}
-	m.trace = append(m.trace, *e)
-	m.budget.work += 4 * workPerMove
-}
-
-// A schedule is a way to a finding.
+// A schedule is a way to a finding, or into a livelock and once round it.
 type schedule struct {
-	finding
 	*machine // in the last state
-	events   []event
-	// verdict is the outcome's thread, where the finding is its failure or its loop.
-	verdict *thread
+	finding  finding
+
+	events        []event
+	omittedEvents int // private ones, of which there were too many
+
+	// outcomeThread has run the outcome function, if the finding is a fault of that function.
+	outcomeThread *thread
+
+	// These are set only for a livelock.
+	goesRound []bool // whether each thread takes part in the lap
+	lapStart  int    // the position in events at which the lap begins
 }
 
-type overtaking struct{ store, load event }
+func (s *schedule) isLivelock() bool { return s.goesRound != nil }
 
-// replay follows the search's way to a finding with threads that keep their
-// identities. It returns nil if the budget ends first.
+func (s *schedule) instrOf(e event) *ir.Instr { return &s.threads[e.thread].Code[e.pc] }
+
+// replay returns a schedule for one of the search's findings, or nil if the budget ends first.
 func (s *search) replay(f finding, b *budget) *schedule {
-	var path []node
-	for n := s.found[f]; n > 0; n = s.nodes.at(int(n)).parent {
-		path = append(path, n)
+	m := s.replayTo(s.foundAt[f], b)
+	if m == nil {
+		return nil
 	}
-	m := &machine{program: s.program, rules: s.rules, budget: b, tracing: true, trace: make([]event, 0, 2*len(path))}
-	m.start()
-	for _, n := range slices.Backward(path) {
-		if !s.stepTo(m, n) {
-			return nil
-		}
-	}
+	// A fault can come about while accesses are pending. The arranger needs to see each one complete.
 	for i := range m.threads {
-		for t := &m.threads[i]; len(t.buffer) > 0; {
-			m.flush(t, 0)
+		for t := &m.threads[i]; t.pending; {
+			m.memory.completePending(t, 0)
 		}
 	}
-	m.tracing = false
-	sched, target := &schedule{finding: f, machine: m}, noTask
-	if f.kind == explain.Failure {
-		target = slices.IndexFunc(m.trace, func(e event) bool {
-			return e.kind == fails && m.threads[e.thread].failureFinding() == f
-		})
-	}
-	if f.kind != "" && target == noTask && !slices.ContainsFunc(m.threads, func(t thread) bool { return t.status != done }) {
-		sched.verdict = m.judge()
+	recorded := m.trace
+	m.trace = nil // the outcome function is no part of a timeline
+
+	sched := &schedule{machine: m, finding: f, omittedEvents: recorded.omitted()}
+	allDone := !slices.ContainsFunc(m.threads, func(t thread) bool { return t.status != done })
+	if f.isFault() && allDone {
+		sched.outcomeThread = m.runOutcome()
 	}
 	if b.spent() {
 		return nil
 	}
-	sched.arrange(m.trace, target)
+
+	goal := noTask
+	if f.kind == explain.Failure {
+		goal = slices.IndexFunc(recorded.events, func(e event) bool {
+			return e.kind == failure && failureFinding(&m.threads[e.thread]) == f
+		})
+	}
+	sched.events = m.memory.arrange(newArranger(m, recorded.events, goal))
+	m.memory.annotate(sched.events)
 	return sched
 }
 
-// stepTo makes a move of m that leads to the node.
-func (s *search) stepTo(m *machine, n node) bool {
-	key, events, private := s.key(n), len(m.trace), m.privateEvents
-	s.enabled = m.options(s.enabled[:0])
-	for _, o := range s.enabled {
-		first, end := int64(0), o.choices
-		if !o.flushes() && m.threadOf(o.agent).instr().Op == ir.Random { // it may have billions
-			first, end = s.choice(n), min(end, s.choice(n)+1)
+// replayTo returns a machine that has recorded its way to a node, or nil if the budget ends first.
+func (s *search) replayTo(last node, b *budget) *machine {
+	var path []node
+	for n := last; n != firstNode; n = s.states.parent(n) {
+		path = append(path, n)
+	}
+	// A move has one event, and often a private one or two after it.
+	m := newMachine(s.program, s.options, b, &trace{events: make([]event, 0, 2*len(path))})
+	for _, n := range slices.Backward(path) {
+		arrived := s.replayMove(m, n)
+		if !arrived {
+			return nil
+		}
+	}
+	return m
+}
+
+// replayMove makes a move of m that leads to a node. It fails only if the budget ends.
+func (s *search) replayMove(m *machine, to node) bool {
+	key := s.states.key(to)
+	before := *m.trace
+	s.enabled = m.appendEnabled(s.enabled[:0])
+	for _, enabled := range s.enabled {
+		first, end := int64(0), enabled.choices
+		// A draw may have billions of choices, so the table says which was taken. That is
+		// no help with other choices, such as of a partner, which symmetry renumbers.
+		if !enabled.isMemory() && m.threadOf(enabled.agent).instr().Op == ir.Random {
+			first = s.states.choice(to)
+			end = min(end, first+1)
 		}
 		for choice := first; choice < end && !m.budget.spent(); choice++ {
-			m.stride(o.agent, choice, n)
-			m.charge(key)
-			if s.buf = m.encode(s.buf[:0], !m.plain); bytes.Equal(s.buf, key) {
+			m.stride(enabled.agent, choice, to)
+			m.chargeState(key)
+			s.scratch = m.encode(s.scratch[:0], m.symmetry)
+			if bytes.Equal(s.scratch, key) {
 				m.commit()
 				return true
 			}
 			m.undo()
-			m.trace, m.privateEvents = m.trace[:events], private
+			*m.trace = before
 		}
 	}
 	return false

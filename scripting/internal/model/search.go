@@ -1,226 +1,254 @@
 package model
 
-import (
-	"bytes"
-	"errors"
-	"fmt"
-	"math/rand/v2"
-	"slices"
+// The search is breadth first over whole states.
+//
+// A table gives each new state the next number, its node. So the table is also the
+// queue: the search visits nodes 0, 1, 2... until it catches up with the table's end. To
+// visit a node, it decodes the state and notes what that shows: a failed thread, or, if
+// no agent can move, a deadlock or an outcome. Then it expands the node: it makes each
+// move, adds the state that results to the table, and undoes the move.
+//
+// Each node remembers the one from which it was first reached. Breadth first, that chain
+// is a shortest way to it, from which replay.go makes a witness. The moves also go into a
+// graph, in which graph.go finds the endless waits once the search is over.
 
-	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/lab/explain"
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/contentionlab/contentionlab/internal/engine"
 )
 
-// A finding is an outcome, which has no kind, or a fault. The key of a fault
-// tells it from others by where in the code it happens.
-type finding struct {
-	kind explain.Kind
-	key  string
+// options say which memory a search has, and which reductions it makes.
+type options struct {
+	newMemory func(*machine) memory
+	maxStates int
+
+	deferSteps   bool // a step that only leaves an access pending joins the move before it
+	symmetry     bool
+	stubbornSets bool
+	strides      bool
+	firstStride  node // the states before this one are found without strides
 }
 
-// A search visits a machine's states breadth first, so the way by which it
-// first reaches a finding is a shortest one.
+// allReductions returns the options of an ordinary search.
+func allReductions(newMemory func(*machine) memory) options {
+	return options{
+		newMemory:    newMemory,
+		maxStates:    math.MaxInt,
+		deferSteps:   true,
+		symmetry:     true,
+		stubbornSets: true,
+		strides:      true,
+		firstStride:  statesBeforeStrides,
+	}
+}
+
+// A search visits the states of a machine.
 type search struct {
-	machine
-	table
-	graph
+	*machine
+	states table
+	graph  graph
 
-	found    map[finding]node
-	findings []finding // in the order found
-	keyBytes int       // in their keys
-	err      error     // why the search is not complete
+	findings     []finding        // in the order in which they were found
+	foundAt      map[finding]node // the first state that shows each
+	findingBytes int              // the size of their keys
+	cycles       cycles
+	err          error // why the search is not complete
 
-	enabled []option
-	buf     []byte
+	enabled []enabledAgent // in the state that was last visited
+	scratch []byte         // for the key of a successor
 }
 
-// An option is an agent that can move, and its number of choices.
-type option struct {
-	agent
-	choices int64
+// newSearch returns a search that knows only the first state.
+func newSearch(p *program, opts options, b *budget) *search {
+	s := &search{machine: newMachine(p, opts, b, nil), foundAt: map[finding]node{}}
+	s.states.add(s.encode(nil, s.symmetry), noNode, 0)
+	return s
 }
 
-var errOutcomes = errors.New("there are more than the limit of 65,536 distinct outcomes")
+// explore searches until it has visited every state or has reached a limit.
+func explore(p *program, opts options, b *budget) *search {
+	s := newSearch(p, opts, b)
+	for n := firstNode; int(n) < s.states.len() && s.withinLimits(); n++ {
+		s.visit(n)
+		s.expand(n)
+	}
+	s.checkLimits() // the budget may have ended within the last state
 
-// explore searches up to a number of states.
-func explore(p *program, r rules, b *budget, maxStates int) *search {
-	s := &search{machine: machine{program: p, rules: r, budget: b}, found: map[finding]node{}}
-	s.start()
-	s.add(s.encode(nil, !s.plain), -1, 0)
-	for n := node(0); int(n) < s.nodes.len && s.within(maxStates); n++ {
-		if s.visit(n) {
-			s.expand(n, maxStates)
-		} else {
-			s.endNode(false)
-		}
+	var traps []node
+	traps, s.cycles = s.graph.findTraps()
+	for _, n := range traps {
+		s.decode(s.states.key(n))
+		s.note(s.endlessWaitFinding(), n)
 	}
-	s.within(maxStates) // the budget may have ended in the last state
-	for _, n := range s.traps() {
-		s.decode(s.key(n))
-		s.note(finding{explain.EndlessWait, s.positions(true)}, n)
-	}
-	if s.err == nil && s.native {
+	if s.err == nil && s.neededNative {
 		s.err = errNative
 	}
 	return s
 }
 
-func (s *search) within(maxStates int) bool {
+// withinLimits reports whether the search may go on. If not, err says why.
+func (s *search) withinLimits() bool {
+	s.checkLimits()
+	return s.err == nil
+}
+
+func (s *search) checkLimits() {
 	switch {
 	case s.err != nil:
 	case s.budget.spent():
 		s.err = s.budget.err
-	case s.nodes.len > maxStates:
+	case s.states.len() > s.maxStates:
 		s.err = errWork
-	case s.table.size()+s.graph.size()+s.keyBytes > s.budget.memory:
+	case s.states.bytes()+s.graph.bytes()+s.findingBytes > s.budget.memory:
 		s.err = errMemory
 	}
-	return s.err == nil
 }
 
-// visit goes to a state, notes what it shows, and reports whether any agent can move there.
-func (s *search) visit(n node) bool {
-	s.decode(s.key(n))
-	s.charge(s.key(n))
-	s.enabled = s.options(s.enabled[:0])
+// goTo takes the machine to a node's state, and lists the agents that can move there.
+func (s *search) goTo(n node) {
+	key := s.states.key(n)
+	s.decode(key)
+	s.chargeState(key)
+	s.enabled = s.appendEnabled(s.enabled[:0])
+}
+
+// visit goes to a node, and notes what its state shows.
+func (s *search) visit(n node) {
+	s.goTo(n)
 	for i := range s.threads {
 		if t := &s.threads[i]; t.status == failed {
-			s.note(t.failureFinding(), n)
+			s.note(failureFinding(t), n)
 		}
 	}
 	if len(s.enabled) > 0 {
-		return true
+		return
 	}
+	statuses := s.statuses()
 	switch {
-	case s.any(failed) || s.any(unknown):
-	case s.any(looping):
-		s.note(finding{explain.EndlessWait, s.positions(true)}, n)
-	case s.any(running):
-		s.note(finding{explain.Deadlock, s.positions(false)}, n)
+	case statuses.has(failed) || statuses.has(unknown):
+		// The other threads may be waiting for that one, which is no fault of its own.
+	case statuses.has(diverged):
+		s.note(s.endlessWaitFinding(), n)
+	case statuses.has(running):
+		s.note(s.deadlockFinding(), n)
 	case s.outcome != nil:
-		switch t := s.judge(); t.status {
-		case done:
-			s.note(finding{key: lab.KeyOf(t.values(t.instr().Args)...).String()}, n)
-		case failed:
-			s.note(t.failureFinding(), n)
-		case looping:
-			s.note(finding{kind: explain.EndlessWait}, n)
-		default:
-		}
+		s.noteOutcome(n)
 	}
-	return false
 }
 
-func (m *machine) options(into []option) []option {
-	for a := range agent(2 * len(m.threads)) {
-		if n := m.choices(a); n > 0 {
-			into = append(into, option{a, n})
-		}
+func (s *search) noteOutcome(n node) {
+	workBefore := s.budget.work
+	t := s.runOutcome()
+	if t.status != unknown {
+		s.note(outcomeFinding(t), n)
+		return
 	}
-	return into
-}
-
-func (s *state) any(status status) bool {
-	for i := range s.threads {
-		if s.threads[i].status == status {
-			return true
-		}
+	// The budget has ended. Where this one call took most of it, the number of states would mislead.
+	if s.err == nil && s.budget.work-workBefore > workBefore {
+		s.err = fmt.Errorf("%w while the outcome function was still in its loop at %s:%d", s.budget.err, s.File, t.instr().Line)
 	}
-	return false
-}
-
-func (t *thread) failureFinding() finding {
-	return finding{explain.Failure, fmt.Sprint(t.actor, t.instr().Line, t.instr().Op)}
-}
-
-// positions names the places at which unfinished threads stand, or the loops around those.
-func (s *state) positions(loops bool) string {
-	var places []int
-	for i := range s.threads {
-		if t := &s.threads[i]; t.status != done {
-			pc := t.pc
-			if loops {
-				pc = t.loop[pc]
-			}
-			places = append(places, t.actor<<32|pc)
-		}
-	}
-	slices.Sort(places)
-	return fmt.Sprint(slices.Compact(places))
 }
 
 func (s *search) note(f finding, n node) {
-	switch _, known := s.found[f]; {
-	case known:
-	case f.kind == "" && len(s.findings) >= lab.MaxOutcomes:
+	if _, seen := s.foundAt[f]; seen {
+		return
+	}
+	if !f.isFault() && len(s.findings) >= engine.MaxOutcomes {
 		s.err = errOutcomes
-	default:
-		s.found[f], s.findings = n, append(s.findings, f)
-		s.keyBytes += len(f.key)
+		return
 	}
+	s.foundAt[f] = n
+	s.findings = append(s.findings, f)
+	s.findingBytes += len(f.key)
 }
 
-// expand adds the successors of the state just visited. A loop could put off
-// the agents outside a stubborn set for ever, so where all of its moves lead
-// back, they move too. Then from any state, moves that lead on come to one in
-// which every agent moves.
-func (s *search) expand(n node, maxStates int) {
-	chosen := ^agentSet(0)
-	reduces := !s.plain && !s.fold && len(s.threads) <= maxReducedThreads && len(s.enabled) > 1
-	if reduces {
-		var enabled agentSet
-		for _, o := range s.enabled {
-			enabled |= o.set()
-		}
-		chosen = s.stubborn(enabled)
+// expand adds the successors of the node that was just visited.
+func (s *search) expand(n node) {
+	chosen := allAgents
+	if s.stubbornSets && len(s.enabled) > 1 && len(s.threads) <= maxStubbornThreads {
+		chosen = s.stubbornSet(s.enabled)
 	}
-	ends := s.any(failed) || s.any(unknown)
-	if !s.moveAll(n, maxStates, func(a agent) bool { return !reduces || chosen&a.set() != 0 }) && reduces {
-		s.moveAll(n, maxStates, func(a agent) bool { return chosen&a.set() == 0 })
+	leadsOn := s.moveAgents(n, chosen)
+	if !leadsOn && chosen != allAgents { // see "ignoring" in stubborn.go
+		s.moveAgents(n, ^chosen)
 	}
-	s.endNode(!ends && s.err == nil)
+
+	// The run stops at a failure, and nothing is known beyond the other two. So no endless wait goes through here.
+	statuses := s.statuses()
+	if statuses.has(failed) || statuses.has(unknown) || s.err != nil {
+		s.graph.dropEdges()
+	}
+	s.graph.endNode()
 }
 
-// moveAll makes every move of some agents, and reports whether any leads on to a later state.
-func (s *search) moveAll(n node, maxStates int, includes func(agent) bool) (onward bool) {
-	var last [2]*thread // the threads that last moved, and last flushed
-	for _, o := range s.enabled {
-		t, twin := s.threadOf(o.agent), &last[o.agent&1]
-		if !includes(o.agent) || !s.plain && *twin != nil && (*twin).class == t.class && bytes.Equal((*twin).key, t.key) {
+// moveAgents makes every move of some agents, and reports whether any leads to a later node than n.
+func (s *search) moveAgents(n node, agents agentSet) (leadsOn bool) {
+	var previous [agentsPerThread]*thread // the last thread to have moved, by each kind of agent
+	for _, enabled := range s.enabled {
+		if !agents.has(enabled.agent) {
 			continue
 		}
-		*twin = t
-		for choice := int64(0); choice < o.choices && s.within(maxStates); choice++ {
-			// An end that only a folded buffer leads to may be out of a real thread's reach.
-			if next := s.follow(n, o.agent, choice); !s.folded && !s.addEdge(next) {
-				onward = true
+		// Interchangeable threads are next to each other, since keys have them sorted.
+		t := s.threadOf(enabled.agent)
+		kind := uint(enabled.agent) % agentsPerThread
+		if s.symmetry && previous[kind] != nil && interchangeable(previous[kind], t) {
+			continue
+		}
+		previous[kind] = t
+
+		for choice := int64(0); choice < enabled.choices && s.withinLimits(); choice++ {
+			e := s.successor(n, enabled.agent, choice)
+			// The graph must not have an inexact move, which might seem to be a way out of an endless wait.
+			if !s.inexactMove {
+				s.graph.addEdge(e)
+				leadsOn = leadsOn || e.target() > n
 			}
 		}
 	}
-	return onward
+	return leadsOn
 }
 
-// follow returns the node that a move leads to, and leaves the state as it was.
-func (s *search) follow(n node, a agent, choice int64) node {
-	s.stride(a, choice, node(s.nodes.len))
-	s.buf = s.encode(s.buf[:0], !s.plain)
+// successor returns the edge of a move from the node at which the machine is. It adds
+// the state that the move leads to, if that is new, and leaves the machine as it was.
+func (s *search) successor(from node, a agent, choice int64) edge {
+	s.stride(a, choice, node(s.states.len()))
+	changesShared := s.sharedTouched
+	s.scratch = s.encode(s.scratch[:0], s.symmetry)
 	s.undo()
-	s.charge(s.buf)
-	return s.add(s.buf, n, choice)
+	s.chargeState(s.scratch)
+	return newEdge(s.states.add(s.scratch, from, choice), changesShared)
 }
 
-// sample walks at random from the first state until the budget ends. A
-// breadth-first search that is cut short has seldom reached the end of any cycle.
+// maxTurnBits sets the longest turn of a random walk: some bugs need a switch at every
+// move, and others need one thread to run for thousands.
+const maxTurnBits = 12
+
+// sample takes random walks from the first state until a budget ends. A breadth-first
+// search that is cut short has seldom reached the end of any cycle, and a walk soon does.
 func (s *search) sample(b *budget) {
 	s.budget = b
-	random := rand.New(rand.NewPCG(1, 1))
-	for !b.spent() && len(s.findings) < lab.MaxOutcomes {
-		stay, pick := 1<<random.IntN(12), 0 // an agent's turn lasts about stay moves
-		for n := node(0); !b.spent() && s.visit(n) && !s.any(failed); {
-			if pick >= len(s.enabled) || random.IntN(stay) == 0 {
-				pick = random.IntN(len(s.enabled))
-			}
-			n = s.follow(n, s.enabled[pick].agent, random.Int64N(s.enabled[pick].choices))
+	random := rand.New(rand.NewPCG(1, 1)) // the same work must give the same answer
+	for !b.spent() && len(s.findings) < engine.MaxOutcomes {
+		s.walk(random, 1<<random.IntN(maxTurnBits))
+	}
+}
+
+// walk follows one schedule to its end. An agent keeps its turn for about turnLength moves.
+func (s *search) walk(random *rand.Rand, turnLength int) {
+	turn := 0 // a position in enabled
+	for n := firstNode; !s.budget.spent(); {
+		s.visit(n)
+		if len(s.enabled) == 0 || s.statuses().has(failed) {
+			return
 		}
+		turnIsOver := turn >= len(s.enabled) || random.IntN(turnLength) == 0
+		if turnIsOver {
+			turn = random.IntN(len(s.enabled))
+		}
+		enabled := s.enabled[turn]
+		n = s.successor(n, enabled.agent, random.Int64N(enabled.choices)).target()
 	}
 }

@@ -1,223 +1,186 @@
 package model
 
+// This file works out how threads can affect each other, for two reductions.
+//
+// Private steps. A step that no other thread can observe or affect commutes with
+// everything that the others do, so it makes no difference when it runs. The machine
+// runs it at once, as part of the move before it, and the states in between never
+// exist. Arithmetic and branches are always private. An access is private if no other
+// thread uses its cell, and a load also if no other thread changes its cell.
+//
+// Footprints. Stubborn sets (stubborn.go) need to know which shared cells a thread
+// may still use from where it stands. That is a backward data-flow analysis.
+
 import (
 	"iter"
-	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
-	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-// A cellSet has a bit for each cell, modulo 64. Cells that share a bit seem to
-// conflict, which costs states and loses nothing.
+// A cellSet has a bit for each cell, modulo cellSetBits. Cells that share a bit
+// seem to conflict, which costs states but loses no finding.
 type cellSet uint64
 
-func (c cell) set() cellSet { return 1 << (c & 63) }
+const cellSetBits = 64
 
-// findReading works out which operations on each lock and channel may only read.
-func (p *program) findReading(start ir.Start) {
-	p.reading = make([]ir.OpSet, len(p.Fields))
-	for field, f := range p.Fields {
-		if f.Kind.Holds() {
-			continue
-		}
-		kind := primitive.Of(f.Kind)
-		startsInUse := slices.ContainsFunc(start.Cells[field], func(word int64) bool { return word != 0 })
-		for _, method := range kind.Methods {
-			if kind.MayOnlyRead(method.Op, p.used[field], startsInUse) {
-				p.reading[field] = p.reading[field].With(method.Op)
-			}
-		}
-	}
+func (c cell) set() cellSet { return 1 << (uint(c) % cellSetBits) }
+
+// A footprint is the shared cells that a step, or a thread, may use.
+type footprint struct {
+	reads, writes cellSet
+	// adds has the cells of atomic adds whose results are unused. They are kept apart
+	// from other writes, because two of them commute.
+	adds cellSet
 }
 
-// mayOnlyRead reports whether the instruction is a lock or channel operation that
-// may leave its thread's store buffer as it is, as a try that gives up does.
-func (p *program) mayOnlyRead(in *ir.Instr) bool {
-	return in.Op.Class() == ir.Sync && p.reading[in.Field].Has(in.Op)
+func (f *footprint) include(other footprint) {
+	f.reads |= other.reads
+	f.writes |= other.writes
+	f.adds |= other.adds
 }
 
-// drains reports whether the instruction always waits for its thread's store
-// buffer to empty. A sleep enters the scheduler, which takes locks.
-func (p *program) drains(in *ir.Instr) bool {
-	switch in.Op {
-	case ir.Load:
-		return false
-	case ir.Store:
-		return in.Order != ir.Unordered
-	case ir.Sleep:
-		return !in.A.IsReg && in.A.Const > 0
-	default:
-		return in.Op == ir.Fence || in.Op.HasCell() && !p.mayOnlyRead(in)
-	}
+// conflictsWithReads reports whether f changes a cell that other reads.
+func (f *footprint) conflictsWithReads(other *footprint) bool {
+	return (f.writes|f.adds)&other.reads != 0
 }
 
-// accesses yields each reachable instruction of the class that has a cell.
-func (c *class) accesses() iter.Seq2[*ir.Instr, *site] {
-	return func(yield func(*ir.Instr, *site) bool) {
-		for pc := range c.Code {
-			if c.Code[pc].Op.HasCell() && c.sites[pc].cell != unreached && !yield(&c.Code[pc], &c.sites[pc]) {
-				return
-			}
-		}
-	}
+// conflictsWithWrites reports whether other changes a cell of f's in a way that does not commute with f.
+func (f *footprint) conflictsWithWrites(other *footprint) bool {
+	return (f.reads|f.writes)&(other.writes|other.adds) != 0 || f.adds&other.writes != 0
 }
 
-// findPrivate marks the sites at which threads cannot affect each other.
-func (p *program) findPrivate() {
-	users := p.parties(func(ir.Op) bool { return true })
-	writers := p.parties(func(op ir.Op) bool { return op != ir.Load })
-	for _, c := range p.classes {
-		for in, s := range c.accesses() {
-			rivals := users(in.Field, s.cell)
-			if in.Op == ir.Load {
-				rivals = writers(in.Field, s.cell)
-			}
-			s.private = p.Fields[in.Field].Kind.Holds() && (rivals.some == nil || !rivals.with(c).many)
-		}
-	}
-}
-
-// parties returns who may do one of some operations to a site's cell. A field
-// where one has an unknown index is judged whole, so that all of them agree.
-func (p *program) parties(counts func(ir.Op) bool) func(field int, at cell) party {
-	ofCell, ofField, whole := map[cell]party{}, make([]party, len(p.Fields)), make([]bool, len(p.Fields))
-	for _, c := range p.classes {
-		for in, s := range c.accesses() {
-			if counts(in.Op) {
-				ofCell[s.cell], ofField[in.Field] = ofCell[s.cell].with(c), ofField[in.Field].with(c)
-				whole[in.Field] = whole[in.Field] || s.cell == anyCell
-			}
-		}
-	}
-	return func(field int, at cell) party {
-		if whole[field] || at == anyCell {
-			return ofField[field]
-		}
-		return ofCell[at]
-	}
-}
-
-// A party sums up a set of threads: the class of one of them, and whether there are more.
-type party struct {
-	some *class
-	many bool
-}
-
-func (p party) with(c *class) party {
-	return party{c, p.many || c.count > 1 || p.some != nil && p.some != c}
-}
-
-// backwards updates each reachable position, last first, until no update changes anything.
-func (c *class) backwards(update func(pc int, in *ir.Instr, s *site) (changed bool)) {
-	for again := true; again; {
-		again = false
-		for pc := len(c.Code) - 1; pc >= 0; pc-- {
-			if c.sites[pc].cell != unreached && update(pc, &c.Code[pc], &c.sites[pc]) {
-				again = true
-			}
-		}
-	}
-}
-
-// uses returns the footprint of the instruction at pc, given its cells.
-func (p *program) uses(r *routine, pc int, cells cellSet) footprint {
-	switch in := &r.Code[pc]; {
+// footprintOf returns the footprint of the instruction at pc, given the cells that it may use.
+func (p *program) footprintOf(r *routine, pc int, cells cellSet) footprint {
+	in := &r.Code[pc]
+	switch {
 	case in.Op == ir.Load:
 		return footprint{reads: cells}
 	case p.mayOnlyRead(in):
 		return footprint{reads: cells, writes: cells}
-	case in.Op == ir.FetchAdd && !r.liveness.At(pc+1, in.Dst):
+	case in.Op == ir.FetchAdd && !r.resultIsUsed(pc):
 		return footprint{adds: cells}
 	default:
 		return footprint{writes: cells}
 	}
 }
 
-func (f *footprint) include(g footprint) {
-	f.reads, f.writes, f.adds = f.reads|g.reads, f.writes|g.writes, f.adds|g.adds
-}
-
-func (p *program) findFootprints(c *class) {
-	c.backwards(func(pc int, _ *ir.Instr, s *site) bool {
-		before := s.footprint
-		for _, next := range c.next[pc] {
-			s.include(c.sites[next].footprint)
-		}
-		if !s.private {
-			s.include(p.uses(c.routine, pc, s.cells))
-		}
-		return s.footprint != before
-	})
-}
-
-// findDelays marks the plain stores that a load of another shared cell can
-// overtake. Any other store need never be buffered: no thread could tell if its
-// thread instead stood still until the store reached memory.
-func (p *program) findDelays(c *class) {
-	// The one shared cell that may be loaded, from each position, before the next drain.
-	const none = unreached
-	loaded := make([]cell, len(c.Code))
-	for pc := range loaded {
-		loaded[pc] = none
-	}
-	join := func(a, b cell) cell {
-		if a == none || b == none || a == b {
-			return max(a, b)
-		}
-		return anyCell
-	}
-	c.backwards(func(pc int, in *ir.Instr, s *site) bool {
-		if p.drains(in) {
-			return false
-		}
-		before := loaded[pc]
-		for _, next := range c.next[pc] {
-			loaded[pc] = join(loaded[pc], loaded[next])
-		}
-		switch {
-		case s.private:
-		case in.Op == ir.Store:
-			s.delays = loaded[pc] == anyCell || loaded[pc] != none && loaded[pc] != s.cell
-		case in.Op.HasCell():
-			loaded[pc] = join(loaded[pc], s.cell)
-		}
-		return loaded[pc] != before
-	})
-}
-
-// prepareReductions works out what the reductions need, and reports whether any store delays.
-func (p *program) prepareReductions() (delays bool) {
-	p.findPrivate()
+// analyzeSharing fills in the private mark and the future of every site. Without
+// it no access is private, and stubborn sets must not be used.
+func (p *program) analyzeSharing() {
+	p.findPrivateSites()
 	for _, c := range p.classes {
-		p.findFootprints(c)
-		p.findDelays(c)
-		for _, s := range c.accesses() {
-			delays = delays || s.delays
-		}
+		p.findFutures(c)
 	}
-	return delays
 }
 
-// Sensitive reports whether the schedule, or chance, can decide whether a cycle
-// fails or ends. If not, any one cycle meets every fault that there is.
-func Sensitive(p *ir.Program) bool {
-	for _, f := range p.Actors {
-		varies := make([]bool, f.Regs)
-		varying := func(o ir.Operand) bool { return o.IsReg && varies[o.Reg] }
-		for again := true; again; {
-			again = false
-			for _, in := range f.Code {
-				input := varying(in.A) || varying(in.B)
-				if in.Op.Class() == ir.Sync || varying(in.Index) ||
-					(in.Op == ir.Branch || in.Op == ir.Random) && input || (in.Op == ir.Div || in.Op == ir.Mod) && varying(in.B) {
-					return true
-				}
-				if in.Op.HasDst() && !varies[in.Dst] && (input || in.Op.Class() != ir.Arithmetic) {
-					varies[in.Dst], again = true, true
-				}
+func (p *program) findPrivateSites() {
+	users := p.findUsers(func(ir.Op) bool { return true })
+	writers := p.findUsers(func(op ir.Op) bool { return op != ir.Load })
+	for _, c := range p.classes {
+		for in, s := range c.cellSites() {
+			interfering := users
+			if in.Op == ir.Load {
+				interfering = writers
+			}
+			// A Sync operation is never private, since it can block even where no other thread uses its cell.
+			s.private = in.Op.Class() == ir.Access && interfering.of(in.Field, s.cell).noneBut(c)
+		}
+	}
+}
+
+// cellSites yields each reachable instruction of the class that has a cell, with its site.
+func (c *class) cellSites() iter.Seq2[*ir.Instr, *site] {
+	return func(yield func(*ir.Instr, *site) bool) {
+		for pc := range c.Code {
+			if !c.Code[pc].Op.HasCell() || c.sites[pc].cell == unreached {
+				continue
+			}
+			more := yield(&c.Code[pc], &c.sites[pc])
+			if !more {
+				return
 			}
 		}
 	}
-	return false
+}
+
+// A threadSet sums up a set of threads, well enough to say whether it is a single one.
+type threadSet struct {
+	class   *class // of one of the threads, or nil if there are none
+	several bool
+}
+
+func (s threadSet) with(c *class) threadSet {
+	otherClass := s.class != nil && s.class != c
+	return threadSet{class: c, several: s.several || otherClass || c.threadCount > 1}
+}
+
+// noneBut reports whether the set is empty, or has just the one thread of a class.
+func (s threadSet) noneBut(c *class) bool { return s.class == nil || !s.with(c).several }
+
+// cellUsers says which threads apply some kind of operation to each cell.
+type cellUsers struct {
+	byCell  map[cell]threadSet
+	byField []threadSet
+	// unresolved marks the fields in which some index is unknown. All their cells
+	// count as one, so that every site of a cell gets the same answer.
+	unresolved []bool
+}
+
+func (p *program) findUsers(counts func(ir.Op) bool) *cellUsers {
+	users := &cellUsers{
+		byCell:     map[cell]threadSet{},
+		byField:    make([]threadSet, len(p.Fields)),
+		unresolved: make([]bool, len(p.Fields)),
+	}
+	for _, c := range p.classes {
+		for in, s := range c.cellSites() {
+			if !counts(in.Op) {
+				continue
+			}
+			users.byField[in.Field] = users.byField[in.Field].with(c)
+			if s.cell == anyCell {
+				users.unresolved[in.Field] = true
+			} else {
+				users.byCell[s.cell] = users.byCell[s.cell].with(c)
+			}
+		}
+	}
+	return users
+}
+
+// of returns the threads that may use a cell of a field, or any of its cells if that is anyCell.
+func (u *cellUsers) of(field int, c cell) threadSet {
+	if u.unresolved[field] || c == anyCell {
+		return u.byField[field]
+	}
+	return u.byCell[c]
+}
+
+func (p *program) findFutures(c *class) {
+	c.solveBackwards(func(pc int) bool {
+		s := &c.sites[pc]
+		before := s.future
+		for _, next := range c.successors[pc] {
+			s.future.include(c.sites[next].future)
+		}
+		if !s.private {
+			s.future.include(p.footprintOf(c.routine, pc, s.cells))
+		}
+		return s.future != before
+	})
+}
+
+// solveBackwards runs a backward data-flow analysis. It updates each reachable
+// position, last first, again and again until no update changes anything.
+func (c *class) solveBackwards(update func(pc int) (changed bool)) {
+	for again := true; again; {
+		again = false
+		for pc := len(c.Code) - 1; pc >= 0; pc-- {
+			if c.sites[pc].cell == unreached {
+				continue
+			}
+			changed := update(pc)
+			again = again || changed
+		}
+	}
 }

@@ -1,66 +1,69 @@
 package model
 
 import (
-	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-// A state is a moment of a cycle. Moves change it in place. Each part keeps its
-// last encoding, so that undoing a move and encoding its result cost only the
-// parts that it touched.
+// A state is one moment of a cycle. Moves change it in place, and encoding.go turns
+// it into a key and back. Whatever changes a thread must first touch it, and
+// whatever changes the two lists must call noteChange.
 type state struct {
 	threads []thread
-	memory  []entry // the cells that differ from the start, in order
-	queued  []entry // the values in channels: by cell, then oldest first
+	// changed has the cells whose words differ from the start, sorted by cell. So a
+	// large array of which a cycle uses little does not make states large.
+	changed []entry
+	queued  []entry // the values in the cells' queues, sorted by cell and then oldest first
+	memory  memory  // it holds the threads' pending accesses
 
-	touched       []*thread
-	sharedKey     []byte // of memory and queued
-	sharedTouched bool
+	// What has changed since the state was last decoded.
+	touchedThreads []*thread
+	sharedTouched  bool   // changed or queued has
+	sharedKey      []byte // their encoding as it was then
 
-	scratch []byte
-	keys    [][]byte
+	sorter classSorter
 }
 
 // An entry is a cell and a value for it.
 type entry struct {
 	cell  cell
-	ghost bool // see [thread.fold]
 	value int64
 }
 
+// A thread is the part of a state that belongs to one thread.
 type thread struct {
 	*class
-	index  int
+	index  int // in state.threads
 	status status
 	pc     int
-	phase  primitive.Phase // of its lock or channel operation
+	phase  primitive.Phase // how far its Sync operation has got
 	regs   []int64
-	buffer []entry // its stores that have yet to reach memory, oldest first
+	// pending says that the memory holds accesses of this thread that have yet to take
+	// effect. The memory sets it.
+	pending bool
 
-	key     []byte
-	touched bool
+	key     []byte // its encoding when it was last decoded
+	touched bool   // it may have changed since
 }
 
+// A status says whether a thread can go on.
 type status uint8
 
 const (
-	running status = iota
-	looping        // for ever, in a loop that touches nothing shared
+	running  status = iota // it may be blocked, too
+	diverged               // it is in an endless loop of private steps
 	failed
-	unknown // it needs the result of a Go function, or the budget ran out under it
+	unknown // it needs the result of a Go function, or the budget ended during its move
 	done
-
-	// A key has done + phase in place of running, for a thread whose phase is not 0.
-	statusBits = 3
 )
 
-func (t *thread) active() bool { return t.status == running }
-
+// instr returns the thread's next instruction.
 func (t *thread) instr() *ir.Instr { return &t.Code[t.pc] }
+
+// site returns the site of the thread's next instruction.
+func (t *thread) site() *site { return &t.sites[t.pc] }
 
 func (t *thread) value(o ir.Operand) int64 {
 	if o.IsReg {
@@ -69,178 +72,99 @@ func (t *thread) value(o ir.Operand) int64 {
 	return o.Const
 }
 
+func (t *thread) values(operands []ir.Operand) []int64 {
+	values := make([]int64, len(operands))
+	for i, o := range operands {
+		values[i] = t.value(o)
+	}
+	return values
+}
+
+// touch notes that a thread is about to change.
 func (s *state) touch(t *thread) {
 	if !t.touched {
-		t.touched, s.touched = true, append(s.touched, t)
+		t.touched = true
+		s.touchedThreads = append(s.touchedThreads, t)
 	}
 }
 
-func (t *thread) encode(key []byte) []byte {
-	position := uint64(t.status)
-	if t.phase != 0 && t.status == running {
-		position = uint64(done) + uint64(t.phase)
-	}
-	if t.status != done {
-		position |= uint64(t.pc) << statusBits
-	}
-	key = binary.AppendUvarint(key, position<<1|uint64(ir.Bit(len(t.buffer) > 0)))
-	if t.active() {
-		for _, reg := range t.liveAt(t.pc) {
-			key = binary.AppendVarint(key, t.regs[reg])
-		}
-	}
-	if len(t.buffer) > 0 {
-		key = encodeEntries(key, t.buffer)
-	}
-	return key
-}
+// noteChange notes that a cell's word or queue has changed.
+func (s *state) noteChange() { s.sharedTouched = true }
 
-func (t *thread) decode(r *reader) {
-	start := r.at
-	position := r.unsigned()
-	t.status, t.pc = status(position>>1&(1<<statusBits-1)), int(position>>(1+statusBits))
-	t.phase = 0
-	if t.status > done {
-		t.status, t.phase = running, primitive.Phase(t.status-done)
-	}
-	if t.active() {
-		for _, reg := range t.liveAt(t.pc) {
-			t.regs[reg] = r.signed()
-		}
-	}
-	if t.buffer = t.buffer[:0]; position&1 != 0 {
-		t.buffer = r.entries(t.buffer)
-	}
-	t.key, t.touched = r.key[start:r.at], false
-}
+// A statusSet is a set of statuses.
+type statusSet uint8
 
-func encodeEntries(key []byte, entries []entry) []byte {
-	key = binary.AppendUvarint(key, uint64(len(entries)))
-	for _, e := range entries {
-		key = binary.AppendUvarint(key, uint64(e.cell)<<1|uint64(ir.Bit(e.ghost)))
-		key = binary.AppendVarint(key, e.value)
-	}
-	return key
-}
+func (s statusSet) has(st status) bool { return s&(1<<st) != 0 }
 
-func (s *state) encodeShared(key []byte) []byte {
-	return encodeEntries(encodeEntries(key, s.memory), s.queued)
-}
-
-func (s *state) decodeShared(key []byte) {
-	r := reader{key: key}
-	s.sharedKey, s.sharedTouched = key, false
-	s.memory = r.entries(s.memory[:0])
-	s.queued = r.entries(s.queued[:0])
-}
-
-// encode appends the state's key. If symmetric, the threads of each class are sorted.
-func (s *state) encode(key []byte, symmetric bool) []byte {
-	for i := 0; i < len(s.threads); i++ {
-		switch t := &s.threads[i]; {
-		case symmetric && t.count > 1:
-			key = s.encodeSorted(key, s.threads[i:i+t.count])
-			i += t.count - 1
-		case t.touched:
-			key = t.encode(key)
-		default:
-			key = append(key, t.key...)
-		}
-	}
-	if s.sharedTouched {
-		return s.encodeShared(key)
-	}
-	return append(key, s.sharedKey...)
-}
-
-// encodeSorted adds the touched threads last, for in a search the others are sorted already.
-func (s *state) encodeSorted(key []byte, threads []thread) []byte {
-	s.scratch, s.keys = s.scratch[:0], s.keys[:0]
-	for i := range threads {
-		if !threads[i].touched {
-			s.keys = append(s.keys, threads[i].key)
-		}
-	}
-	if !slices.IsSortedFunc(s.keys, bytes.Compare) {
-		slices.SortFunc(s.keys, bytes.Compare)
-	}
-	for _, t := range s.touched {
-		if start := len(s.scratch); t.class == threads[0].class {
-			s.scratch = t.encode(s.scratch)
-			own, at := s.scratch[start:], len(s.keys)
-			for s.keys = append(s.keys, nil); at > 0 && bytes.Compare(own, s.keys[at-1]) < 0; at-- {
-				s.keys[at] = s.keys[at-1]
-			}
-			s.keys[at] = own
-		}
-	}
-	for _, own := range s.keys {
-		key = append(key, own...)
-	}
-	return key
-}
-
-// decode sets the state from a key, which must not change while the state is in use.
-func (s *state) decode(key []byte) {
-	r := reader{key: key}
+// statuses returns the statuses that the threads have.
+func (s *state) statuses() (set statusSet) {
 	for i := range s.threads {
-		s.threads[i].decode(&r)
+		set |= 1 << s.threads[i].status
 	}
-	s.touched = s.touched[:0]
-	s.decodeShared(key[r.at:])
+	return set
 }
 
-// undo returns to the state that was last decoded.
-func (s *state) undo() {
-	for _, t := range s.touched {
-		t.decode(&reader{key: t.key})
+// read returns the word that a cell has in main memory.
+func (m *machine) read(c cell) int64 {
+	i := firstAtOrAfter(m.changed, c)
+	if i < len(m.changed) && m.changed[i].cell == c {
+		return m.changed[i].value
 	}
-	if s.touched = s.touched[:0]; s.sharedTouched {
-		s.decodeShared(s.sharedKey)
+	return m.initial[c]
+}
+
+// entriesPerWork is how many entries can be shifted along a list in one unit of work.
+const entriesPerWork = 16
+
+// write sets the word that a cell has in main memory.
+func (m *machine) write(c cell, word int64) {
+	i := firstAtOrAfter(m.changed, c)
+	listed := i < len(m.changed) && m.changed[i].cell == c
+	isInitial := word == m.initial[c]
+	switch {
+	case listed && m.changed[i].value == word, !listed && isInitial:
+		return
+	case listed && !isInitial:
+		m.changed[i].value = word
+	case listed:
+		m.changed = slices.Delete(m.changed, i, i+1)
+		m.budget.work += int64(len(m.changed)-i) / entriesPerWork
+	default:
+		m.changed = slices.Insert(m.changed, i, entry{cell: c, value: word})
+		m.budget.work += int64(len(m.changed)-i) / entriesPerWork
 	}
+	m.noteChange()
 }
 
-// commit makes the moves so far safe from undo.
-func (s *state) commit() { s.decode(s.encode(nil, false)) }
-
-// A reader is a position in a key.
-type reader struct {
-	key []byte
-	at  int
+// queueLen returns how many values wait in a cell's queue.
+func (s *state) queueLen(c cell) int {
+	return firstAtOrAfter(s.queued, c+1) - firstAtOrAfter(s.queued, c)
 }
 
-// unsigned is binary.Uvarint, without the checks that keep that from being inlined.
-func (r *reader) unsigned() (v uint64) {
-	for shift := 0; ; shift += 7 {
-		b := r.key[r.at]
-		r.at++
-		if v |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
-			return v
-		}
-	}
+func (s *state) enqueue(c cell, value int64) {
+	end := firstAtOrAfter(s.queued, c+1)
+	s.queued = slices.Insert(s.queued, end, entry{cell: c, value: value})
+	s.noteChange()
 }
 
-func (r *reader) signed() int64 {
-	v := r.unsigned()
-	return int64(v>>1) ^ -int64(v&1)
+func (s *state) dequeue(c cell) int64 {
+	oldest := firstAtOrAfter(s.queued, c)
+	value := s.queued[oldest].value
+	s.queued = slices.Delete(s.queued, oldest, oldest+1)
+	s.noteChange()
+	return value
 }
 
-func (r *reader) entries(into []entry) []entry {
-	for range r.unsigned() {
-		c := r.unsigned()
-		into = append(into, entry{cell: cell(c >> 1), ghost: c&1 != 0, value: r.signed()})
-	}
-	return into
-}
-
-// find returns the position of the first of the sorted entries whose cell is not below c.
-func find(entries []entry, c cell) int {
+// firstAtOrAfter returns the position of the first of some sorted entries whose cell is not
+// below c. It is slices.BinarySearchFunc without the call for each comparison.
+func firstAtOrAfter(entries []entry, c cell) int {
 	low, high := 0, len(entries)
 	for low < high {
-		if mid := (low + high) >> 1; entries[mid].cell < c {
-			low = mid + 1
+		middle := (low + high) >> 1
+		if entries[middle].cell < c {
+			low = middle + 1
 		} else {
-			high = mid
+			high = middle
 		}
 	}
 	return low

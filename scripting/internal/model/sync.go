@@ -1,42 +1,74 @@
 package model
 
+// This file carries out operations of the class ir.Sync, such as those of locks and
+// channels. It knows none of them. It shows package primitive the state of the cell,
+// and applies the primitive.Move that it gets back.
+//
+// A thread's choices at such an operation are first the ways to take that move, of which
+// there is one for each partner in a hand-over. Last comes giving up, if it may.
+
 import (
-	"slices"
+	"fmt"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-// This file applies the moves that package primitive gives to locks and channels.
-// A thread's choices at such an instruction are first the ways to take its move
-// (one for each partner, in a meeting), and then to give up, if it may.
+// A syncCache has the last answer of a primitive's Step, which is a pure function.
+// Threads that wait for one lock all ask the same, one after another.
+type syncCache struct {
+	instr     *ir.Instr
+	phase     primitive.Phase
+	arg, word int64
+	queued    int
 
-// nextMove returns what a thread's lock or channel operation would do now.
-func (m *machine) nextMove(t *thread) primitive.Move {
-	in, c := t.instr(), m.cellOf(t)
-	field := &m.Fields[in.Field]
-	view := primitive.View{
-		Op: in.Op, Phase: t.phase, A: t.value(in.A),
-		Word: m.read(c), Capacity: field.Capacity, Used: m.used[in.Field],
-	}
+	move primitive.Move
+}
+
+// nextSyncMove returns what a thread's Sync operation would do now. The result is valid until the next call.
+func (m *machine) nextSyncMove(t *thread) *primitive.Move {
+	in := t.instr()
+	c := m.cellOf(t)
+	arg := t.value(in.A)
+	word := m.read(c)
+	queued := 0
 	if len(m.queued) > 0 {
-		view.Queued = find(m.queued, c+1) - find(m.queued, c)
+		queued = m.queueLen(c)
 	}
-	return primitive.Of(field.Kind).Step(view)
+
+	last := &m.lastSync
+	sameCall := last.instr == in && last.phase == t.phase && last.arg == arg
+	if sameCall && last.word == word && last.queued == queued {
+		return &last.move
+	}
+	last.instr = in
+	last.phase = t.phase
+	last.arg = arg
+	last.word = word
+	last.queued = queued
+	field := &m.Fields[in.Field]
+	last.move = primitive.Of(field.Kind).Step(primitive.View{
+		Op: in.Op, Phase: t.phase, A: arg,
+		Word: word, Queued: queued, Capacity: field.Capacity, Used: m.usedOps[in.Field],
+	})
+	return &last.move
 }
 
-// syncChoices returns in how many ways a thread's lock or channel operation can go.
 func (m *machine) syncChoices(t *thread) int64 {
-	move := m.nextMove(t)
-	return m.ways(t, &move) + ir.Bit(move.GivesUp != "")
+	move := m.nextSyncMove(t)
+	mayGiveUp := ir.Bit(move.GivesUp != "")
+	if move.Kind == primitive.Blocks {
+		return mayGiveUp
+	}
+	return m.waysToTake(t, move) + mayGiveUp
 }
 
-// ways returns in how many ways the thread can take a move, apart from giving up.
-func (m *machine) ways(t *thread, move *primitive.Move) int64 {
+// waysToTake returns in how many ways a thread can take a move, apart from giving up.
+func (m *machine) waysToTake(t *thread, move *primitive.Move) int64 {
 	switch {
 	case move.Kind == primitive.Blocks:
 		return 0
-	case len(t.buffer) > 0 && !move.OnlyReads: // a barrier waits for the store buffer to empty
+	case !move.OnlyReads && m.waitsForMemory(t):
 		return 0
 	case move.Kind == primitive.HandsOver || move.Kind == primitive.TakesOver:
 		return int64(len(m.partners(t, move.Kind)))
@@ -45,68 +77,73 @@ func (m *machine) ways(t *thread, move *primitive.Move) int64 {
 	}
 }
 
-// partners returns the threads that wait at the other end of a thread's unbuffered channel.
-func (m *machine) partners(t *thread, meeting primitive.MoveKind) (waiting []*thread) {
-	c, op := m.cellOf(t), ir.Send
-	if meeting == primitive.HandsOver {
-		op = ir.Recv
-	}
+// waitsForMemory reports whether a thread's pending accesses hold up a Sync step that writes.
+func (m *machine) waitsForMemory(t *thread) bool {
+	return t.pending && m.memory.pendingBlocksSync(t)
+}
+
+// partners returns the threads that are ready to be the other side of a thread's hand-over.
+func (m *machine) partners(t *thread, kind primitive.MoveKind) (ready []*thread) {
+	op := kind.Partner()
+	c := m.cellOf(t)
 	m.budget.work += int64(len(m.threads))
 	for i := range m.threads {
 		other := &m.threads[i]
-		if other.active() && other.instr().Op == op && len(other.buffer) == 0 && m.cellOf(other) == c {
-			waiting = append(waiting, other)
+		atCell := other.status == running && other.instr().Op == op && m.cellOf(other) == c
+		if atCell && !m.waitsForMemory(other) {
+			ready = append(ready, other)
 		}
 	}
-	return waiting
+	return ready
 }
 
-// synchronize makes one of the choices of a lock or channel operation.
-func (m *machine) synchronize(t *thread, e *event, choice int64) {
-	move := m.nextMove(t)
-	if choice == m.ways(t, &move) {
-		e.says, e.onlyReads = move.GivesUp, true
-		m.finish(t, e, false)
+// performSync makes one of the choices of a thread's Sync operation.
+func (m *machine) performSync(t *thread, choice int64) {
+	move := m.nextSyncMove(t)
+	if move.GivesUp != "" && choice == m.waysToTake(t, move) {
+		m.finish(t, effect{onlyReads: true, words: move.GivesUp})
 		return
 	}
-	e.says, e.onlyReads, e.result = move.Says, move.OnlyReads, move.Result
+	c := m.cellOf(t)
+	eff := effect{result: move.Result, ok: move.OK, onlyReads: move.OnlyReads, words: move.Says}
 	switch move.Kind {
 	case primitive.Completes:
-		m.write(e.cell, move.Word)
-		m.finish(t, e, move.OK)
+		m.write(c, move.Word)
+		m.finish(t, eff)
 	case primitive.Continues:
-		m.write(e.cell, move.Word)
+		m.write(c, move.Word)
 		t.phase = move.Phase
-		m.record(e)
+		if m.trace != nil {
+			m.recordStep(t, eff)
+		}
 	case primitive.Fails:
 		m.fail(t)
 	case primitive.Enqueues:
-		m.queued = slices.Insert(m.queued, find(m.queued, e.cell+1), entry{cell: e.cell, value: e.a})
-		m.sharedTouched = true
-		m.finish(t, e, false)
+		m.enqueue(c, t.value(t.instr().A))
+		m.finish(t, eff)
 	case primitive.Dequeues:
-		oldest := find(m.queued, e.cell)
-		e.result = m.queued[oldest].value
-		m.queued = slices.Delete(m.queued, oldest, oldest+1)
-		m.sharedTouched = true
-		m.finish(t, e, true)
+		eff.result = m.dequeue(c)
+		eff.ok = true
+		m.finish(t, eff)
 	case primitive.HandsOver:
 		receiver := m.partners(t, move.Kind)[choice]
-		m.meet(t, receiver, receiver)
+		m.handOver(t, receiver)
+		m.runPrivateSteps(receiver)
 	case primitive.TakesOver:
 		sender := m.partners(t, move.Kind)[choice]
-		m.meet(sender, t, sender)
+		m.handOver(sender, t)
+		m.runPrivateSteps(sender)
 	default:
-		panic("model: a blocked thread has moved")
+		panic(fmt.Sprintf("model: a thread cannot take a move of kind %d", move.Kind))
 	}
 }
 
-// meet hands a value over an unbuffered channel. One of the two is the partner
-// of the thread whose move this is, and is advanced here.
-func (m *machine) meet(sender, receiver, partner *thread) {
-	m.touch(partner)
-	c, value := m.cellOf(sender), sender.value(sender.instr().A)
-	m.finish(sender, &event{kind: handsOver, thread: sender.index, pc: sender.pc, cell: c, a: value, result: 1}, false)
-	m.finish(receiver, &event{thread: receiver.index, pc: receiver.pc, cell: c, result: value}, true)
-	m.advance(partner)
+// handOver passes one thread's argument to another, and ends the operations of both.
+func (m *machine) handOver(sender, receiver *thread) {
+	m.touch(sender)
+	m.touch(receiver)
+	m.noteChange() // no cell shows it, but it is news from one thread to another
+	value := sender.value(sender.instr().A)
+	m.finish(sender, effect{kind: handedOver, result: 1})
+	m.finish(receiver, effect{result: value, ok: true})
 }

@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/contentionlab/contentionlab/lab/explain"
@@ -10,153 +9,150 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-// maxSteps bounds a witness. A longer one keeps its start and its end.
-const maxSteps = 1000
+// These keep what is shown to a size that someone might read.
+const (
+	maxTimelineSteps = 1000 // a longer timeline keeps its start and its end
+	maxNamedThreads  = 8    // in the message of a fault
+)
 
 // A narrator puts a schedule into words.
 type narrator struct {
 	*schedule
-	cycle   *Cycle
-	steps   []explain.Step
-	quoted  map[int]bool // the lines whose text a step has
-	waiting []event      // the stores in buffers, oldest first
+	cycle  *Cycle
+	steps  []explain.Step
+	quoted map[int]bool // the lines whose text some step has already
 }
 
+// narrate returns the steps of a schedule's timeline.
 func (c *Cycle) narrate(s *schedule) []explain.Step {
-	n := &narrator{schedule: s, cycle: c, steps: make([]explain.Step, 0, min(len(s.events), maxSteps)), quoted: map[int]bool{}}
-	left := len(s.events) - maxSteps
+	n := &narrator{schedule: s, cycle: c, quoted: map[int]bool{}}
+	n.steps = make([]explain.Step, 0, min(len(s.events), maxTimelineSteps))
+
+	const gapStart = maxTimelineSteps / 2
+	gapLength := max(0, len(s.events)-maxTimelineSteps)
 	for i, e := range s.events {
-		if left <= 0 || i < maxSteps/2 || i >= maxSteps/2+left {
-			n.tell(e)
-		} else if i == maxSteps/2 {
-			n.steps = append(n.steps, explain.Step{Action: fmt.Sprintf("(%d steps left out)", left)})
+		if s.isLivelock() && i == s.lapStart {
+			n.addRemark("(the steps from here on can repeat for ever)")
 		}
-		switch e.kind {
-		case buffered:
-			n.waiting = append(n.waiting, e)
-		case flushed:
-			oldest := slices.IndexFunc(n.waiting, func(store event) bool { return store.thread == e.thread })
-			n.waiting = slices.Delete(n.waiting, oldest, oldest+1)
-		default:
+		switch {
+		case i < gapStart || i >= gapStart+gapLength:
+			n.addEvent(e)
+		case i == gapStart:
+			n.addRemark(fmt.Sprintf("(%d steps left out)", gapLength))
 		}
 	}
-	if left := s.privateEvents - maxPrivateEvents; left > 0 {
-		n.steps = append(n.steps, explain.Step{Action: fmt.Sprintf("(%d steps on cells that are not shared were left out)", left)})
+	if s.omittedEvents > 0 {
+		n.addRemark(fmt.Sprintf("(%d steps on cells that are not shared were left out)", s.omittedEvents))
 	}
-	for _, t := range s.stuck() {
-		n.add(t.index, t.instr().Line, explain.Step{Action: s.wait(t)})
+	for _, t := range s.stuckThreads() {
+		if !s.takesPartInLap(t) {
+			n.addStep(t.index, t.instr().Line, explain.Step{Action: s.describeStuck(t)})
+		}
 	}
 	return n.steps
 }
 
-func (n *narrator) tell(e event) {
-	in := n.instrOf(e)
-	if e.kind != flushed && n.cycle.line(in.Line).Number == 0 {
+func (n *narrator) addRemark(text string) { n.steps = append(n.steps, explain.Step{Action: text}) }
+
+func (n *narrator) addEvent(e event) {
+	if e.kind == completed { // the thread is elsewhere in its code by now, so the step has no line
+		n.steps = append(n.steps, explain.Step{Thread: e.thread + 1, Action: n.describe(e), Buffered: true})
 		return
 	}
-	step := explain.Step{Action: n.action(e, in), Buffered: e.kind == buffered || e.kind == flushed}
-	if e.kind == flushed {
-		step.Thread = e.thread + 1
-		n.steps = append(n.steps, step)
-		return
+	line := n.instrOf(e).Line
+	if n.cycle.line(line).Number != 0 {
+		n.addStep(e.thread, line, explain.Step{Action: n.describe(e) + e.remark, Buffered: e.remark != ""})
 	}
-	if in.Op == ir.Load && e.kind == ran {
-		remark := n.bufferRemark(e)
-		step.Action, step.Buffered = step.Action+remark, remark != ""
-	}
-	n.add(e.thread, in.Line, step)
 }
 
-func (n *narrator) add(thread, luaLine int, step explain.Step) {
-	line := n.cycle.line(luaLine)
-	if step.Thread, step.Line = thread+1, line.Number; !n.quoted[luaLine] {
-		n.quoted[luaLine], step.Source = true, line.Text
+// addStep adds a step of a thread at a line of the program.
+func (n *narrator) addStep(thread, programLine int, step explain.Step) {
+	line := n.cycle.line(programLine)
+	step.Thread = thread + 1
+	step.Line = line.Number
+	if !n.quoted[programLine] {
+		n.quoted[programLine] = true
+		step.Source = line.Text
 	}
 	n.steps = append(n.steps, step)
 }
 
-// bufferRemark says which buffered store a load sees, or misses.
-func (n *narrator) bufferRemark(load event) (remark string) {
-	for _, store := range n.waiting {
-		switch {
-		case store.cell != load.cell:
-		case store.thread == load.thread:
-			return ", from its own buffer"
-		case store.a != load.result:
-			field, _ := n.locate(store.cell)
-			remark = fmt.Sprintf(", not thread %d's buffered %s", store.thread+1, ir.Spell(store.a, field.Bool))
-		}
+// describe says what an event does.
+func (s *schedule) describe(e event) string {
+	if e.kind == failure {
+		return "fails: " + e.words
 	}
-	return remark
-}
-
-func (n *narrator) action(e event, in *ir.Instr) string {
-	words := e.says
-	switch {
-	case e.kind == fails:
-		return "fails: " + e.err.Error()
-	case e.kind == buffered:
-		words += ", into its buffer"
-	case e.kind == flushed:
-		words = "{cell} = {a} reaches memory"
-	case in.Op == ir.Random:
+	if e.cell != anyCell {
+		field, index := s.locate(e.cell)
+		words := e.words
+		if words == "" {
+			words = primitive.Of(field.Kind).MethodFor(s.instrOf(e).Op).Does
+		}
+		return primitive.Say(words, field, index, primitive.Values{A: e.a, B: e.b, Result: e.result})
+	}
+	switch in := s.instrOf(e); in.Op {
+	case ir.Random:
 		return fmt.Sprint("draws ", e.result)
-	case in.Op == ir.Fence:
+	case ir.Fence:
 		return "passes a fence"
-	case in.Op == ir.Sleep:
+	case ir.Sleep:
 		return "sleeps"
+	default:
+		panic(unknownOp(in))
 	}
-	field, index := n.locate(e.cell)
-	if words == "" {
-		words = primitive.Of(field.Kind).MethodFor(in.Op).Does
-	}
-	return primitive.Say(words, field, index, primitive.Values{A: e.a, B: e.b, Result: e.result})
 }
 
-// stuck returns the threads of a deadlock or an endless wait.
-func (s *schedule) stuck() (threads []*thread) {
+// stuckThreads returns the threads that a deadlock, an endless wait or a livelock keeps from ending.
+func (s *schedule) stuckThreads() (stuck []*thread) {
+	if s.finding.kind == explain.Failure {
+		return nil
+	}
 	for i := range s.threads {
-		if t := &s.threads[i]; t.status != done && s.kind != explain.Failure {
-			threads = append(threads, t)
+		if t := &s.threads[i]; t.status != done {
+			stuck = append(stuck, t)
 		}
 	}
-	return threads
+	return stuck
 }
 
-// wait says what a stuck thread does from here on.
-func (s *schedule) wait(t *thread) string {
+func (s *schedule) takesPartInLap(t *thread) bool { return s.isLivelock() && s.goesRound[t.index] }
+
+// describeStuck says what a stuck thread does from here on.
+func (s *schedule) describeStuck(t *thread) string {
+	if s.takesPartInLap(t) {
+		return "keeps going round its loop"
+	}
 	in := t.instr()
-	if t.status == looping || !in.Op.HasCell() {
+	if t.status == diverged || !in.Op.HasCell() {
 		return "loops for ever"
 	}
 	field, index := s.locate(s.cellOf(t))
-	if in.Op.Class() == ir.Sync && (s.choices(t.agent()) == 0 || s.kind == explain.Deadlock) {
+	if in.Op.Class() == ir.Sync && s.choices(t) == 0 {
 		return primitive.Awaits(field, in.Op, index)
 	}
 	return "loops for ever on " + field.CellName(index)
 }
 
-// maxNamed bounds the threads that a fault's message names.
-const maxNamed = 8
-
-// message says what the schedule's fault is, and where.
-func (c *Cycle) message(s *schedule) string {
-	at := func(in *ir.Instr) string { return fmt.Sprintf("%s:%d: ", s.File, c.line(in.Line).Number) }
-	switch {
-	case s.verdict != nil && s.kind == explain.Failure:
-		return at(s.verdict.instr()) + s.failure(s.verdict).Error()
-	case s.verdict != nil:
-		return at(s.verdict.instr()) + "the outcome function loops for ever"
-	case s.kind == explain.Failure:
+// faultMessage says what goes wrong in a schedule, and where.
+func (c *Cycle) faultMessage(s *schedule) string {
+	place := func(in *ir.Instr) string { return fmt.Sprintf("%s:%d: ", s.File, c.line(in.Line).Number) }
+	if t := s.outcomeThread; t != nil {
+		if t.status == failed {
+			return place(t.instr()) + s.failureOf(t).Error()
+		}
+		return place(t.instr()) + "the outcome function loops for ever"
+	}
+	if s.finding.kind == explain.Failure {
 		last := s.events[len(s.events)-1]
-		return at(s.instrOf(last)) + last.err.Error()
+		return place(s.instrOf(last)) + last.words
 	}
-	var parts []string
-	for _, t := range s.stuck() {
-		parts = append(parts, fmt.Sprintf("%sthread %d %s", at(t.instr()), t.index+1, s.wait(t)))
+
+	var lines []string
+	for _, t := range s.stuckThreads() {
+		lines = append(lines, fmt.Sprintf("%sthread %d %s", place(t.instr()), t.index+1, s.describeStuck(t)))
 	}
-	if len(parts) > maxNamed {
-		parts = append(parts[:maxNamed], fmt.Sprintf("and %d more", len(parts)-maxNamed))
+	if unnamed := len(lines) - maxNamedThreads; unnamed > 0 {
+		lines = append(lines[:maxNamedThreads], fmt.Sprintf("and %d more", unnamed))
 	}
-	return strings.Join(parts, "\n")
+	return strings.Join(lines, "\n")
 }

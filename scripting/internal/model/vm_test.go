@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 )
 
@@ -20,23 +20,17 @@ func TestModelListsWhateverTheVMProduces(t *testing.T) {
 	for seed := range *workloads / 3 {
 		c := randomCycle(seed)
 		c.Wanted = func(explain.Outcome) bool { return false }
-		e, _ := c.Explain(t.Context(), 20*WorkPerMillisecond)
+		e, _ := c.Explain(t.Context(), testWork)
 		if !e.Complete || e.Deadlock { // a hang takes the engine too long to confirm
 			continue
 		}
-		plan := c.Plan
-		plan.Mode, plan.Fresh, plan.Threads = []lab.Mode{lab.Stress, lab.Stress, lab.Lockstep}[seed%3], true, []int{c.Copies}
-		plan.Duration, plan.Stall, plan.Seed = 10*time.Millisecond, time.Minute, seed
-		plan, err := plan.Normalize()
-		if err != nil {
-			t.Fatal(err)
+
+		result := runOnVM(t, c, seed)
+		listed := slices.ContainsFunc(e.Faults, func(f explain.Fault) bool { return f.Message == result.Message })
+		if result.Status != results.Passed && !listed {
+			t.Fatalf("seed %d: %s: %s, but the model's faults are %+v", seed, result.Status, result.Message, e.Faults)
 		}
-		res, err := engine.Execute(t.Context(), plan, vm.New(c.Program, plan, vm.Hooks{}))
-		listed := slices.ContainsFunc(e.Faults, func(f explain.Fault) bool { return f.Message == res.Message })
-		if err != nil || res.Status != lab.Passed && !listed {
-			t.Fatalf("seed %d: %s: %s (%v), but the model's faults are %+v", seed, res.Status, res.Message, err, e.Faults)
-		}
-		for key := range res.Counts() {
+		for key := range result.Counts() {
 			compared++
 			if _, ok := e.Outcome(key); !ok {
 				t.Errorf("seed %d: the VM gave %s, which the model does not list", seed, key)
@@ -46,4 +40,27 @@ func TestModelListsWhateverTheVMProduces(t *testing.T) {
 	if compared == 0 {
 		t.Error("no run had an outcome")
 	}
+}
+
+func runOnVM(t *testing.T, c *Cycle, seed uint64) results.Result {
+	t.Helper()
+	plan := c.Plan
+	plan.Mode = results.Stress
+	if seed%3 == 0 {
+		plan.Mode = results.Lockstep
+	}
+	plan.Fresh = true
+	plan.Threads = []int{c.Copies}
+	plan.Duration = 10 * time.Millisecond
+	plan.Stall = time.Minute
+	plan.Seed = seed
+	plan, err := plan.Normalize()
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := engine.Execute(t.Context(), plan, vm.New(c.Program, plan, vm.Hooks{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
 }

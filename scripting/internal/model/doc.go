@@ -1,0 +1,33 @@
+// Package model is an explicit-state model checker for one cycle of a compiled
+// workload. It lists every outcome and fault that some schedule gives, under plain
+// interleaving (SC) and with store buffers (x86-TSO), each with a witness.
+//
+// # The parts, in reading order
+//
+//   - program.go prepares the code. constants.go and sharing.go work out which
+//     cells each instruction may use, and which of those other threads use too.
+//   - machine.go gives the code its meaning, as moves from one [state] to the next.
+//     What a load or a store does is up to a [memory]: sc.go or tso.go. What a lock
+//     or a channel does is up to package primitive, through sync.go.
+//   - search.go visits the states breadth first, and notes each [finding].
+//   - graph.go, divergence.go and livelock.go find the ways in which a cycle may
+//     never end.
+//   - replay.go, arrange.go and timeline.go turn the way to a finding into a witness.
+//     advice.go finds the fences that remove it.
+//   - explain.go runs one search for each memory model and gathers the answer.
+//
+// # The reductions
+//
+// These keep the states few. None changes the set of findings, which a property
+// test checks against a search without them.
+//
+//	dead registers      encoding.go    a register that will not be read again is no part of the state
+//	private steps       sharing.go     a step that no other thread can observe joins the move before it
+//	symmetry            symmetry.go    states that differ only in which copy is which are one state
+//	stubborn sets       stubborn.go    of moves that commute, one order is tried
+//	strides             stride.go      a state with only one way on is not stored
+//	needless buffering  tso_delays.go  a store that no load can overtake is not buffered
+//
+// Folding (tso_fold.go) is different: it makes an infinite set of states finite, and
+// may add findings. It only ever serves to show that a search has missed nothing.
+package model

@@ -1,0 +1,233 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/contentionlab/contentionlab/internal/engine"
+	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/results"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
+
+// A Cycle is what to explain.
+type Cycle struct {
+	Program *ir.Program
+	Start   ir.Start
+	Plan    engine.Plan
+	Copies  int
+	Memory  int    // the bytes that one search may take
+	Lines   []Line // for each line of the program
+	// Wanted says whether to give an outcome a witness. It is asked about forbidden ones first.
+	Wanted func(explain.Outcome) bool
+	// FindLivelock allows one more search, which tells a livelock from a spin wait.
+	FindLivelock bool
+}
+
+// A Line is how users know a line of the program, which may be a translation.
+type Line struct {
+	Number int // a timeline leaves out the steps of a line that has none
+	Text   string
+}
+
+// line returns how users know a line of the program. A function that the script
+// made with loadstring may have lines beyond the script's last.
+func (c *Cycle) line(number int) Line {
+	if number >= len(c.Lines) {
+		return Line{Number: number}
+	}
+	return c.Lines[number]
+}
+
+// Explain enumerates the cycle until it is done, the context ends, or it reaches
+// the limit of work or of memory. It also returns the work that it took.
+func (c *Cycle) Explain(ctx context.Context, workLimit int64) (explain.Explanation, int64) {
+	e := newExplainer(ctx, c, workLimit)
+	if err := e.enumerate(); err != nil {
+		e.result.Incomplete = err.Error()
+	} else {
+		e.result.Complete = true
+	}
+	e.checkAdvice()
+	if e.result.Complete && !e.result.Deadlock {
+		e.assessFairness()
+	}
+	slices.SortFunc(e.result.Outcomes, func(a, b explain.Outcome) int { return results.CompareKeys(a.Key, b.Key) })
+	return e.result, e.budget.work + e.witnessBudget.work
+}
+
+// An explainer gathers the findings of a cycle's searches into an explanation.
+type explainer struct {
+	*Cycle
+	program  *program
+	headings []string // of a timeline's columns
+
+	budget *budget
+	// witnessBudget outlasts budget, so that what a search found just before its end can still be shown.
+	witnessBudget *budget
+
+	result    explain.Explanation
+	listed    map[finding]bool // the findings that result has
+	unchecked []*advice        // fences that no search has tried yet
+	loops     []loopReport     // one for each memory model that was searched
+}
+
+// A loopReport is what a complete search has seen of cycles of states.
+type loopReport struct {
+	model     *memoryModel
+	newMemory func(*machine) memory // the one that the search used
+	cycles
+}
+
+func newExplainer(ctx context.Context, c *Cycle, workLimit int64) *explainer {
+	e := &explainer{Cycle: c, listed: map[finding]bool{}}
+	e.budget = &budget{ctx: ctx, limit: workLimit, memory: c.Memory}
+	e.witnessBudget = e.budget.extra(min(workLimit, maxWitnessWork))
+	for i, actor := range c.Plan.ThreadActors(c.Copies) {
+		e.headings = append(e.headings, heading(i+1, c.Plan.Actors, actor))
+	}
+	e.result = explain.Explanation{
+		Name:    c.Plan.Name,
+		Threads: len(e.headings),
+		// These two are never nil, so that JSON has a list and not null.
+		OutcomeFields: append([]string{}, c.Plan.OutcomeFields...),
+		Outcomes:      []explain.Outcome{},
+	}
+	return e
+}
+
+func heading(id int, actors []engine.Actor, actor int) string {
+	if len(actors) > 1 {
+		return fmt.Sprintf("Thread %d (%s)", id, actors[actor].Name)
+	}
+	return fmt.Sprint("Thread ", id)
+}
+
+// prepare returns the cycle's program with some fences added, ready for every reduction.
+func (e *explainer) prepare(fences []fenceEdge) (*program, error) {
+	p := newProgram(e.Cycle, fences, e.budget)
+	if e.budget.check() { // the analysis of constants was cut short, and is not to be trusted
+		return nil, e.budget.err
+	}
+	p.analyzeSharing()
+	return p, nil
+}
+
+// enumerate searches under each memory model in turn. It stops at one that is
+// incomplete, since a finding can be said to need a weaker model only when it is
+// known that the stronger ones lack it.
+func (e *explainer) enumerate() (err error) {
+	e.program, err = e.prepare(nil)
+	if err != nil {
+		return err
+	}
+	for _, model := range memoryModels {
+		report := loopReport{model: model}
+		err := model.search(e.program, e.budget, func(s *search) {
+			e.list(s, model)
+			report.newMemory = s.newMemory
+			report.cycles = s.cycles
+		})
+		if err != nil {
+			return err
+		}
+		e.loops = append(e.loops, report)
+	}
+	return nil
+}
+
+// list adds a search's new findings to the result, with those of random walks if
+// it was cut short. Faults and forbidden outcomes go first, so that they get their
+// witnesses before the budget for those ends.
+func (e *explainer) list(s *search, model *memoryModel) {
+	cancelled := errors.Is(e.budget.ctx.Err(), context.Canceled)
+	if s.err != nil && !cancelled {
+		s.sample(e.budget.extra(min(e.budget.work/samplingShare, maxSamplingWork)))
+	}
+	e.result.States += s.states.len()
+
+	grade := e.Plan.Grader()
+	var harmless []finding
+	for _, f := range s.findings {
+		if e.listed[f] {
+			continue
+		}
+		e.listed[f] = true
+		switch {
+		case f.isFault():
+			e.listFault(s, f, model)
+		case grade(f.key) == results.Forbidden:
+			e.listOutcome(s, f, model, results.Forbidden)
+		default:
+			harmless = append(harmless, f)
+		}
+	}
+	for _, f := range harmless {
+		e.listOutcome(s, f, model, grade(f.key))
+	}
+}
+
+func (e *explainer) listOutcome(s *search, f finding, model *memoryModel, grade results.Grade) {
+	outcome := explain.Outcome{Key: f.key, Model: model.name, Grade: string(grade)}
+	if e.Wanted(outcome) {
+		outcome.Witness = e.witness(s.replay(f, e.witnessBudget), model)
+	}
+	e.result.Outcomes = append(e.result.Outcomes, outcome)
+}
+
+func (e *explainer) listFault(s *search, f finding, model *memoryModel) {
+	fault := explain.Fault{Kind: f.kind, Model: model.name, Message: e.Program.File + ": the way to it is too long to show"}
+	if sched := s.replay(f, e.witnessBudget); sched != nil {
+		fault.Witness = e.witness(sched, model)
+		fault.Message = e.faultMessage(sched)
+	}
+	if f.kind != explain.Failure {
+		e.result.Deadlock = true
+	}
+	e.result.Faults = append(e.result.Faults, fault)
+}
+
+// witness puts a schedule into words, or returns nil if there is no schedule.
+func (e *explainer) witness(sched *schedule, model *memoryModel) *explain.Witness {
+	if sched == nil {
+		return nil
+	}
+	witness := &explain.Witness{Threads: e.headings, Steps: e.narrate(sched), Cause: ordinaryInterleaving}
+	e.witnessBudget.work += int64(len(e.headings)) // they are written out with each witness
+	if model.reordering != "" {
+		e.advise(witness, sched, model)
+	}
+	return witness
+}
+
+// assessFairness says what the scheduler must do for every cycle to end, given that
+// every cycle can. livelock.go explains why only a cycle of states that changes
+// shared state needs a closer look.
+func (e *explainer) assessFairness() {
+	for _, report := range e.loops {
+		if report.someCycle && e.result.Fairness == explain.AnySchedule {
+			e.result.Fairness = explain.FairTurns
+		}
+		if !report.changingCycle {
+			continue
+		}
+		if !e.FindLivelock {
+			e.result.Fairness = explain.FairTiming
+			return
+		}
+		sched, ruledOut := findLivelock(e.program, report.newMemory, e.budget)
+		if !ruledOut {
+			e.result.Fairness = explain.FairTiming
+		}
+		if sched != nil {
+			e.result.Livelock = &explain.Livelock{
+				Message: e.faultMessage(sched),
+				Model:   report.model.name,
+				Witness: &explain.Witness{Threads: e.headings, Steps: e.narrate(sched), Cause: livelockCause},
+			}
+			return
+		}
+	}
+}

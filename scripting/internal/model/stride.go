@@ -1,0 +1,46 @@
+package model
+
+// Strides save the states in which only one move is possible, such as those inside a
+// lock for which all other threads wait. Such a state offers no choice and shows nothing
+// that the next one does not. So the search makes that move too, and the next, and stores
+// only the state at which they end.
+//
+// A stride ends where its thread jumps back. So it is finite, and every loop still has a
+// state in the table, which the search for endless waits needs.
+
+// statesBeforeStrides is how many states a search finds move by move. A stride counts as
+// one move, so a witness with strides need not be the very shortest. A small search has
+// no need of them.
+const statesBeforeStrides = 10_000
+
+// stride makes a move, and then each move of the same thread that is the only one possible.
+// Whether it does more than the first depends on the node that a new state would get. A
+// replay passes that node too, and so takes the same strides as the search did.
+func (m *machine) stride(a agent, choice int64, to node) {
+	t := m.threadOf(a)
+	from := t.pc
+	m.move(a, choice)
+	if !m.strides || to < m.firstStride {
+		return
+	}
+	for t.pc > from && m.hasOnlyMove(t) {
+		from = t.pc
+		m.budget.work += workPerMove
+		m.move(t.agent(), 0)
+	}
+}
+
+// hasOnlyMove reports whether the thread has one move, and no other agent has any.
+func (m *machine) hasOnlyMove(t *thread) bool {
+	for i := range m.threads {
+		other := &m.threads[i]
+		if other.pending {
+			return false
+		}
+		if other != t && m.choices(other) > 0 {
+			return false
+		}
+		m.budget.work++
+	}
+	return m.choices(t) == 1
+}
