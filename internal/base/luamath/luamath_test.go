@@ -39,6 +39,23 @@ func TestWholePowersAreExact(t *testing.T) {
 	}
 }
 
+func TestWholeExponentsAreRoundedOnce(t *testing.T) {
+	for _, c := range []struct{ x, y, want float64 }{
+		{10, 33, 1e33},
+		{10, -300, 1e-300},
+		{-10, 35, -1e35},
+		{2, -1074, math.SmallestNonzeroFloat64},
+		{0.5, 0, 1},
+		{math.Inf(1), 0, 1},
+		{math.NaN(), 0, 1},
+		{0, -3, math.Inf(1)},
+	} {
+		if got := luamath.Pow(c.x, c.y); got != c.want {
+			t.Errorf("%v ^ %v = %v, want %v", c.x, c.y, got, c.want)
+		}
+	}
+}
+
 func TestOtherPowersAreNotRounded(t *testing.T) {
 	for _, c := range []struct{ x, y float64 }{
 		{math.Sqrt2, 2},
