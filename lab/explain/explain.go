@@ -30,7 +30,7 @@ type Explanation struct {
 	Unchecked []string  `json:"unchecked,omitempty"` // what the model knows nothing of
 
 	// Fairness is what the scheduler must do for every cycle to end. It is set
-	// only if the explanation is complete and Deadlock is false.
+	// only if the explanation is complete and has no faults.
 	Fairness Fairness `json:"fairness,omitempty"`
 	// Livelock is one that the model has found. Fairness is then [FairTiming].
 	Livelock *Livelock `json:"livelock,omitempty"`

@@ -51,7 +51,7 @@ func (c *Cycle) Explain(ctx context.Context, workLimit int64) (explain.Explanati
 		e.result.Complete = true
 	}
 	e.checkAdvice()
-	if e.result.Complete && !e.result.Deadlock {
+	if e.result.Complete && len(e.result.Faults) == 0 {
 		e.assessFairness()
 	}
 	slices.SortFunc(e.result.Outcomes, func(a, b explain.Outcome) int { return results.CompareKeys(a.Key, b.Key) })

@@ -48,23 +48,25 @@ func TestMemoryAccesses(t *testing.T) {
 	})
 }
 
-// None of these would finish without the reduction that it names.
-func TestReductionsLetLargeWorkloadsFinish(t *testing.T) {
-	testSummaries(t, []summaryCase{
-		{"symmetry", `function(s) s.mu:lock(); s.a = s.a + 1; s.mu:unlock() end`, `threads = 50, ` + outcomeA, "50"},
-		{"stubborn sets", `function(s) lab.increment(s.n, 100) end`, `threads = 8, outcome = { "n" }`, "800"},
-		{"private steps", `function(s, id) lab.increment(s.cells[id], 50000) end`, `threads = 3, outcome = { "cells" }`, "50000_50000_50000"},
-	})
-}
-
-func TestLargeSearchStridesThroughLocks(t *testing.T) {
-	e := script{
-		actors: `function(s) for i = 1, 20 do s.mu:lock(); s.a = s.a + 1; s.mu:unlock() end end`,
-		keys:   `threads = 4, ` + outcomeA,
-	}.explain(t)
-	// The lock is free in 10,626 states, and without strides there are about ten times as many in all.
-	if summary(e) != "80" || e.States > 30_000 {
-		t.Errorf("got %s in %d states", summary(e), e.States)
+// Each case has more than its limit of states without the reduction that it names.
+func TestReductionsKeepStatesFew(t *testing.T) {
+	const locked = `s.mu:lock(); s.a = s.a + 1; s.mu:unlock()`
+	for _, c := range []struct {
+		summaryCase
+		maxStates int
+	}{
+		{summaryCase{"symmetry", `function(s) ` + locked + ` end`, `threads = 50, ` + outcomeA, "50"}, 1000},
+		{summaryCase{"stubborn sets", `function(s) lab.increment(s.n, 100) end`, `threads = 8, outcome = { "n" }`, "800"}, 1000},
+		{summaryCase{"private steps", `function(s, id) lab.increment(s.cells[id], 500) end`, `threads = 3, outcome = { "cells" }`, "500_500_500"}, 1},
+		{summaryCase{"strides", `function(s) for i = 1, 20 do ` + locked + ` end end`, `threads = 4, ` + outcomeA, "80"}, 30_000},
+		{summaryCase{"needless buffering", `function(s) s.x = 1; s.a = 1 end, function(s) s.x = 2 end`, outcomeA, "1"}, 5},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			e := script{actors: c.actors, keys: c.keys}.explain(t)
+			if summary(e) != c.want || e.States > c.maxStates {
+				t.Errorf("got %s in %d states, want %s in at most %d", summary(e), e.States, c.want, c.maxStates)
+			}
+		})
 	}
 }
 

@@ -86,8 +86,8 @@ func TestReductionsChangeNoFinding(t *testing.T) {
 			if got.err != nil || !slices.Equal(sortedFindings(got), sortedFindings(want)) {
 				t.Fatalf("seed %d, %d repeats: %v\n got %v\nwant %v", seed, maxRepeats, got.err, sortedFindings(got), sortedFindings(want))
 			}
-			// An endless loop of private steps makes a cycle only where it is not reduced.
-			if !hasEndlessWait(want) && got.cycles.someCycle != want.cycles.someCycle {
+			// Cycles are reported only where there is no fault. With one, a reduced search may meet that first.
+			if !hasFault(want) && got.cycles.someCycle != want.cycles.someCycle {
 				t.Fatalf("seed %d, %d repeats: got %+v, want %+v", seed, maxRepeats, got.cycles, want.cycles)
 			}
 			for _, f := range got.findings {
@@ -108,9 +108,7 @@ func TestReductionsChangeNoFinding(t *testing.T) {
 	}
 }
 
-func hasEndlessWait(s *search) bool {
-	return slices.ContainsFunc(s.findings, func(f finding) bool { return f.kind == explain.EndlessWait })
-}
+func hasFault(s *search) bool { return slices.ContainsFunc(s.findings, finding.isFault) }
 
 func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
 	tried := 0
@@ -143,7 +141,7 @@ func TestEveryLivelockIsAnnouncedAndIsAFairLap(t *testing.T) {
 	for seed := range *workloads * 4 {
 		c := randomCycle(seed)
 		s := exploreReduced(t, c, noBuffers, seed)
-		if s.err != nil || !s.cycles.someCycle || hasEndlessWait(s) {
+		if s.err != nil || !s.cycles.someCycle || hasFault(s) {
 			continue
 		}
 		sched, _ := findLivelock(s.program, newSC, s.budget)

@@ -13,6 +13,7 @@ package model
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
@@ -175,7 +176,7 @@ func (p *program) findFutures(c *class) {
 func (c *class) solveBackwards(update func(pc int) (changed bool)) {
 	for again := true; again; {
 		again = false
-		for pc := len(c.Code) - 1; pc >= 0; pc-- {
+		for pc := range slices.Backward(c.Code) {
 			if c.sites[pc].cell == unreached {
 				continue
 			}

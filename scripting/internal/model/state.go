@@ -20,8 +20,8 @@ type state struct {
 
 	// What has changed since the state was last decoded.
 	touchedThreads []*thread
-	sharedTouched  bool   // changed or queued has
-	sharedKey      []byte // their encoding as it was then
+	sharedTouched  bool   // whether either of the two lists has changed
+	sharedKey      []byte // the encoding that the two lists had then
 
 	sorter classSorter
 }

@@ -171,6 +171,19 @@ func TestAdviceNamesTheInnermostCommonFunction(t *testing.T) {
 				if alone or id == 2 and not isUp(s, 1) then s.n:add(1) end`,
 			want: [][2]int{{4, 5}},
 		},
+		{
+			// The shortest schedule has the load after the call. Only the check finds the longer one.
+			name: "a fence after the call is not enough",
+			helpers: `local function raiseAndMaybePeek(s, id)
+				local peeks = lab.random(0, 1) == 1
+				if peeks then s.v = 1; s.v = 2 end
+				s.cells[id] = 1 FENCE
+				return peeks and s.cells[3 - id] == 0 end
+				`,
+			actor: `local alone = raiseAndMaybePeek(s, id) FENCE
+				if alone or not isUp(s, 3 - id) then s.n:add(1) end`,
+			want: [][2]int{{6, 7}, {8, 9}},
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			withFences := func(fence string) script {
