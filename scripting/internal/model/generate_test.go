@@ -61,6 +61,17 @@ type generator struct {
 func randomCycle(seed uint64) *Cycle {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.chooseStatements()
+	return g.cycle()
+}
+
+// randomLoopingCycle is like randomCycle, but its threads often wait in loops and seldom fail.
+func randomLoopingCycle(seed uint64) *Cycle {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	g.statements = []func(){g.backOff, g.backOff, g.spinWait, g.storingSpinWait, g.store, g.barrierOrYield, g.atomicOrDraw, g.tryLock}
+	return g.cycle()
+}
+
+func (g *generator) cycle() *Cycle {
 	program := &ir.Program{File: "random.lua", Fields: randomFields, Outcome: outcomeOfAllValues()}
 	c := &Cycle{Program: program, Copies: 1, Memory: 1 << 30}
 	for _, field := range randomFields {

@@ -138,8 +138,8 @@ func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
 // changes shared state. Here it is never skipped.
 func TestEveryLivelockIsAnnouncedAndIsAFairLap(t *testing.T) {
 	var livelocks, spinWaits int
-	for seed := range *workloads * 4 {
-		c := randomCycle(seed)
+	for seed := range *workloads * 2 {
+		c := randomLoopingCycle(seed)
 		s := exploreReduced(t, c, noBuffers, seed)
 		if s.err != nil || !s.cycles.someCycle || hasFault(s) {
 			continue
@@ -157,8 +157,9 @@ func TestEveryLivelockIsAnnouncedAndIsAFairLap(t *testing.T) {
 			t.Errorf("seed %d: %v\n%+v", seed, err, c.narrate(sched))
 		}
 	}
+	t.Logf("%d livelocks and %d spin waits", livelocks, spinWaits)
 	if livelocks == 0 || spinWaits == 0 {
-		t.Errorf("too weak a test: %d livelocks and %d spin waits", livelocks, spinWaits)
+		t.Error("too weak a test: it needs some of each")
 	}
 }
 
