@@ -106,8 +106,8 @@ func stepTryWriteLock(v View) Move {
 		return Move{Kind: Blocks, GivesUp: "finds {cell} locked"}
 	case v.Used.Has(ir.TryLock):
 		return yieldToWaiters(v, Move{Kind: Continues, Phase: hasInner, Word: v.Word | innerOnly, Says: "begins to try {cell}"})
-	case hasReaders:
-		return Move{Kind: Blocks, GivesUp: "finds readers in {cell}"}
+	case hasReaders: // Go has taken and freed the inner mutex by now, so this is a barrier
+		return Move{Kind: Completes, Word: v.Word, Says: "finds readers in {cell}"}
 	default:
 		return Move{Kind: Completes, Word: v.Word | locked, Result: 1}
 	}

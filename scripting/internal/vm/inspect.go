@@ -49,6 +49,7 @@ func (r *runner) Interrupt() {
 		default:
 		}
 		if in, cell := t.published(); cell != nil {
+			r.released.Store(true)
 			in.layout.primitive.Runtime.Release(cell)
 		}
 	}

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"context"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
@@ -15,6 +16,9 @@ type runner struct {
 	subject   *subject
 	strategy  strategy
 	hookState *State // what end_of_cycle sees
+
+	// released is set once Interrupt has opened a lock by force.
+	released atomic.Bool
 
 	threads []*thread
 	workers []worker        // none for wholeCalls
@@ -143,5 +147,8 @@ func (r *runner) Repeat(thread, n int) (count engine.CallCount, err error) {
 		count.Done, err = t.call(n)
 	}
 	t.state = idle
+	if r.released.Load() { // a deadlocked call may have gone on through a short critical section, and must not count
+		return engine.CallCount{}, errAborted
+	}
 	return count, err
 }

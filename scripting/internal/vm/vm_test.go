@@ -190,6 +190,15 @@ func TestDeadlocksNameTheirLines(t *testing.T) {
 	}
 }
 
+func TestADeadlockedCycleIsNotCounted(t *testing.T) {
+	for _, body := range []string{"s.mu:lock(); s.mu:unlock()", "s.mu:lock(); s.n = s.n + 1; s.mu:unlock()"} {
+		script := safeScript(body, "before = function(s) s.mu:lock() end,")
+		if res := run(t, script, runs.Settings{Cycles: 1}, lab.Hung); res.Cycles() != 0 {
+			t.Errorf("%s: %d cycles", body, res.Cycles())
+		}
+	}
+}
+
 func TestFaultsNameTheirLine(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for body, want := range map[string]string{
