@@ -332,8 +332,8 @@ func TestKeyOfTakesBooleansAndMixedIntegers(t *testing.T) {
 	type level uint8
 	count, size, ok, low := int64(-5000), 3000, true, level(2)
 	var key lab.Key
-	allocations := testing.AllocsPerRun(10, func() { key = lab.KeyOf[any](count, size, ok, !ok, low) })
-	if want := lab.KeyOf([]int{-5000, 3000, 1, 0, 2}...); key != want || allocations != 0 {
+	allocations := testing.AllocsPerRun(10, func() { key = lab.KeyOf(count, size, ok, !ok, low, [2]int32{int32(size), 7}, []bool{ok}) })
+	if want := lab.KeyOf(-5000, 3000, 1, 0, 2, 3000, 7, 1); key != want || allocations != 0 {
 		t.Errorf("got %v with %v allocations, want %v with none", key, allocations, want)
 	}
 	w := lab.Workload[counter]{Actors: actors(add), Outcome: func(*counter) lab.Key { return lab.KeyOf(0.5) }}

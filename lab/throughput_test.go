@@ -99,6 +99,13 @@ func waitingCases() map[string]func() waitingCase {
 			stage := func(in, out signal) func(int) { return sequence(receive(in, 1), send(out, 1)) }
 			return waitingCase{actors: []func(int){send(a, 1), stage(a, b), stage(b, c), receive(c, 1), monitor}}
 		},
+		"unrelated pairs": func() waitingCase {
+			var all waitingCase
+			for range 4 {
+				all.actors = append(all.actors, pair(1, 1)().actors...)
+			}
+			return all
+		},
 		"permit": func() waitingCase {
 			permit, queue := make(signal, 1), make(signal)
 			consumer := sequence(send(permit, 1), receive(queue, 1), receive(permit, 1))

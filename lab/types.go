@@ -117,10 +117,10 @@ type Stop = results.Stop
 // A Key names an outcome. Keys can be compared with ==, and print as "1_2_0".
 type Key = results.Key
 
-// KeyOf returns the key of some integers or booleans; true is 1 and false is 0.
-// For values of several types, write KeyOf[any](count, size, ok). It panics on any
-// other value. With up to eight values, it does not allocate.
-func KeyOf[T any](values ...T) Key {
+// KeyOf returns the key of some integers or booleans, of any types; true is 1 and
+// false is 0. A slice or an array stands for its elements. It panics on any other
+// value. With up to eight values in all, it does not allocate.
+func KeyOf(values ...any) Key {
 	return results.KeyOf(values...)
 }
 

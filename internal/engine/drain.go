@@ -11,30 +11,41 @@ package engine
 //
 // An extra call may be left waiting in its turn, so these rules make it converge:
 //
+//   - Calls are given in sweeps, one to each of some actors that have no straggler.
+//     Those are the actors that are behind.
+//   - When a call releases a straggler, their two actors are known to be partners.
+//     Sweeps keep to the stragglers' partners, so as not to upset other actors.
+//   - Only if that releases nobody do they try all other actors, and after those
+//     the stragglers' own, as a barrier needs.
 //   - A call is given only after a quiet spell, in which any thread that the last
 //     call released has had time to return.
-//   - Actors that have no straggler come first, since more consumers do nothing
-//     for a consumer. If a round of those does not help, the next round tries the
-//     stragglers' own actors, as a barrier needs.
-//   - A thread whose call released another is asked again.
-//   - Each round may last twice as long as the one before, and one that does not
-//     lower the number of calls in flight is followed by a longer rest. Calls that
-//     are merely slow all end in such a rest.
+//   - A round of sweeps that gets nowhere is followed by a rest, and the next round
+//     and rest are twice as long. Calls that are merely slow all end in such a rest.
 //
 // The drain has no time limit of its own. If a call never returns, or there is
 // always some call in flight, the watchdog finds the run hung.
 
 import (
-	"math"
+	"cmp"
 	"runtime"
+	"slices"
 	"time"
 )
 
 const (
 	// minQuiet is about the time that it takes to wake a goroutine on another CPU.
 	minQuiet = 20 * time.Microsecond
+	// The quiet spell stays short enough for a round to hold this many. If it grew as
+	// fast as the rounds do, they would get longer without trying any more.
+	quietsPerRound = 32
 	// restPerRound is how much longer a rest is than the round before it.
 	restPerRound = 2
+	// Partners get this many rounds to themselves, since a straggler may need many of
+	// their calls. They may also be no partners at all: a slow call can end in any turn.
+	roundsForPartners = 4
+	// Within a round, a slow actor may take this many times as long as the quickest.
+	// It sits out sweeps beyond that, or a monitor that sleeps would hold up every one.
+	maxTimeShare = 4
 	// A straggler may wait for a great many calls, such as a counter's reaching a
 	// million. So while no thread is released, the number of calls in a turn grows,
 	// by a factor of e in this many turns.
@@ -50,12 +61,34 @@ type drainer struct {
 	*sample
 	meanCall []time.Duration // by actor
 
+	// group has the same number for actors that are partners, directly or through
+	// others, and noGroup for an actor that has neither released nor been released.
+	group  []int
+	merges int // how often group has changed
+	// lastHelpful has, for each actor, the thread whose last turn released another, or
+	// noThread. It is asked again, since one actor may do different jobs by its id.
+	lastHelpful []int
+
+	corrections  int           // calls of correctCourse
+	roundsInVain int           // in a row
 	quiet        time.Duration // grows if released threads may have been slow to return
 	batch        float64       // the calls in a turn
-	lastHelper   int
-	lastInFlight int  // before lastHelper's turn
-	pastCycles   bool // the stragglers are known to need more calls than the plan's Cycles
+	pastCycles   bool          // the stragglers are known to need more calls than the plan's Cycles
 }
+
+const (
+	noGroup  = -1
+	noThread = -1
+)
+
+// A scope says which actors a sweep gives calls to.
+type scope int
+
+const (
+	partnerActors scope = iota // of the stragglers' actors
+	otherActors                // all that have no straggler
+	ownActors                  // all that have one
+)
 
 // drain waits until no call is in flight. It returns false if the run is abandoned first.
 func (s *sample) drain() bool {
@@ -63,26 +96,24 @@ func (s *sample) drain() bool {
 	s.mu.Lock()
 	for _, actor := range s.totalsByActor() {
 		d.meanCall = append(d.meanCall, actor.busyTime/time.Duration(max(actor.made, 1)))
+		d.group = append(d.group, noGroup)
+		d.lastHelpful = append(d.lastHelpful, noThread)
 	}
 	s.mu.Unlock()
 
-	ownActors := false
-	for length := minQuiet; d.active(); length *= 2 {
-		busyBefore, before := s.busyThreads()
-		d.runRound(length, ownActors)
-		busyAfter, after := s.busyThreads()
-
-		released := anyReleased(busyBefore, busyAfter)
+	for length := minQuiet; d.active(); {
+		_, inFlightBefore := s.busyThreads()
+		mergesBefore := d.merges
+		released := d.runRound(length)
+		// The number of calls in flight cannot fall for ever, nor can groups keep merging.
+		if _, inFlight := s.busyThreads(); inFlight < inFlightBefore || d.merges > mergesBefore {
+			continue
+		}
 		if released {
-			d.batch = 1
+			d.correctCourse(length)
 		}
-		if after >= before {
-			if released { // one straggler has replaced another, so a call came too soon
-				d.quiet *= 2
-			}
-			d.awaitQuiet(restPerRound * length)
-		}
-		ownActors = !ownActors && !released
+		d.rest(restPerRound * length)
+		length *= 2
 	}
 
 	for {
@@ -104,92 +135,206 @@ func (d *drainer) active() bool {
 	return d.inFlight > 0 && !d.set.setup.Signal.Aborted()
 }
 
-func anyReleased(busyBefore, busyAfter []bool) bool {
-	for thread := range busyBefore {
-		if busyBefore[thread] && !busyAfter[thread] {
+// correctCourse follows a round in which stragglers only replaced each other. Calls
+// may have come too soon, and a late return may have made partners of unrelated actors.
+func (d *drainer) correctCourse(length time.Duration) {
+	d.quiet = max(d.quiet, min(2*d.quiet, length/quietsPerRound))
+	d.corrections++
+	if d.corrections%roundsForPartners == 0 {
+		d.group = slices.Repeat([]int{noGroup}, len(d.group))
+	}
+}
+
+// runRound tries each scope for about the given time, until one releases a
+// straggler. It reports whether one did.
+func (d *drainer) runRound(length time.Duration) bool {
+	hasPartners := len(d.actorsToSweep(partnerActors)) > 0
+	for _, scope := range []scope{partnerActors, otherActors, ownActors} {
+		released := d.sweepFor(length, scope)
+		if released {
+			d.roundsInVain = 0
 			return true
 		}
+		if hasPartners && d.roundsInVain < roundsForPartners {
+			break
+		}
 	}
+	d.roundsInVain++
 	return false
 }
 
-// runRound gives turns to idle threads for about the given time.
-func (d *drainer) runRound(length time.Duration, ownActors bool) {
-	for start := time.Now(); time.Since(start) < length && d.active(); {
-		d.awaitQuiet(d.quiet)
-		helper, found := d.chooseHelper(ownActors)
-		if !found {
-			return
+// sweepFor makes whole sweeps for about the given time, and reports whether they
+// released any of the stragglers that were there at the start. A scope wider than
+// the partners is only for finding one, and ends at that.
+func (d *drainer) sweepFor(length time.Duration, scope scope) (released bool) {
+	d.awaitQuiet(d.quiet)
+	stragglers, _ := d.busyThreads()
+	spent := make([]time.Duration, len(d.meanCall)) // by actor, as turnTime reckons it
+	start := time.Now()
+	for sweeps := 0; d.active(); {
+		actors := d.actorsToSweep(scope)
+		switch {
+		case len(actors) > 0:
+			for _, thread := range d.sweep(actors, sweeps, spent) {
+				released = released || stragglers[thread]
+			}
+			sweeps++
+		case sweeps > 0: // a call that was given may only be late, and its thread idle soon
+			d.rest(d.quiet)
+		default:
+			return false
 		}
-		// Waiting first means that a slow actor is called only for a straggler that is
-		// slower still. Waiting afterwards lets the call end before the next is chosen.
-		callTime := 2 * d.meanCall[d.set.setup.Actors[helper]]
-		callTime = min(callTime, d.set.run.plan.Stall/8)
-		d.awaitQuiet(callTime)
-		d.awaitNeedBeyondCycles()
-		if !d.active() {
-			return
+		if time.Since(start) >= length || released && scope != partnerActors {
+			break
 		}
-		d.giveTurn(helper)
-		d.awaitReturn(helper, d.quiet+callTime)
 	}
+	return released
 }
 
-// chooseHelper picks an idle thread, if there is one. It prefers a thread whose
-// actor has a straggler if ownActors is set, and one whose actor has none if not.
-func (d *drainer) chooseHelper(ownActors bool) (helper int, found bool) {
-	busy, inFlight := d.busyThreads()
-	if inFlight < d.lastInFlight && !busy[d.lastHelper] {
-		return d.lastHelper, true
+// sweep gives a turn to each actor that has not spent more than its share of the
+// earlier sweeps' time. It returns the threads that were released.
+func (d *drainer) sweep(actors []int, earlierSweeps int, spent []time.Duration) (released []int) {
+	quickest := slices.MinFunc(actors, func(a, b int) int { return cmp.Compare(d.turnTime(a), d.turnTime(b)) })
+	allowed := maxTimeShare * time.Duration(earlierSweeps) * d.turnTime(quickest)
+	for _, actor := range actors {
+		if spent[actor] <= allowed {
+			spent[actor] += d.turnTime(actor)
+			released = append(released, d.giveTurn(actor)...)
+		}
 	}
-	actorOf := d.set.setup.Actors
-	hasStraggler := make([]bool, len(d.meanCall))
-	idleThreads := make([]int, len(d.meanCall))
-	for thread, actor := range actorOf {
+	return released
+}
+
+// turnTime is how long a call of the actor may take before it counts as left waiting.
+func (d *drainer) turnTime(actor int) time.Duration {
+	// Several turns must fit into the stall limit.
+	return d.quiet + min(2*d.meanCall[actor], d.set.run.plan.Stall/8)
+}
+
+// actorsToSweep returns the actors of a scope that have an idle thread, in random order.
+func (d *drainer) actorsToSweep(scope scope) []int {
+	hasStraggler := make([]bool, len(d.group))
+	hasIdle := make([]bool, len(d.group))
+	busy, _ := d.busyThreads()
+	for thread, actor := range d.set.setup.Actors {
 		if busy[thread] {
 			hasStraggler[actor] = true
 		} else {
-			idleThreads[actor]++
+			hasIdle[actor] = true
 		}
 	}
-
-	// The least of exponential draws picks each thread with a chance in inverse
-	// proportion to its cost. These costs give every actor an equal share of the time.
-	const notPreferred = 1e18
-	least := math.Inf(1)
-	for thread, actor := range actorOf {
-		if busy[thread] {
-			continue
-		}
-		cost := float64(minQuiet+d.meanCall[actor]) * float64(idleThreads[actor])
-		if hasStraggler[actor] != ownActors {
-			cost *= notPreferred
-		}
-		if draw := cost * d.set.run.random.ExpFloat64(); draw < least {
-			least = draw
-			helper, found = thread, true
+	groupWaits := map[int]bool{}     // some actor of it has a straggler
+	groupHasBehind := map[int]bool{} // some actor of it has none
+	for actor, group := range d.group {
+		if hasStraggler[actor] {
+			groupWaits[group] = true
+		} else {
+			groupHasBehind[group] = true
 		}
 	}
-	return helper, found
+	inScope := func(actor int) bool {
+		switch group := d.group[actor]; scope {
+		case partnerActors:
+			isBehind := !hasStraggler[actor] || !groupHasBehind[group]
+			return group != noGroup && groupWaits[group] && isBehind
+		case otherActors:
+			return !hasStraggler[actor]
+		case ownActors:
+			return hasStraggler[actor]
+		}
+		panic("engine: unknown scope")
+	}
+	shuffled := d.set.run.random.Perm(len(d.group))
+	return slices.DeleteFunc(shuffled, func(actor int) bool { return !hasIdle[actor] || !inScope(actor) })
 }
 
-// giveTurn starts the extra calls of one turn, on a goroutine of their own.
-func (d *drainer) giveTurn(helper int) {
+// makePartners puts two actors, which may be the same, and their groups into one group.
+func (d *drainer) makePartners(a, b int) {
+	if d.group[a] != noGroup && d.group[a] == d.group[b] {
+		return
+	}
+	d.merges++
+	groupA, groupB := d.group[a], d.group[b]
+	for actor, group := range d.group {
+		inEither := group != noGroup && (group == groupA || group == groupB)
+		if actor == a || actor == b || inEither {
+			d.group[actor] = d.merges
+		}
+	}
+}
+
+// giveTurn gives extra calls to an idle thread of the actor, unless the stragglers
+// return first. It returns the threads that they seem to have released.
+func (d *drainer) giveTurn(actor int) (released []int) {
+	// Waiting first means that a slow actor is called only for a straggler that is slower still.
+	d.awaitQuiet(d.turnTime(actor))
+	d.awaitNeedBeyondCycles()
+	if !d.active() {
+		return nil
+	}
+	busyBefore, _ := d.busyThreads()
+	helper := d.chooseThread(actor, busyBefore)
 	calls := int(d.batch)
-	d.batch *= 1 + 1.0/turnsPerGrowth
 	if !d.pastCycles && d.set.run.plan.Cycles > 0 {
 		calls = min(calls, int(d.set.run.plan.Cycles-d.set.claimed.Load()))
 	}
+	d.startExtraCalls(helper, calls)
+	start := time.Now()
+	returned := d.awaitReturn(helper, d.turnTime(actor))
+	took := time.Since(start)
+	d.awaitQuiet(d.quiet)
 
-	d.mu.Lock()
-	d.lastHelper = helper
-	d.lastInFlight = d.inFlight
-	d.threads[helper].busy = true
-	d.inFlight++
-	inFlight := d.inFlight
-	d.mu.Unlock()
+	busyAfter, _ := d.busyThreads()
+	for thread := range busyBefore {
+		if busyBefore[thread] && !busyAfter[thread] {
+			released = append(released, thread)
+			d.makePartners(actor, d.set.setup.Actors[thread])
+		}
+	}
+	if released != nil {
+		d.lastHelpful[actor] = helper
+		d.batch = 1
+		return released
+	}
+	// Many more such turns may be needed, so they must be quick. The sample's mean may
+	// be of very few calls, or mostly of waiting.
+	d.lastHelpful[actor] = noThread
+	d.batch *= 1 + 1.0/turnsPerGrowth
+	if returned {
+		d.meanCall[actor] = min(d.meanCall[actor], (d.meanCall[actor]+took)/2)
+	}
+	return nil
+}
 
-	d.spawn(helper, func() error { return d.makeExtraCalls(helper, calls, inFlight) })
+// chooseThread picks one of an actor's idle threads. Only the drainer makes a
+// thread busy, so one that actorsToSweep saw idle still is.
+func (d *drainer) chooseThread(actor int, busy []bool) int {
+	if thread := d.lastHelpful[actor]; thread != noThread && !busy[thread] {
+		return thread
+	}
+	var idle []int
+	for thread := range busy {
+		if d.set.setup.Actors[thread] == actor && !busy[thread] {
+			idle = append(idle, thread)
+		}
+	}
+	return idle[d.set.run.random.IntN(len(idle))]
+}
+
+// startExtraCalls returns once the thread runs, so that its wait for a CPU is not taken for a wait in its call.
+func (s *sample) startExtraCalls(thread, calls int) {
+	s.mu.Lock()
+	s.threads[thread].busy = true
+	s.inFlight++
+	inFlight := s.inFlight
+	s.mu.Unlock()
+
+	running := make(chan struct{})
+	s.spawn(thread, func() error {
+		close(running)
+		return s.makeExtraCalls(thread, calls, inFlight)
+	})
+	<-running
 }
 
 // makeExtraCalls makes up to n calls, and stops early once fewer than inFlight threads are busy.
@@ -197,9 +342,15 @@ func (s *sample) makeExtraCalls(thread, n, inFlight int) error {
 	for range n {
 		s.set.claimed.Add(1)
 		count, err := s.set.runner.Repeat(thread, 1)
+		// A thread that the call has woken is queued behind this one. It must get to
+		// return first, or the next call would be one too many.
+		runtime.Gosched()
 		stillInFlight := s.reportExtra(thread, count)
-		if err != nil || stillInFlight < inFlight || s.set.setup.Signal.Aborted() {
-			return err
+		if err != nil {
+			return actorFault(err)
+		}
+		if stillInFlight < inFlight || s.set.setup.Signal.Aborted() {
+			break
 		}
 	}
 	return nil
@@ -238,7 +389,7 @@ func (d *drainer) awaitNeedBeyondCycles() {
 	var before []ThreadStatus
 	quietSince := time.Now()
 	for d.active() && time.Since(quietSince) < plan.Stall/3 {
-		d.awaitQuiet(watchPeriod)
+		d.rest(watchPeriod)
 		now := active.statuses()
 		if latest := active.progress(); latest != progress {
 			progress = latest
@@ -258,10 +409,9 @@ func (d *drainer) awaitNeedBeyondCycles() {
 
 // awaitQuiet waits until no thread has returned for the given time, or none is left to.
 func (d *drainer) awaitQuiet(quiet time.Duration) {
-	start := time.Now()
 	for d.active() {
 		d.mu.Lock()
-		left := quiet - min(time.Since(start), time.Since(d.lastReturn))
+		left := quiet - time.Since(d.lastReturn)
 		d.mu.Unlock()
 		if left <= 0 {
 			return
@@ -270,15 +420,22 @@ func (d *drainer) awaitQuiet(quiet time.Duration) {
 	}
 }
 
-// awaitReturn waits until a thread is idle, for at most the given time.
-func (d *drainer) awaitReturn(thread int, limit time.Duration) {
-	for start := time.Now(); d.active(); {
+// rest waits for the given time, or until no call is in flight.
+func (d *drainer) rest(length time.Duration) {
+	for start := time.Now(); d.active() && time.Since(start) < length; {
+		d.sleep(length - time.Since(start))
+	}
+}
+
+// awaitReturn reports whether a thread becomes idle within the given time.
+func (d *drainer) awaitReturn(thread int, limit time.Duration) bool {
+	for start := time.Now(); ; {
 		d.mu.Lock()
 		busy := d.threads[thread].busy
 		d.mu.Unlock()
 		waited := time.Since(start)
-		if !busy || waited >= limit {
-			return
+		if !busy || waited >= limit || !d.active() {
+			return !busy
 		}
 		d.sleep(min(limit-waited, waited/4))
 	}

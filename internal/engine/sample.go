@@ -98,7 +98,7 @@ func (s *sample) start() {
 	run := s.set.run
 	s.set.setup.Signal.lower()
 	running := make(chan struct{})
-	startClock := func() error {
+	startClock := func() error { //nolint:unparam // the signature of a barrier's action
 		s.started = time.Now()
 		close(running)
 		return nil

@@ -28,7 +28,7 @@ func TestTallyCountsAsAMapDoes(t *testing.T) {
 				for _, column := range columns {
 					row = append(row, column[i])
 				}
-				key := results.KeyOf(row...).String()
+				key := results.JoinKey(row)
 				counts[key]++
 				if counts[key] == 1 {
 					firsts[key] = tally.firstCycle + 5 + int64(i)

@@ -2,7 +2,6 @@ package results
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
@@ -18,42 +17,59 @@ type Key struct {
 // inlineValues is how many values a Key holds without an allocation.
 const inlineValues = 8
 
-// KeyOf returns the key of some integers or booleans; true is 1 and false is 0.
-// It panics on any other value. With up to eight values, it does not allocate.
+// KeyOf returns the key of some integers or booleans; true is 1 and false is 0. A
+// slice or an array stands for its elements. It panics on any other value. With up
+// to eight values in all, it does not allocate.
 //
-// T is any so that it can be a slice's element type, or any itself for values of several types.
-func KeyOf[T any](values ...T) Key {
-	key := Key{n: len(values)}
-	ints := key.values[:]
-	if key.n > inlineValues {
-		ints = make([]int64, key.n)
+// The values are of type any because one outcome often mixes several types.
+func KeyOf(values ...any) Key {
+	// Nothing here may let a value escape, or every call would allocate.
+	var key Key
+	ints := key.values[:0]
+	for _, value := range values {
+		// A key is made in every cycle, so the commonest types are spared the reflection.
+		switch plain := value.(type) {
+		case int:
+			ints = append(ints, int64(plain))
+		case int64:
+			ints = append(ints, plain)
+		case bool:
+			ints = append(ints, bit(plain))
+		default:
+			ints = appendReflected(ints, reflect.ValueOf(value))
+		}
 	}
-	for i, value := range values {
-		ints[i] = keyValue(value)
-	}
+	key.n = len(ints)
 	if key.n > inlineValues {
-		key.long = JoinKey(ints)
+		return Key{n: key.n, long: JoinKey(ints)}
 	}
 	return key
 }
 
-// keyValue must not let its argument escape, or every call of KeyOf would allocate.
-func keyValue(value any) int64 {
-	// A key is made in every cycle, so the commonest types are spared the reflection.
-	switch value := value.(type) {
-	case int:
-		return int64(value)
-	case int64:
-		return value
+func appendReflected(ints []int64, value reflect.Value) []int64 {
+	if kind := value.Kind(); kind != reflect.Slice && kind != reflect.Array {
+		return append(ints, scalar(value))
 	}
-	switch v := reflect.ValueOf(value); {
-	case v.CanInt():
-		return v.Int()
-	case v.CanUint():
-		return int64(v.Uint())
-	case v.Kind() != reflect.Bool:
-		panic(fmt.Sprintf("KeyOf takes integers and booleans, not %v", reflect.TypeOf(value)))
-	case v.Bool():
+	for i := range value.Len() {
+		ints = append(ints, scalar(value.Index(i)))
+	}
+	return ints
+}
+
+func scalar(value reflect.Value) int64 {
+	switch {
+	case value.CanInt():
+		return value.Int()
+	case value.CanUint():
+		return int64(value.Uint())
+	case value.Kind() == reflect.Bool:
+		return bit(value.Bool())
+	}
+	panic("KeyOf takes integers, booleans and lists of those, not " + value.Kind().String())
+}
+
+func bit(b bool) int64 {
+	if b {
 		return 1
 	}
 	return 0

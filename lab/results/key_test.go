@@ -7,7 +7,7 @@ import (
 
 func TestKeys(t *testing.T) {
 	long := KeyOf(1, 2, 3, 4, 5, 6, 7, 8, -9)
-	if long.String() != "1_2_3_4_5_6_7_8_-9" || long == KeyOf(1, 2, 3, 4, 5, 6, 7, 8, 9) || KeyOf(0) == KeyOf(0, 0) || KeyOf[uint8](1) != KeyOf(1) {
+	if long.String() != "1_2_3_4_5_6_7_8_-9" || long == KeyOf(1, 2, 3, 4, 5, 6, 7, 8, 9) || KeyOf(0) == KeyOf(0, 0) || KeyOf(uint8(1)) != KeyOf(1) {
 		t.Errorf("keys differ or agree wrongly: %v", long)
 	}
 	keys := []string{"-1", "2", "2_9", "2_10", "10", "lost", "won"}
