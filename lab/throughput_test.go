@@ -106,6 +106,9 @@ func waitingCases() map[string]func() waitingCase {
 			}
 			return all
 		},
+		"unrelated pairs that take unlike turns": func() waitingCase {
+			return waitingCase{actors: slices.Concat(pair(10, 1)().actors, pair(3, 2)().actors, pair(1, 1)().actors)}
+		},
 		"permit": func() waitingCase {
 			permit, queue := make(signal, 1), make(signal)
 			consumer := sequence(send(permit, 1), receive(queue, 1), receive(permit, 1))

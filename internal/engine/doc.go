@@ -12,7 +12,10 @@
 //
 //   - lockstep.go, with barrier.go;
 //   - stress.go, with schedule.go, space.go and tuner.go;
-//   - throughput.go, with sample.go, drain.go and rate.go.
+//   - throughput.go, with sample.go, drain.go, turn.go and rate.go.
+//
+// A hang is found in watchdog.go and described in hang.go. leak.go finds the
+// goroutines that Go workloads leave behind.
 //
 // Workers count outcomes in a [Tally] each, and move them to the run's record
 // (record.go). When the run has ended, verdict.go alone decides its status.

@@ -31,7 +31,6 @@ type Plan struct {
 	Fresh    bool
 	Every    time.Duration
 	Actors   []Actor
-	Roles    []Actor // the former name of Actors
 
 	OutcomeFields                      []string
 	Allow, Interesting, Forbid, Expect []string
@@ -66,9 +65,6 @@ type Actor struct {
 	Copies int // if not 0, its number of threads in every set
 }
 
-// Role is the former name of Actor.
-type Role = Actor
-
 // A Search chooses the sets of a throughput run as it goes. Given the sets so
 // far, it returns the copies to measure next and the time to give each, or no
 // copies to end the run. Measuring a count again adds samples to its set.
@@ -91,8 +87,6 @@ func planErrorf(key, format string, args ...any) *PlanError {
 // *PlanError. Execute accepts only a plan that has come from here; Search,
 // Progress and Explain may be set afterwards.
 func (p Plan) Normalize() (Plan, error) {
-	p.Actors = p.actors()
-	p.Roles = p.Actors
 	p.Mode = cmp.Or(p.Mode, results.Lockstep)
 	p.Stall = cmp.Or(p.Stall, DefaultStall)
 	p.Fresh = p.Fresh || p.Mode == results.Stress
@@ -115,13 +109,6 @@ func (p Plan) Normalize() (Plan, error) {
 	}
 	p.normalized = true
 	return p, nil
-}
-
-func (p Plan) actors() []Actor {
-	if p.Actors == nil {
-		return p.Roles
-	}
-	return p.Actors
 }
 
 // checksARace reports whether the plan has a check and a set of several threads.
@@ -214,16 +201,13 @@ func (p Plan) threadCount(copies int) int {
 // thread's id is its position plus one.
 func (p Plan) ThreadActors(copies int) []int {
 	var actors []int
-	for index, actor := range p.actors() {
+	for index, actor := range p.Actors {
 		for range cmp.Or(actor.Copies, copies) {
 			actors = append(actors, index)
 		}
 	}
 	return actors
 }
-
-// Cast is the former name of ThreadActors.
-func (p Plan) Cast(copies int) []int { return p.ThreadActors(copies) }
 
 // Grader returns the function that grades a key by the plan's lists.
 func (p Plan) Grader() func(key string) results.Grade {
