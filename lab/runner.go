@@ -37,6 +37,16 @@ func (c *callCounter) add() { *c++ }
 //go:norace
 func (c *callCounter) read() uint64 { return uint64(*c) }
 
+// A runner is generic, so it is compiled in the user's package. The compiler can
+// inline a function of the engine there only if some plain function of this package
+// has inlined it. Without these, a call of an empty actor would cost twice as much.
+
+func raised(signal *engine.Signal) bool       { return signal.Raised() }
+func aborted(signal *engine.Signal) bool      { return signal.Aborted() }
+func enabled(pacer engine.Pacer) bool         { return pacer.Enabled() }
+func advance(pacer engine.Pacer) engine.Pacer { return pacer.Advance(1) }
+func empty(tally *engine.Tally) bool          { return tally.Empty() }
+
 func (s *subject[S]) newRunner(setup engine.Setup) *runner[S] {
 	s.states = make([]*S, setup.States)
 	s.states[0] = s.kept
@@ -72,7 +82,7 @@ func (r *runner[S]) Reset(from, to int) error {
 func (r *runner[S]) Tally(_, from, to int, tally *engine.Tally) (err error) {
 	for i := from; i < to; i++ {
 		key := r.subject.callOutcome(r.states[i])
-		if tally.Empty() {
+		if empty(tally) {
 			r.subject.checkKeysOnce.Do(func() { err = r.subject.checkKeys(key) })
 		}
 		tally.Add(&key, i)
@@ -110,12 +120,12 @@ func (r *runner[S]) Race(thread, from, to int, _ *engine.Schedule, pacer engine.
 	t := &r.threads[thread]
 	actor, signal := t.actor, r.signal
 	for _, state := range r.states[from:to] {
-		if pacer.Enabled() {
-			pacer = pacer.Advance(1)
+		if enabled(pacer) {
+			pacer = advance(pacer)
 		}
 		actor(state, thread+1)
 		t.calls.add()
-		if signal.Aborted() {
+		if aborted(signal) {
 			return errAborted
 		}
 	}
@@ -133,7 +143,7 @@ func (r *runner[S]) Repeat(thread, n int) (engine.CallCount, error) {
 		actor(state, thread+1)
 		t.calls.add()
 		done++
-		if signal.Raised() {
+		if raised(signal) {
 			break
 		}
 	}
@@ -153,7 +163,7 @@ func (r *runner[S]) repeatTask(thread, n int) (count engine.CallCount) {
 		if count.FirstError == nil {
 			count.FirstError = err
 		}
-		if r.signal.Raised() {
+		if raised(r.signal) {
 			break
 		}
 	}

@@ -22,9 +22,8 @@ const inlineValues = 8
 // to eight values in all, it does not allocate.
 //
 // The values are of type any because one outcome often mixes several types.
-func KeyOf(values ...any) Key {
+func KeyOf(values ...any) (key Key) {
 	// Nothing here may let a value escape, or every call would allocate.
-	var key Key
 	ints := key.values[:0]
 	for _, value := range values {
 		// A key is made in every cycle, so the commonest types are spared the reflection.
