@@ -107,7 +107,6 @@ func (t *thread) advance(w *worker) (stopReason, error) {
 			if !taken {
 				break
 			}
-			t.loops += uint64(in.cost)
 			loopsLeft -= int(in.cost)
 			if loopsLeft <= 0 || in.waits && in.cost > 0 { // a wait loop gives way each time round
 				t.spans.push(span{in.to, from, to})
@@ -140,6 +139,7 @@ func (t *thread) advance(w *worker) (stopReason, error) {
 			if from == to {
 				return waiting, nil
 			}
+			t.performed++
 		}
 		in = in.next()
 	}

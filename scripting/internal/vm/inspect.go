@@ -112,12 +112,11 @@ func (r *runner) placeOf(in *instr) string {
 	return fmt.Sprintf("%s:%d", r.program.File, in.source.Line)
 }
 
-// A polling is where a thread was seen to poll a lock. If it is the same twice, the thread has taken no step between.
+// A polling is where a thread was seen to poll a lock. If it is the same twice, the thread has not got past it in between.
 type polling struct {
-	at    *instr
-	state int
-	loops uint64
-	calls uint64
+	at        *instr
+	state     int
+	performed uint64
 }
 
 // publishOldest tells the watchdog where the oldest of a column thread's spans has got to.
@@ -136,7 +135,7 @@ func (t *thread) publishOldest() {
 	if !in.polls {
 		return
 	}
-	if now := (polling{in, t.state, t.loops, t.calls}); now != t.lastSeen {
+	if now := (polling{in, t.state, t.performed}); now != t.lastSeen {
 		t.lastSeen = now
 		t.retries = 0
 	}

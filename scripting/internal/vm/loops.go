@@ -116,7 +116,7 @@ func accessWords(in *instr, from, n int) int {
 			d[i] = ir.Bit(atomic.CompareAndSwapInt64(cell, a[i], b[i]))
 		case syncWord:
 			// The plain look spares a held lock's cache line from being taken away for nothing.
-			if *cell != a[i] || !atomic.CompareAndSwapInt64(cell, a[i], b[i]) {
+			if in.polls && *cell != a[i] || !atomic.CompareAndSwapInt64(cell, a[i], b[i]) {
 				return i
 			}
 			if in.succeeds {

@@ -106,23 +106,23 @@ func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bo
 				continue
 			}
 		case op >= lockMutex: // or any other end of a short critical section
-			switch op {
-			case lockMutex:
+			switch {
+			case op == lockMutex:
 				t.publish(in, in.a.at)
 				(*primitive.GoMutex)(in.a.at).Lock()
-			case unlockMutex:
+			case op == unlockMutex:
 				(*primitive.GoMutex)(in.a.at).Unlock()
 				t.at = nil
-			case lockReader:
+			case op == lockReader:
 				t.publish(in, in.a.at)
 				(*primitive.GoRWMutex)(in.a.at).RLock()
-			case unlockReader:
+			case op == unlockReader:
 				(*primitive.GoRWMutex)(in.a.at).RUnlock()
 				t.at = nil
-			case lockWriter:
+			case op == lockWriter:
 				t.publish(in, in.a.at)
 				(*primitive.GoRWMutex)(in.a.at).Lock()
-			case unlockWriter:
+			default:
 				(*primitive.GoRWMutex)(in.a.at).Unlock()
 				t.at = nil
 			}

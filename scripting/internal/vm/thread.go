@@ -42,8 +42,8 @@ type thread struct {
 	spins   uint64         // how often it has been seen going round a wait loop
 	retries uint64         // how often in a row it has been seen polling a lock, with no step between
 
-	loops    uint64 // grows when a span jumps back
-	lastSeen polling
+	performed uint64 // grows whenever a span gets past a lock, among other instructions
+	lastSeen  polling
 
 	_ cpu.Pad
 }
