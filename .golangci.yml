@@ -21,8 +21,8 @@ linters:
       enabled-checks:
         # It refuses a call or an increment before the condition of an if or a switch.
         - initClause
-    # The floors of docs/architecture.md, lowest first. Outside its tests, no package
-    # imports one from a higher floor. A name is a prefix, unless it ends with $.
+    # The layers of docs/architecture.md, lowest first. Outside its tests, no package
+    # imports one from a higher layer. A name is a prefix, unless it ends with $.
     depguard:
       rules:
         base:

@@ -13,8 +13,8 @@ import (
 // This file puts what the model finds possible beside what a run observed. The
 // engine asks for that once the sets have ended, and then makes the verdict.
 
-// workBesideRun is all that the model may do after a run. It counts states and
-// not time, so that no verdict depends on the clock.
+// workBesideRun is all that the model may do after a run. It counts units of
+// work and not time, so that no verdict depends on the clock.
 const workBesideRun = 200 * model.WorkPerMillisecond
 
 // The most that a set stores of each kind of witness, and of faults. A stored

@@ -6,10 +6,11 @@ package engine
 // usual barrier fails at that: the last to arrive knows that it is the last, and
 // runs on at once, while the others must first hear the news or even be woken.
 //
-// Here each CPU has a flag, which counts the meetings that it has come to. A
-// worker raises its own flag and then spins until it has seen all the others
-// raised. So the last to arrive must also fetch the others' flags from their
-// caches, which takes about as long as they take to fetch its flag.
+// Here each CPU has a flag, which counts the meetings that it has come to. (No
+// worker is pinned, but there are never more flags than CPUs.) A worker raises
+// its own flag and then spins until it has seen all the others raised. So the last
+// to arrive must also fetch the others' flags from their caches, which takes about
+// as long as they take to fetch its flag.
 //
 // With more workers than CPUs, spinning would keep a CPU from the very workers
 // that are awaited. So workers are dealt into one group for each CPU. The last of
@@ -17,6 +18,10 @@ package engine
 // the rest sleep. On leaving, each worker wakes the next of its group before it
 // runs its own actor. Go queues the woken goroutine on the same CPU, and an actor
 // may wait for any other without a deadlock.
+//
+// Some meetings have work to be done while no thread runs, such as recording the
+// outcomes. The spinner of the first group does it, and is called the leader. It
+// waits for the other flags first, and raises its own only after that action.
 //
 // The invariant: a group's flag reaches n only after all of its workers have come
 // to meeting n. Flags are written and finally read with atomics, so whatever a
@@ -87,8 +92,9 @@ const (
 	// tens of microseconds, so one that slept much sooner would make the others
 	// wait long enough to sleep in their turn.
 	parkAfter = 500 * time.Microsecond
-	// yieldAfter is how long a spinner may keep its goroutine on its thread: about
-	// one time slice of the system's. It does so at most once in longSpinInterval.
+	// yieldAfter is how long a spinner may go without runtime.Gosched: about one time
+	// slice of the system's. A wait that begins within longSpinInterval of the end
+	// of such a wait yields from the start. spinLong gives the reasons.
 	yieldAfter       = 4 * time.Millisecond
 	longSpinInterval = time.Millisecond
 	// The workers of a group never run at once, so they could never race. The groups
@@ -209,7 +215,7 @@ func (w *waiter) lead(group *cpuGroup, action func() error) (bool, error) {
 		w.regroup()
 	}
 	w.raiseFlag(group)
-	// The leader has no flag left to fetch, so it would always be first away.
+	// The leader has no flag left to fetch, so without a pause it would always leave first.
 	w.idleUpTo(2 * w.latency)
 	return true, nil
 }

@@ -6,7 +6,8 @@ package engine
 // Reading the clock would cost more than a short cycle. So cycles run in
 // stretches that should take about checkInterval, and only between two stretches
 // does the barrier's leader record them and plan the next. If a cycle has an
-// outcome, a hook or a fresh state, the leader also acts after every cycle.
+// outcome, a hook or a fresh state, the leader also acts after every cycle. The
+// cycles between two of its actions are a batch: a whole stretch, or else one cycle.
 //
 // Priming. Threads that start together still seldom collide: the one that wrote
 // the state last has it in its cache, and is through its call before the others
@@ -94,7 +95,7 @@ func (r *run) timeEmptyCycle(record *setRecord, setup Setup) error {
 	set := &lockstepSet{run: r, plan: plan, record: scratch, threads: idleThreads{}}
 	err := r.runWorkers(setup, nil, plan.Duration, set.work)
 
-	// So short a measurement shows any disturbance, so one of its quicker samples is taken.
+	// A disturbance only ever slows a sample, and these are short. So the upper quartile of the rates is taken.
 	if rates := slices.Sorted(slices.Values(scratch.snapshot().Samples)); len(rates) > 0 {
 		record.update(func(set *results.Set) { set.EmptyCycleNs = float64(time.Second) / quantile(rates, 0.75) })
 	}
@@ -128,8 +129,8 @@ func (s *lockstepSet) work(thread int, w *waiter) error {
 			if primed && !everyCycle {
 				w.whileSpinning = prime
 			}
-			// One more meeting levels the threads: the leader has just had the state to
-			// itself, and after a paced wait the others wake late.
+			// The threads need one more meeting to start together: the leader has just had
+			// the state to itself, and after a paced wait the others wake late.
 			if done == 0 && (primed && everyCycle || paced) {
 				prime()
 				if !w.wait() {

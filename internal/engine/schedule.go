@@ -32,7 +32,7 @@ type Schedule struct {
 	// Delay says when a thread's stores are kept in the store buffer.
 	Delay StoreDelay
 	// DelayLines is how many cache lines the delaying stores go round; a power of
-	// two, up to 64. With few, the workers slow each other, which keeps them level.
+	// two, up to 64. With few, the workers slow each other, so none gets far ahead.
 	DelayLines int
 	// DelayDepth, if not 0, makes the delay a long one: only the first worker
 	// delays, by storing to this many lines that the others have just prefetched.

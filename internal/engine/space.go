@@ -74,14 +74,14 @@ func (p space) draw() Schedule {
 	for _, redraw := range p.dimensions() {
 		redraw(p, &s)
 	}
-	severalWitnesses := p.kind == Multiplexed && p.workers > 1 && p.threads > 2
-	if severalWitnesses && p.random.IntN(2) == 0 {
+	severalObservers := p.kind == Multiplexed && p.workers > 1 && p.threads > 2
+	if severalObservers && p.random.IntN(2) == 0 {
 		p.makeLongDelay(&s)
 	}
 	return s
 }
 
-// makeLongDelay aims a schedule at a reordering that several threads must witness.
+// makeLongDelay aims a schedule at a reordering that several threads must observe.
 // That needs so many things at once that independent draws would hardly find it.
 func (p space) makeLongDelay(s *Schedule) {
 	s.Width = pick(p, 1, 1, 2, 4)
@@ -105,7 +105,8 @@ func (p space) vary(s Schedule) Schedule {
 	return s
 }
 
-// stock returns schedules that often do well, the most promising first.
+// stock returns schedules that often do well, the most promising first. CPUs are
+// near or far by the time that a cache line takes between them (cpu.RoundTrip).
 func (p space) stock() []Schedule {
 	if p.kind != Multiplexed {
 		return []Schedule{

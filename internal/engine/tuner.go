@@ -14,7 +14,8 @@ package engine
 // what it yields in a nanosecond.
 //
 // The tuner also sizes the trials. It starts with one cycle, since nothing is
-// known of the actors' speed, and keeps every trial to about a millisecond.
+// known of the actors' speed, and aims at trials of targetTime, a fifth of a
+// millisecond for a few threads. It shortens those that take several times that.
 
 import (
 	"cmp"
@@ -138,7 +139,8 @@ func (t *tuner) cyclesToExplore(c *candidate) int {
 	return min(exploreSteps*c.Stride, maxExploreCycles)
 }
 
-// cyclesToExploit fills the target time, but trusts a candidate for only twice the cycles that it has had.
+// cyclesToExploit returns as many cycles as should take the target time. That is at
+// most twice the cycles that the candidate's figures cover, since a few may mislead.
 func (t *tuner) cyclesToExploit(c *candidate) int {
 	inTargetTime := float64(t.targetTime()) * c.cycles / c.ns
 	return int(min(2*c.cycles, inTargetTime))

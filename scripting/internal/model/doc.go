@@ -1,6 +1,10 @@
 // Package model is an explicit-state model checker for one cycle of a compiled
 // workload. It lists every outcome and fault that some schedule gives, under plain
-// interleaving (SC) and with store buffers (x86-TSO), each with a witness.
+// interleaving (SC) and with store buffers (x86-TSO), each with a witness: a timeline
+// of the steps that lead to it.
+//
+// "The cycle" means the workload's. A "cycle of states" is a loop in the graph of
+// moves, as a spin wait makes.
 //
 // # The parts, in reading order
 //
@@ -14,7 +18,8 @@
 //     never end.
 //   - replay.go, arrange.go and timeline.go turn the way to a finding into a witness.
 //     advice.go finds the fences that remove it.
-//   - explain.go runs one search for each memory model and gathers the answer.
+//   - explain.go is the entry point. It searches under each memory model in turn, and
+//     gathers the answer. TSO may take several searches (searchTSO in tso_fold.go).
 //
 // # The reductions
 //

@@ -62,11 +62,12 @@ func (g *graph) firstEdge(n node) int32 {
 
 // bytes returns the memory that the graph takes, and that finding its components will.
 func (g *graph) bytes() int {
+	// An edge is an int32. A node has three: in ends, and in a componentFinder's heights and stack.
 	const perEdge, perNode = 4, 12
 	return perEdge*g.edges.len + perNode*g.ends.len
 }
 
-// cycles says what kinds of cycle a graph has.
+// cycles says what kinds of cycle of states a graph has. They are not the workload's cycles.
 type cycles struct {
 	someCycle     bool
 	changingCycle bool // one with a move that changes shared state

@@ -29,7 +29,7 @@ type options struct {
 	symmetry     bool
 	stubbornSets bool
 	strides      bool
-	firstStride  node // the states before this one are found without strides
+	firstStride  node // the states before this one are found without strides (stride.go)
 }
 
 // allReductions returns the options of an ordinary search.
@@ -176,7 +176,8 @@ func (s *search) expand(n node) {
 		s.moveAgents(n, ^chosen)
 	}
 
-	// The run stops at a failure, and nothing is known beyond the other two. So no endless wait goes through here.
+	// A run stops at a failure. Nothing is known of what follows a thread whose status is
+	// unknown, or a search that has reached a limit. So no endless wait goes through here.
 	statuses := s.statuses()
 	if statuses.has(failed) || statuses.has(unknown) || s.err != nil {
 		s.graph.dropEdges()

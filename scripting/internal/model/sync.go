@@ -142,7 +142,7 @@ func (m *machine) performSync(t *thread, choice int64) {
 func (m *machine) handOver(sender, receiver *thread) {
 	m.touch(sender)
 	m.touch(receiver)
-	m.noteChange() // no cell shows it, but it is news from one thread to another
+	m.noteChange() // no cell changes, but a value passes between threads, which counts as a change of shared state
 	value := sender.value(sender.instr().A)
 	m.finish(sender, effect{kind: handedOver, result: 1})
 	m.finish(receiver, effect{result: value, ok: true})
