@@ -49,7 +49,7 @@ func (m *machine) nextSyncMove(t *thread) *primitive.Move {
 	field := &m.Fields[in.Field]
 	last.move = primitive.Of(field.Kind).Step(primitive.View{
 		Op: in.Op, Phase: t.phase, A: arg,
-		Word: word, Queued: queued, Capacity: field.Capacity, Used: m.usedOps[in.Field],
+		Word: word, Queued: queued, Field: field, Used: m.usedOps[in.Field],
 	})
 	return &last.move
 }

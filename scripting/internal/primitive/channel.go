@@ -68,9 +68,9 @@ func stepSend(v View) Move {
 	switch {
 	case v.Word == closed:
 		return Move{Kind: Fails}
-	case v.Capacity == 0:
+	case v.Field.Capacity == 0:
 		return Move{Kind: HandsOver}
-	case v.Queued < v.Capacity:
+	case v.Queued < v.Field.Capacity:
 		return Move{Kind: Enqueues, Result: 1}
 	default:
 		return Move{Kind: Blocks}
@@ -83,7 +83,7 @@ func stepReceive(v View) Move {
 		return Move{Kind: Dequeues}
 	case v.Word == closed:
 		return Move{Kind: Completes, Word: closed, OnlyReads: true, Says: "finds {cell} closed"}
-	case v.Capacity == 0:
+	case v.Field.Capacity == 0:
 		return Move{Kind: TakesOver}
 	default:
 		return Move{Kind: Blocks}
@@ -175,8 +175,8 @@ func (channelRuntime) Wait(op ir.Op, cell unsafe.Pointer, a int64, halt <-chan s
 	return c.receive(halt)
 }
 
-// Release has nothing to do, because Wait watches halt.
-func (channelRuntime) Release(unsafe.Pointer) {}
+// Unblock has nothing to do, because Wait watches halt.
+func (channelRuntime) Unblock(unsafe.Pointer) {}
 
 // Blocks cannot tell whether the thread's partner has come already.
 func (channelRuntime) Blocks(ir.Op, unsafe.Pointer) bool { return true }

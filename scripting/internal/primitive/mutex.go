@@ -138,7 +138,7 @@ func (mutexRuntime) Wait(_ ir.Op, cell unsafe.Pointer, _ int64, _ <-chan struct{
 	return 0, false, Done
 }
 
-func (mutexRuntime) Release(cell unsafe.Pointer) { (*GoMutex)(cell).unlockIfHeld() }
+func (mutexRuntime) Unblock(cell unsafe.Pointer) { (*GoMutex)(cell).unlockIfHeld() }
 
 //go:norace
 func (mutexRuntime) Blocks(_ ir.Op, cell unsafe.Pointer) bool { return (*GoMutex)(cell).held != 0 }

@@ -4,7 +4,8 @@
 //   - its constructor and methods, as scripts write them ([Primitive], [Method]);
 //   - its words in timelines, hang reports and failures;
 //   - its meaning, as a pure function that the model enumerates ([Primitive.Step]);
-//   - its layout and behaviour on real threads, which is Go's own ([Runtime]).
+//   - its layout and behaviour where threads may block, which is Go's own ([Runtime]).
+//     Where they only poll, in most of stress mode, the meaning itself serves.
 //
 // The compiler, hooks, the VM and the model know primitives only through these
 // tables, apart from the VM's shortcuts for speed. To add one, give it a Kind and

@@ -107,7 +107,7 @@ func compareWithStep(t *testing.T, kind ir.Kind, random *rand.Rand) {
 	for range 30 {
 		m := p.Methods[random.IntN(len(p.Methods))]
 		arg, word := random.Int64N(3), state.word
-		want := state.call(t, p, View{Op: m.Op, A: arg, Capacity: f.Capacity, Used: used})
+		want := state.call(t, p, View{Field: f, Op: m.Op, A: arg, Used: used})
 		if want.status == MustWait && m.Awaits == "" || want.status == Misused && m.Misuse == "" {
 			t.Fatalf("lab.%s:%s has no words for status %d", p.Name, m.Name, want.status)
 		}
@@ -117,7 +117,7 @@ func compareWithStep(t *testing.T, kind ir.Kind, random *rand.Rand) {
 			t.Fatalf("lab.%s:%s on word %d gives %+v, but Step gives %+v", p.Name, m.Name, word, got, want)
 		}
 		if p.Pollable {
-			got.v, got.ok, got.status = p.TryWord(m.Op, &word, arg)
+			got.v, got.ok, got.status = p.TryWord(f, m.Op, &word, arg)
 			if got != want || want.status == Done && word != state.word {
 				t.Fatalf("lab.%s:%s on a bare word gives %+v, but Step gives %+v", p.Name, m.Name, got, want)
 			}

@@ -20,11 +20,11 @@ type Runtime interface {
 	// Try performs an operation unless it would have to wait, and returns its Dst and OK.
 	Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, status Status)
 	// Wait performs an operation that Try could not, and blocks for as long as that
-	// takes. To end a run, the VM makes halt ready and then calls Release. Wait must
+	// takes. To end a run, the VM makes halt ready and then calls Unblock. Wait must
 	// return after one or the other.
 	Wait(op ir.Op, cell unsafe.Pointer, a int64, halt <-chan struct{}) (v int64, ok bool, status Status)
-	// Release lets a thread out of Wait, at the price of the cell's meaning.
-	Release(cell unsafe.Pointer)
+	// Unblock lets a thread out of Wait, at the price of the cell's meaning.
+	Unblock(cell unsafe.Pointer)
 	// Blocks reports whether a thread that is in Wait for the operation may still
 	// need another thread to act. It is called while threads run.
 	Blocks(op ir.Op, cell unsafe.Pointer) bool

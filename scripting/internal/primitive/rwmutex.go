@@ -189,7 +189,7 @@ func (rwMutexRuntime) Wait(op ir.Op, cell unsafe.Pointer, _ int64, _ <-chan stru
 	return 0, false, Done
 }
 
-func (rwMutexRuntime) Release(cell unsafe.Pointer) {
+func (rwMutexRuntime) Unblock(cell unsafe.Pointer) {
 	l := (*GoRWMutex)(cell)
 	for released := true; released; {
 		released = l.unlockIfHeld(ir.Unlock) || l.unlockIfHeld(ir.RUnlock)

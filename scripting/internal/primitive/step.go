@@ -15,13 +15,13 @@ import (
 
 // A View is all that the next step of a call depends on.
 type View struct {
+	Field *ir.Field
 	Op    ir.Op
 	Phase Phase
 	A     int64 // the argument
 
-	Word     int64
-	Queued   int // how many values the cell's queue has
-	Capacity int
+	Word   int64
+	Queued int // how many values the cell's queue has
 	// Used has the operations that some actor applies to the field. A primitive
 	// may merge steps that none of those can tell apart, which saves states.
 	Used ir.OpSet
@@ -76,10 +76,10 @@ func (k MoveKind) Partner() ir.Op {
 // TryWord is Runtime.Try for a cell of a Pollable primitive that is kept as its
 // word alone. Each step is a compare-and-swap, so this is exactly the meaning
 // that the model has. With an empty View.Used, no call has a phase to remember.
-func (p *Primitive) TryWord(op ir.Op, word *int64, a int64) (v int64, ok bool, status Status) {
+func (p *Primitive) TryWord(f *ir.Field, op ir.Op, word *int64, a int64) (v int64, ok bool, status Status) {
 	for {
 		old := atomic.LoadInt64(word)
-		move := p.Step(View{Op: op, A: a, Word: old})
+		move := p.Step(View{Field: f, Op: op, A: a, Word: old})
 		switch {
 		case move.Kind == Fails:
 			return 0, false, Misused

@@ -50,7 +50,7 @@ func (r *runner) Interrupt() {
 		}
 		if in, cell := t.published(); cell != nil {
 			r.released.Store(true)
-			in.layout.primitive.Runtime.Release(cell)
+			in.layout.primitive.Runtime.Unblock(cell)
 		}
 	}
 }
@@ -75,7 +75,7 @@ func (t *thread) status(index int) engine.ThreadStatus {
 	}
 	status := engine.ThreadStatus{Thread: index, Place: t.placeOf(in)}
 	if cell != nil {
-		status.Doing = primitive.Awaits(in.field, in.source.Op, in.layout.indexOf(cell))
+		status.Doing = primitive.Awaits(in.layout.field, in.source.Op, in.layout.indexOf(cell))
 		status.Retries = t.retries
 		if in.layout.blocks(in.source.Op, cell) {
 			status.Wait = engine.Blocked
@@ -103,7 +103,7 @@ func (t *thread) status(index int) engine.ThreadStatus {
 //go:norace
 func (l *layout) blocks(op ir.Op, cell unsafe.Pointer) bool {
 	if l.inWord {
-		return l.primitive.Step(primitive.View{Op: op, Word: *(*int64)(cell)}).Kind == primitive.Blocks
+		return l.primitive.Step(primitive.View{Field: l.field, Op: op, Word: *(*int64)(cell)}).Kind == primitive.Blocks
 	}
 	return l.primitive.Runtime.Blocks(op, cell)
 }

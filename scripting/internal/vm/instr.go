@@ -46,7 +46,6 @@ type instr struct {
 	index, ok operand
 	layout    layout
 	cells     uint64 // how many the field has; 0 if the instruction has no cell
-	field     *ir.Field
 	args      []operand
 	increment *increment // of a repeat
 	source    *ir.Instr

@@ -84,8 +84,8 @@ func (lf *linkedFunc) bind(fu fused) instr {
 	}
 	if fu.op.HasCell() {
 		in.index = lf.operand(source.Index)
-		in.field, in.layout = &lf.fields[source.Field], lf.memory.layouts[source.Field]
-		in.cells = uint64(in.field.Len)
+		in.layout = lf.memory.layouts[source.Field]
+		in.cells = uint64(in.layout.field.Len)
 	}
 
 	c, fixed := fixedCell(lf.fields, source)
@@ -113,7 +113,7 @@ func (lf *linkedFunc) bindUncontended(in *instr) {
 	if method.Args > 0 || in.op.HasOK() {
 		return
 	}
-	move := in.layout.primitive.Step(primitive.View{Op: in.op, Word: method.Uncontended})
+	move := in.layout.primitive.Step(primitive.View{Field: in.layout.field, Op: in.op, Word: method.Uncontended})
 	if move.Kind != primitive.Completes || move.Result != ir.Bit(in.op.HasDst()) {
 		return
 	}

@@ -28,6 +28,7 @@ type layout struct {
 	size   uintptr // of a cell, which is also the way from one state to the next
 	stride uintptr // from one element of an array to the next
 
+	field     *ir.Field
 	primitive *primitive.Primitive
 	// inWord says that a cell is one plain word: a value, or the state of a lock
 	// that threads only poll. Any other cell belongs to the primitive's Runtime.
@@ -43,7 +44,7 @@ func newMemory(fields []ir.Field, states int, polled bool) *memory {
 	var end uintptr
 	for i := range fields {
 		f, l := &fields[i], &m.layouts[i]
-		l.primitive = primitive.Of(f.Kind)
+		l.field, l.primitive = f, primitive.Of(f.Kind)
 		l.inWord = f.Kind.Holds() || polled && l.primitive.Pollable
 		cell := primitive.Layout{Size: wordSize}
 		if !l.inWord {
@@ -128,7 +129,7 @@ func (l *layout) indexOf(cell unsafe.Pointer) int64 {
 // try performs an operation of the class ir.Sync unless it would have to wait.
 func (l *layout) try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, status primitive.Status) {
 	if l.inWord {
-		return l.primitive.TryWord(op, (*int64)(cell), a)
+		return l.primitive.TryWord(l.field, op, (*int64)(cell), a)
 	}
 	return l.primitive.Runtime.Try(op, cell, a)
 }

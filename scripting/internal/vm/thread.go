@@ -111,7 +111,7 @@ func (t *thread) failure(in *instr, err error) error {
 //
 //go:norace
 func (t *thread) perform(in *instr, state int) error {
-	if in.field != nil {
+	if in.layout.field != nil {
 		return t.synchronize(in, state)
 	}
 	a := *in.a.of(state)
@@ -147,7 +147,7 @@ func (t *thread) perform(in *instr, state int) error {
 func (t *thread) synchronize(in *instr, state int) error {
 	index := *in.index.of(state)
 	if !in.inRange(index) {
-		return t.failure(in, in.field.BadIndex(index))
+		return t.failure(in, in.layout.field.BadIndex(index))
 	}
 	cell := in.layout.cell(index, state)
 	status := in.trySync(cell, state)
@@ -161,7 +161,7 @@ func (t *thread) synchronize(in *instr, state int) error {
 	case primitive.Done:
 		return nil
 	case primitive.Misused:
-		return t.failure(in, primitive.Misuse(in.field, in.source.Op, index))
+		return t.failure(in, primitive.Misuse(in.layout.field, in.source.Op, index))
 	default:
 		return errAborted
 	}
@@ -196,7 +196,7 @@ func (t *thread) block(in *instr, cell unsafe.Pointer, state int) primitive.Stat
 	v, ok, status := in.layout.primitive.Runtime.Wait(in.source.Op, cell, *in.a.of(state), t.interrupt)
 	t.publish(nil, nil)
 	if t.signal.Aborted() { // Interrupt may have let this thread in, and the next waiter needs the same
-		in.layout.primitive.Runtime.Release(cell)
+		in.layout.primitive.Runtime.Unblock(cell)
 		return primitive.MustWait
 	}
 	in.setResults(state, v, ok)
