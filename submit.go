@@ -110,6 +110,7 @@ func draftRuns(ctx context.Context, w *worker.Worker, requests []runs.Request) (
 		if err != nil {
 			return nil, err
 		}
+		req.InSuite = len(outlines) > 1
 		for i, outline := range outlines {
 			req.Index = i
 			drafts = append(drafts, runs.Run{

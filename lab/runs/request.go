@@ -27,6 +27,8 @@ type Request struct {
 	File   string `json:"file"`             // the script's name in messages
 	Script string `json:"script,omitempty"` // its text; lists of runs leave it out
 	Index  int    `json:"index,omitempty"`  // which workload of a suite, from 0
+	// InSuite says that the script has several workloads. Like Index, it is set when a run is stored.
+	InSuite bool `json:"in_suite,omitempty"`
 
 	// Package is the import path of the package that holds a run of kind Test.
 	Package string `json:"package,omitempty"`

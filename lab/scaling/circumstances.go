@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,17 +37,41 @@ func unfairCircumstances(a, b runs.Run) []string {
 }
 
 // identityDoubts says why the runs may not be of one workload. A workload is
-// known by its name. Its script, file and parameters may all change, as those
-// changes are what a comparison is there to judge.
+// known by its name. Its script and parameters may change, as those changes
+// are what a comparison is there to judge.
 func identityDoubts(a, b runs.Run) []string {
-	if a.Name != b.Name {
-		return []string{fmt.Sprintf("%q and %q are different workloads (if B is a version of A, give both the same name)", a.Name, b.Name)}
+	sameScript := a.Script == b.Script
+	var doubt string
+	switch {
+	case a.Name != b.Name:
+		doubt = fmt.Sprintf("%q and %q are different workloads (if B is a version of A, give both the same name)", a.Name, b.Name)
+	case sameScript && maps.Equal(a.Params, b.Params) && a.Index != b.Index:
+		doubt = "the runs are different workloads of one suite"
+	case sameScript || sameFileName(a, b):
+		return nil
+	case inSuite(a) || inSuite(b):
+		// A name such as "plain" only tells a workload from the others of its suite.
+		doubt = fmt.Sprintf("the workloads called %q may be of different suites (if B is a version of A, run both from files of the same name)", a.Name)
+	case pipeName.MatchString(a.Name):
+		doubt = "the scripts differ and have no name (if B is a version of A, give both the same name)"
+	default:
+		return nil
 	}
-	if a.Script == b.Script && maps.Equal(a.Params, b.Params) && a.Index != b.Index {
-		return []string{"the runs are different workloads of one suite"}
-	}
-	return nil
+	return []string{doubt}
 }
+
+// pipeName matches what a pipe has in place of a file's name: "stdin", or the
+// number in the /dev/fd/63 of a shell's <(command). Any script can come from there.
+var pipeName = regexp.MustCompile(`^(stdin|-|\d+)$`)
+
+// sameFileName leaves out the folders, since two versions are often in two checkouts.
+func sameFileName(a, b runs.Run) bool {
+	name := filepath.Base(a.File)
+	return a.File != "" && name == filepath.Base(b.File) && !pipeName.MatchString(name)
+}
+
+// inSuite also reads the index, because the first release did not store InSuite.
+func inSuite(run runs.Run) bool { return run.InSuite || run.Index > 0 }
 
 // placementDoubt is not empty if the CPUs were nearer to each other at some times than at others.
 func placementDoubt(a, b lab.Result) string {
@@ -72,6 +98,7 @@ func differences(a, b runs.Run) []string {
 			list = append(list, fmt.Sprintf("the %s differ: %s in A, %s in B", what, inA, inB))
 		}
 	}
+	compare("files", a.File, b.File)
 	compare("modes", string(a.Mode), string(b.Mode))
 	compare("machines", hardware(a.Machine), hardware(b.Machine))
 	compare("machines", display.Plural(a.Machine.CPUs, "CPU"), display.Plural(b.Machine.CPUs, "CPU"))

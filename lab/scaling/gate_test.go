@@ -81,10 +81,37 @@ func TestGateComparesAnEditedWorkload(t *testing.T) {
 	b := steadyRun(100)
 	b.File = "new.lua"
 	b.Script = "edited"
-	b.Index = 3
 	b.Params = map[string]string{"padded": "true"}
 	b.Sets = append(b.Sets, setOf(4, 1))
 	expectGate(t, steadyRun(100), b, scaling.Pass, "")
+}
+
+func TestGateKnowsAWorkloadByANameThatIsItsOwn(t *testing.T) {
+	for _, c := range []struct {
+		name, fileA, fileB string
+		inSuite            bool
+		want               scaling.Decision
+	}{
+		{"stdin", "stdin", "stdin", false, scaling.Undecided},
+		{"63", "/dev/fd/63", "/dev/fd/63", false, scaling.Undecided},
+		{"counter", "stdin", "stdin", false, scaling.Pass},
+		{"counter", "old.lua", "new.lua", false, scaling.Pass},
+		{"63", "63.lua", "63.lua", false, scaling.Pass},
+		{"plain", "locks.lua", "queues.lua", true, scaling.Undecided},
+		{"plain", "stdin", "stdin", true, scaling.Undecided},
+		{"plain", "base/locks.lua", "head/locks.lua", true, scaling.Pass},
+	} {
+		t.Run(c.name+" "+c.fileB, func(t *testing.T) {
+			a := steadyRun(100)
+			a.Name = c.name
+			a.Request = runs.Request{File: c.fileA, Script: "old", InSuite: c.inSuite}
+			b := a
+			b.File = c.fileB
+			expectGate(t, a, b, scaling.Pass, "") // the same text is the same workload, wherever it came from
+			b.Script = "new"
+			expectGate(t, a, b, c.want, "")
+		})
+	}
 }
 
 func TestPlacementDoesNotMatterToOneThread(t *testing.T) {

@@ -94,6 +94,7 @@ func sameScript(a, b runs.Request) bool {
 	// The index only chooses among the workloads. DeepEqual would tell a nil map
 	// from an empty one, which a request loses on its way through the store.
 	b.Index = a.Index
+	b.InSuite = a.InSuite
 	b.Params = a.Params
 	return reflect.DeepEqual(a, b)
 }
