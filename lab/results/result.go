@@ -54,6 +54,10 @@ type Result struct {
 	// before and after the sets. It is 0 where it could not be measured.
 	RoundTripNs      float64 `json:"round_trip_ns,omitempty"`
 	RoundTripAfterNs float64 `json:"round_trip_after_ns,omitempty"`
+	// How many of the process's threads were on a CPU, and how many were kept waiting
+	// for one, on average over the run. Only a stored run on Linux has these.
+	MeanRunning float64 `json:"mean_running,omitempty"`
+	MeanWaiting float64 `json:"mean_waiting,omitempty"`
 }
 
 // A Set is all cycles at one thread count.

@@ -73,8 +73,40 @@ func sameFileName(a, b runs.Run) bool {
 // inSuite also reads the index, because the first release did not store InSuite.
 func inSuite(run runs.Run) bool { return run.InSuite || run.Index > 0 }
 
+// asleepBelow is the mean number of running threads under which a run is mostly
+// asleep. Its time is then that of its timers, and the CPUs add little to it.
+const asleepBelow = 0.15
+
+func bothMostlyAsleep(a, b lab.Result) bool {
+	return bothMetered(a, b) && max(a.MeanRunning, b.MeanRunning) < asleepBelow
+}
+
+func bothMetered(a, b lab.Result) bool { return a.MeanRunning > 0 && b.MeanRunning > 0 }
+
+// quietLoadRatio is the loadRatio below which runs count as equally loaded. Repeats on
+// a quiet machine differ by about 2%, which is part of the drift that is allowed for anyway.
+const quietLoadRatio = 1.05
+
+// loadRatio returns how many times as slow as A the machine's other work alone
+// may have made B. A run's samples cannot show a load that lasts all through it.
+func loadRatio(a, b lab.Result) float64 {
+	if !bothMetered(a, b) || bothMostlyAsleep(a, b) {
+		return 1
+	}
+	// A run that got half of the CPU time which it wanted took twice as long.
+	stretch := func(r lab.Result) float64 { return 1 + r.MeanWaiting/max(r.MeanRunning, asleepBelow) }
+	ratio := stretch(b) / stretch(a)
+	if max(ratio, 1/ratio) < quietLoadRatio {
+		return 1
+	}
+	return ratio
+}
+
 // placementDoubt is not empty if the CPUs were nearer to each other at some times than at others.
 func placementDoubt(a, b lab.Result) string {
+	if bothMostlyAsleep(a, b) {
+		return ""
+	}
 	if !estimate.Moved(a) && !estimate.Moved(b) && !estimate.PlacedDifferently(a.RoundTripNs, b.RoundTripNs) {
 		return ""
 	}
@@ -103,6 +135,13 @@ func differences(a, b runs.Run) []string {
 	compare("machines", hardware(a.Machine), hardware(b.Machine))
 	compare("machines", display.Plural(a.Machine.CPUs, "CPU"), display.Plural(b.Machine.CPUs, "CPU"))
 	compare("Go versions", a.Machine.GoVersion, b.Machine.GoVersion)
+	const busier = "the machine was busier during %s, enough to slow it by %.0f%%"
+	switch load := loadRatio(a.Result, b.Result); {
+	case load > 1:
+		list = append(list, fmt.Sprintf(busier, "B", 100*(load-1)))
+	case load < 1:
+		list = append(list, fmt.Sprintf(busier, "A", 100*(1/load-1)))
+	}
 	return list
 }
 

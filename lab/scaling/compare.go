@@ -80,8 +80,9 @@ func Compare(a, b runs.Run) Comparison {
 	for _, pair := range pairs {
 		tests += 1 + len(severalActors(pair.a))
 	}
+	load := loadRatio(a.Result, b.Result)
 	for _, pair := range pairs {
-		c.Sets = append(c.Sets, pair.compare(a.Mode, pair.doubt(a.Result, b.Result), tests))
+		c.Sets = append(c.Sets, pair.compare(a.Mode, pair.doubt(a.Result, b.Result), tests, load))
 	}
 	return c
 }
@@ -135,12 +136,12 @@ func (p setPair) doubt(a, b lab.Result) string {
 }
 
 // compare describes the change in the pair and, unless there is a doubt, judges it.
-func (p setPair) compare(mode lab.Mode, doubt string, tests int) Change {
+func (p setPair) compare(mode lab.Mode, doubt string, tests int, load float64) Change {
 	differenceOf := func(a, b Rate) Difference {
 		d := unjudged(estimate.CycleNs(mode, p.a, a.PerSecond), estimate.CycleNs(mode, p.b, b.PerSecond))
 		d.Doubt = doubt
 		if doubt == "" {
-			d.judge(a, b, tests)
+			d.judge(a, b, tests, load)
 		}
 		return d
 	}

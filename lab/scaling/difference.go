@@ -14,7 +14,9 @@ package scaling
 //
 // The samples of one run share a clock speed, a memory layout and the machine's
 // other load, so they understate how much two runs differ. Both tests therefore
-// add a drift between runs to the error that the samples show.
+// add a drift between runs to the error that the samples show. Where the
+// system kept one run waiting for a CPU more than the other, they also allow
+// for all that this may have cost it.
 
 import (
 	"fmt"
@@ -86,17 +88,18 @@ func unjudged(aNs, bNs float64) Difference {
 
 // judge gives the verdict, from the rates behind the two times. Tests is how
 // many differences the comparison judges: each is another chance of a false alarm.
-func (d *Difference) judge(a, b Rate, tests int) {
+// Load is the runs' loadRatio.
+func (d *Difference) judge(a, b Rate, tests int, load float64) {
 	if a.PerSecond == 0 || b.PerSecond == 0 {
 		d.Doubt = "one of the runs finished no call"
 		return
 	}
 	samples := min(a.Samples, b.Samples)
 	if samples >= fewestToDiffer {
-		d.P = min(1, pValue(a, b)*float64(tests))
+		d.P = min(1, pValue(a, nearest(b, load, a))*float64(tests))
 	}
 	if samples >= estimate.FewestSamples {
-		d.Noise = noise(a, b)
+		d.Noise = (1+noise(a, b))*max(load, 1/load) - 1
 	}
 	switch {
 	case d.P <= significance && d.Change > 0:
@@ -111,6 +114,14 @@ func (d *Difference) judge(a, b Rate, tests int) {
 		d.Doubt = fmt.Sprintf("noise of %s hides whether %s is real (run for longer, or on a quieter machine)",
 			display.Margin(d.Noise), display.Change(d.Change))
 	}
+}
+
+// nearest returns, of the rates that B may have had under A's load, the one nearest to A's.
+func nearest(b Rate, load float64, a Rate) Rate {
+	lowest := b.PerSecond * min(1, load)
+	highest := b.PerSecond * max(1, load)
+	b.PerSecond = min(max(a.PerSecond, lowest), highest)
+	return b
 }
 
 // atMost and atLeast bound the true change, if Noise is known.

@@ -121,6 +121,36 @@ func TestPlacementDoesNotMatterToOneThread(t *testing.T) {
 	expectGate(t, a, b, scaling.Pass, "")
 }
 
+// metered gives a run the mean numbers of its threads that ran, and that waited for a CPU.
+func metered(run runs.Run, running, waiting float64) runs.Run {
+	run.MeanRunning = running
+	run.MeanWaiting = waiting
+	return run
+}
+
+func TestGateAllowsForTheMachinesOtherWork(t *testing.T) {
+	alone := func(ns float64) runs.Run { return metered(steadyRun(ns), 1, 0) }
+	onHalfACPU := func(ns float64) runs.Run { return metered(steadyRun(2*ns), 0.5, 0.5) }
+
+	comparison := expectGate(t, alone(100), onHalfACPU(100), scaling.Undecided, "quieter machine")
+	if want := "the machine was busier during B, enough to slow it by 100%"; !slices.Contains(comparison.Differences, want) {
+		t.Errorf("got %q, want %q", comparison.Differences, want)
+	}
+	expectGate(t, onHalfACPU(100), alone(150), scaling.Undecided, "quieter machine")
+	expectGate(t, alone(100), onHalfACPU(150), scaling.Fail, "")
+	expectGate(t, onHalfACPU(100), alone(300), scaling.Fail, "")
+	expectGate(t, onHalfACPU(100), onHalfACPU(100), scaling.Pass, "")
+	expectGate(t, alone(100), metered(steadyRun(104), 1, 0.04), scaling.Pass, "")
+}
+
+func TestTheCPUsDoNotMatterToRunsThatMostlySleep(t *testing.T) {
+	a := metered(steadyRun(1e6), 0.05, 0.01)
+	b := metered(steadyRun(1e6), 0.05, 0.2)
+	b.RoundTripAfterNs = 430
+	expectGate(t, a, b, scaling.Pass, "")
+	expectGate(t, a, metered(b, 1, 0), scaling.Undecided, "placement")
+}
+
 func TestGateSeesPauses(t *testing.T) {
 	for _, seconds := range []int{1, 2, 3, 5, 30} {
 		comparison := scaling.Compare(pausingRun(seconds, 0), pausingRun(seconds, 500)).FailOver(0.1)

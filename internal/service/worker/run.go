@@ -98,7 +98,7 @@ func execute(ctx context.Context, s *Session, in executeInput) (clean bool, err 
 	if run.Index >= len(workloads) {
 		return false, fmt.Errorf("%s returned fewer workloads than when it was submitted; its top level must give the same list each time", run.File)
 	}
-	result, err := workloads[run.Index].RunWith(ctx, scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint})
+	result, err := runMetered(ctx, workloads[run.Index], scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint})
 	if result.Status == "" || !result.Status.Done() {
 		return false, err
 	}
@@ -118,4 +118,17 @@ func execute(ctx context.Context, s *Session, in executeInput) (clean bool, err 
 	// A run that hung or was stopped may have left a hook or a thread running.
 	finished := result.Status == lab.Passed || result.Status == lab.Failed || result.Status == lab.Inconclusive
 	return finished && heapBytes()-s.script.heapAtLoad < maxLeftover, nil
+}
+
+// runMetered runs a workload, and adds to its result how the system scheduled it.
+// A comparison needs that to tell a slower workload from a busier machine.
+func runMetered(ctx context.Context, workload *scripting.Workload, opts scripting.RunOptions) (lab.Result, error) {
+	began := time.Now()
+	before := cpu.ReadUsage()
+	result, err := workload.RunWith(ctx, opts)
+	after := cpu.ReadUsage()
+	seconds := time.Since(began).Seconds()
+	result.MeanRunning = max(after.Running-before.Running, 0).Seconds() / seconds
+	result.MeanWaiting = max(after.Waiting-before.Waiting, 0).Seconds() / seconds
+	return result, err
 }
