@@ -105,6 +105,11 @@ func TestMarkersShowWhatBecameOfSubmissions(t *testing.T) {
 	want("when it fails", runs.Refused)
 	db.MarkSubmission(t.Context()).Stored()
 	want("when the next is stored", runs.Stored)
+	slow = db.MarkSubmission(t.Context())
+	db.MarkSubmission(t.Context()).Close()
+	slow.Stored()
+	want("when the one before a failure is stored after it", runs.Refused)
+	db.MarkSubmission(t.Context()).Stored()
 
 	check(t, db.Close())
 	check(t, os.RemoveAll(db.lockFolder()))

@@ -7,7 +7,8 @@ package database
 // So a submitter first makes a marker in the folder of locks, and holds its lock.
 // It removes the marker once its runs are committed. A marker that is locked thus
 // means Loading. One that is not locked means Refused, whether its submitter failed
-// or died, and it stays until the next submission removes it.
+// or died, and it stays until the next submission begins. One that began
+// earlier and is stored later leaves it, since that is not the latest command.
 
 import (
 	"context"
@@ -60,7 +61,6 @@ func (m *Marker) Stored() {
 	if m == nil {
 		return
 	}
-	m.db.removeRefused()
 	os.Remove(m.db.LockPath(m.name))
 	m.Close()
 }
