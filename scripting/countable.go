@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -55,6 +56,25 @@ func (s *script) countableKeys(def *definition) *countableKeys {
 func (s *script) redefinesOperators() bool {
 	events := []string{"__concat", "__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm", "__len"}
 	return slices.ContainsFunc(events, s.mentions)
+}
+
+// expression returns the set as one regular expression, or "" if it may hold any
+// key. Every run stores that text, so a long one is given up for "" too.
+func (c *countableKeys) expression() string {
+	if c.pattern == nil {
+		return ""
+	}
+	text := c.pattern.String()
+	for _, key := range slices.Sorted(maps.Keys(c.topLevel)) {
+		text += "|^" + regexp.QuoteMeta(key) + "$"
+		if len(text) > maxText {
+			break
+		}
+	}
+	if len(text) > maxText || !utf8.ValidString(text) {
+		return ""
+	}
+	return text
 }
 
 // check returns an error, which starts with the key, if the key is never counted.

@@ -3,7 +3,6 @@ package scripting
 import (
 	"fmt"
 	"strconv"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -84,13 +83,11 @@ func isBooleanWord(key string) bool { return key == "true" || key == "false" }
 
 // checkGrades refuses a graded key that can never show.
 func (p *spec) checkGrades(def *definition) {
-	// It is made only if there is a key, as it may read all the hooks.
-	countable := sync.OnceValue(func() *countableKeys { return p.countableKeys(def) })
 	checkKey := func(key string) error {
 		if def.outcome != nil {
 			return def.outcome.format.Check(key)
 		}
-		return countable().check(key)
+		return def.countable.check(key)
 	}
 
 	givesKeys := def.outcome != nil || def.mayCount

@@ -3,6 +3,7 @@ package scripting
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/contentionlab/contentionlab/lab"
@@ -111,16 +112,26 @@ func TestGradesWithNothingToGradeAreRefused(t *testing.T) {
 	}
 }
 
-func TestOutlineHasAKeyFormatUnlessAnyKeyMayBeCounted(t *testing.T) {
+func TestOutlineSaysWhichKeysCanShow(t *testing.T) {
 	for keys, want := range map[string]string{
-		`name = "nothing"`:                      "&{[]}",
-		`outcome = { "on", "a" }`:               "&{[true false]}",
-		`after = function() print("done") end`:  "&{[]}",
-		`after = function() lab.count("x") end`: "<nil>",
+		`name = "nothing"`:                                                      "",
+		`outcome = { "on", "a" }`:                                               "1_7",
+		`after = function() print("done") end`:                                  "",
+		`after = function() lab.count("x") end`:                                 "x",
+		`end_of_cycle = function(s) lab.count(s.a == 0) end`:                    "1",
+		`name = lab.count("y") or "top", after = function() lab.count("x") end`: "x y",
+		`outcome = { "on", "a" }, after = function() lab.count("x") end`:        "1_7 x",
+		`after = function(_, run) lab.count(next(run.outcomes)) end`:            "1 1_7 7_1 x y true",
 	} {
-		w := loadOne(t, runs.Request{Script: fmt.Sprintf(countingScript, "", "", keys)}, Options{})
-		if got := fmt.Sprint(w.Outline().KeyFormat); got != want {
-			t.Errorf("%s: got %s, want %s", keys, got, want)
+		format := loadOne(t, runs.Request{Script: fmt.Sprintf(countingScript, "", "", keys)}, Options{}).Outline().KeyFormat
+		var possible []string
+		for _, key := range strings.Fields("1 1_7 7_1 x y true") {
+			if format == nil || format.Check(key) == nil {
+				possible = append(possible, key)
+			}
+		}
+		if got := strings.Join(possible, " "); got != want {
+			t.Errorf("%s: got %q, want %q", keys, got, want)
 		}
 	}
 }

@@ -43,8 +43,9 @@ type definition struct {
 	outcome   *outcome
 	constants *outer.Constants // of the actors and the outcome function
 	hooks     hookFunctions
-	reach     *outer.Reach // of the hooks, from the state that the top level left
-	mayCount  bool         // a hook or the top level may call lab.count
+	reach     *outer.Reach   // of the hooks, from the state that the top level left
+	mayCount  bool           // a hook or the top level may call lab.count
+	countable *countableKeys // what those calls can give; nil unless mayCount
 	grades    grades
 }
 
@@ -96,6 +97,9 @@ func (p *spec) read(defaultName string, assignments *outer.Assignments) *definit
 	def.hooks = p.hookFunctions(def.fields)
 	def.reach = p.scanner.Reach(def.hooks[:]...)
 	def.mayCount = len(p.topLevel.counts) > 0 || def.reach.MayCall(isCount)
+	if def.mayCount {
+		def.countable = p.countableKeys(def)
+	}
 	def.grades = p.grades()
 	if p.err != nil {
 		return def

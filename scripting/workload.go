@@ -39,7 +39,7 @@ type Outline struct {
 
 	OutcomeFields []string // the names of a key's values, if outcome is a list of fields
 	// KeyFormat describes the keys that the workload can give. It is nil if the
-	// script may call lab.count, which takes any key.
+	// script's text does not show what it passes to lab.count.
 	KeyFormat *runs.KeyFormat
 
 	Allow, Interesting, Forbid, Expect []string
@@ -60,13 +60,23 @@ func (w *Workload) Outline() Outline {
 	for _, copies := range w.plan.Threads {
 		outline.Threads = append(outline.Threads, len(w.plan.ThreadActors(copies)))
 	}
-	if !w.def.mayCount {
-		outline.KeyFormat = &runs.KeyFormat{}
-		if w.def.outcome != nil {
-			outline.KeyFormat.Booleans = slices.Clone(w.def.outcome.format.Booleans)
+	outline.KeyFormat = w.keyFormat()
+	return outline
+}
+
+// keyFormat returns nil if any key is possible.
+func (w *Workload) keyFormat() *runs.KeyFormat {
+	format := &runs.KeyFormat{}
+	if w.def.outcome != nil {
+		format.Booleans = slices.Clone(w.def.outcome.format.Booleans)
+	}
+	if w.def.mayCount {
+		format.Counted = w.def.countable.expression()
+		if format.Counted == "" {
+			return nil
 		}
 	}
-	return outline
+	return format
 }
 
 // RunOptions are for a program that supervises a run. Each may be zero.

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -12,6 +13,9 @@ type KeyFormat struct {
 	// Booleans has an entry for each value of a key, which is true if the value
 	// is a boolean. It is empty if the workload has no outcomes.
 	Booleans []bool `json:"booleans,omitempty"`
+	// Counted is a regular expression that matches at least every key which the
+	// workload's calls of lab.count can add to those. It is empty if there are no calls.
+	Counted string `json:"counted,omitempty"`
 }
 
 // maxExampleValues keeps the example in a message short.
@@ -20,6 +24,16 @@ const maxExampleValues = 20
 // Check returns an error if the workload can never give the key. Its text
 // starts with the key, so that it can follow words such as "forbid has the key".
 func (f KeyFormat) Check(key string) error {
+	if f.Counted != "" {
+		// An import can bring any text, and one that does not compile rules nothing out.
+		counted, err := regexp.MatchString(f.Counted, key)
+		if counted || err != nil {
+			return nil
+		}
+		if len(f.Booleans) == 0 {
+			return fmt.Errorf("%.80q, which no call of lab.count can give; spell it as the argument does, with 1 for true and 0 for false", key)
+		}
+	}
 	if len(f.Booleans) == 0 {
 		return fmt.Errorf("%.80q, but the workload has no outcomes", key)
 	}
