@@ -13,6 +13,9 @@ import (
 type chance struct {
 	source string // its name, or "" if there has been none
 	seeded bool   // the script has called math.randomseed, so the run's seed no longer decides math.random
+	// sawAddress says that tostring has shown where a value lies in memory. That is
+	// harmless when printed, but is also Lua's usual way to make a seed without a clock.
+	sawAddress bool
 }
 
 func (c *chance) note(builtin string) {
@@ -34,9 +37,16 @@ func (c *chance) watch(builtins map[*lua.LFunction]string) {
 	// Each says whether a call with the arguments on the stack depends on chance.
 	dependsOnChance := map[string]func(*lua.LState) bool{
 		"math.random": func(*lua.LState) bool { return !c.seeded },
-		// A seed that is itself a matter of chance has been noted where it was made.
+		// Any other seed that is a matter of chance has been noted where it was made.
 		"math.randomseed": func(*lua.LState) bool {
-			c.seeded = true
+			c.seeded = !c.sawAddress
+			return false
+		},
+		"tostring": func(l *lua.LState) bool {
+			switch l.Get(1).(type) {
+			case *lua.LTable, *lua.LFunction, *lua.LState, *lua.LUserData:
+				c.sawAddress = true
+			}
 			return false
 		},
 		"os.clock":       always,

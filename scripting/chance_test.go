@@ -29,8 +29,10 @@ func TestStartDrawnByChanceRulesNothingOut(t *testing.T) {
 		{"", `os.date("%S")`, "before calls os.date"},
 		{"", `collectgarbage("count")`, "before calls collectgarbage"},
 		{"math.randomseed(os.time())", "s.x = math.random(2)", "the top level calls os.time"},
+		{`math.randomseed(tonumber(tostring({}):match("0x%x+")))`, "s.x = math.random(2)", "before calls math.random"},
 
 		{"", "", ""},
+		{"print({})", "", ""},
 		{"", "s.x = lab.random(3, 3)", ""},
 		{"math.randomseed(7)", "s.x = math.random(2)", ""},
 		{`os.date("%Y", os.time({ year = 2000, month = 1, day = 1 }))`, "collectgarbage('step')", ""},

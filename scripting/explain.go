@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -66,7 +67,7 @@ func (w *Workload) explain(ctx context.Context, opts ExplainOptions) ([]explain.
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		start.qualify(&explanation)
+		w.qualify(&explanation, start)
 		explanation.Unchecked = w.unchecked()
 		explanations = append(explanations, explanation)
 	}
@@ -129,17 +130,19 @@ func (w *Workload) startAlone(ctx context.Context) (*start, error) {
 	return nil, fmt.Errorf("%s: %w", w.program.File, err)
 }
 
-// qualify marks an explanation as incomplete if the start is only one of several.
-// What it lists is still possible, but what it leaves out is not impossible.
-func (s *start) qualify(explanation *explain.Explanation) {
-	if s.doubt == "" {
+// qualify says of an explanation how far a run can go beyond it. If the start is only
+// one of several, what it lists is still possible, but what it leaves out is not impossible.
+func (w *Workload) qualify(explanation *explain.Explanation, start *start) {
+	explanation.KeptState = !w.plan.Fresh
+	explanation.MayCount = w.def.mayCount
+	if start.doubt == "" {
 		return
 	}
 	explanation.Complete = false
 	if explanation.Incomplete != "" {
 		explanation.Incomplete += "; also, "
 	}
-	explanation.Incomplete += s.doubt
+	explanation.Incomplete += start.doubt
 }
 
 // modelMemoryShare is the part of a script's memory limit that one search may
@@ -196,7 +199,9 @@ func (w *Workload) unchecked() []string {
 	if w.def.outcome == nil {
 		names = append(names, "the values that a cycle leaves, as the workload has no outcome key")
 	}
-	if !w.plan.Fresh {
+	if w.plan.Mode == lab.Throughput {
+		names = append(names, "each thread's calls after its first, which may start a wait or end one")
+	} else if !w.plan.Fresh {
 		names = append(names, "cycles after the first, which start from what it leaves")
 	}
 	for position, native := range w.program.Natives {

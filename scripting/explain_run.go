@@ -51,7 +51,7 @@ func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set
 		}
 		set.Model = w.worthStoring(explanation)
 		if set.Model != nil {
-			start.qualify(set.Model)
+			w.qualify(set.Model, start)
 		}
 		workLeft -= work
 		if workLeft <= 0 {

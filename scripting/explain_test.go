@@ -40,6 +40,22 @@ const (
 	outcomeOfAB          = `outcome = { "a", "b" }`
 )
 
+func TestAnExplanationSaysHowARunCanGoBeyondIt(t *testing.T) {
+	for _, c := range []struct {
+		keys                string
+		keptState, mayCount bool
+	}{
+		{keys: `cycles = 1`},
+		{keys: `fresh = false`, keptState: true},
+		{keys: `after = function() lab.count(7) end`, mayCount: true},
+	} {
+		got := explainAllSets(t, loadForModel(t, storeBufferingActors, outcomeOfA+", "+c.keys), ExplainOptions{})[0]
+		if got.KeptState != c.keptState || got.MayCount != c.mayCount {
+			t.Errorf("with %s: got %+v", c.keys, got)
+		}
+	}
+}
+
 func TestExplainGivesWitnessesOnlyWhereTheyAreWanted(t *testing.T) {
 	w := loadForModel(t, storeBufferingActors, outcomeOfAB+`, forbid = { "1_1" }`)
 	var got []string

@@ -27,7 +27,11 @@ func modelMarks(set results.Set) map[string]document.Cell {
 		}
 	}
 	for _, key := range unlisted(set) {
-		marks[key] = document.Cell{Text: "not in the model", Tone: document.Bad}
+		mark := document.Cell{Text: "not in the model", Tone: document.Bad}
+		if set.Model.MayCount {
+			mark.Tone = document.Quiet
+		}
+		marks[key] = mark
 	}
 	return marks
 }
@@ -43,10 +47,10 @@ func modelDifferences(sets []results.Set) []document.Block {
 		if len(sets) > 1 {
 			where = " at " + display.Plural(set.Threads, "thread")
 		}
-		if keys := unlisted(set); keys != nil {
-			blocks = append(blocks, document.Warning(fmt.Sprintf("Seen%s, but not in the model: %s. "+
-				"The model does not cover lab.count, hooks, Go functions, other start states "+
-				"or CPUs weaker than x86. If none of those is the cause, the model has a bug.", where, keyList(keys))))
+		// A key from lab.count is no surprise. Only the engine knows which those
+		// are, and its verdict names any other that the model lacks.
+		if keys := unlisted(set); keys != nil && !set.Model.MayCount {
+			blocks = append(blocks, document.Warning(fmt.Sprintf("Seen%s, but not in the model: %s.", where, keyList(keys))))
 		}
 		if keys := unseen(set); keys != nil {
 			blocks = append(blocks, document.Block{Text: fmt.Sprintf("Possible but not seen%s: %s.", where, keyList(keys))})

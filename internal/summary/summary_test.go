@@ -82,6 +82,17 @@ func TestAnOutcomeThatACompleteModelLacksIsSaid(t *testing.T) {
 	}
 }
 
+func TestACountedKeyIsNoCauseForAWarning(t *testing.T) {
+	r := resultOf(nil, "1", "counted")
+	r.Sets[0].Model = &explain.Explanation{Complete: true, MayCount: true, Outcomes: []explain.Outcome{{Key: "1", Model: explain.SC}}}
+	expectOutcomes(t, r, `
+ Outcome  Percent  Count  Grade  Model
+─────────────────────────────────────────────────
+ 1         50.00%      1  -
+ counted   50.00%      1  -      not in the model
+`)
+}
+
 // numbered returns outcomes whose keys are their counts, from 1 to n.
 func numbered(n int, grade results.Grade) []results.Outcome {
 	outcomes := make([]results.Outcome, n)

@@ -22,6 +22,11 @@ type Explanation struct {
 	// both models. If it is false, Incomplete says why.
 	Complete   bool   `json:"complete"`
 	Incomplete string `json:"incomplete,omitempty"`
+	// KeptState says that the workload's later cycles start from what this one
+	// leaves. They may do what the explanation leaves out, even if it is complete.
+	KeptState bool `json:"kept_state,omitempty"`
+	// MayCount says that the workload may call lab.count, so a run may have further keys.
+	MayCount bool `json:"may_count,omitempty"`
 	// Deadlock is whether the threads can be stuck for good, blocked or spinning.
 	Deadlock  bool      `json:"deadlock"`
 	Outcomes  []Outcome `json:"outcomes"` // in the order of their keys

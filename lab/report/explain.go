@@ -24,7 +24,7 @@ func Explanation(e explain.Explanation) Document {
 	if len(e.Outcomes) == 0 {
 		blocks = explanationHeading(e, "no outcomes to list")
 	} else {
-		blocks = explanationHeading(e, display.Plural(len(e.Outcomes), "possible outcome"))
+		blocks = explanationHeading(e, display.Plural(len(e.Outcomes), "possible outcome")+whichCycles(e))
 		blocks = append(blocks, possibleOutcomes(e)...)
 	}
 	blocks = append(blocks, ruledOut(e)...)
@@ -34,16 +34,25 @@ func Explanation(e explain.Explanation) Document {
 	return slices.Concat(blocks, faultTimelines(&e, forbiddenOutcomes(&e)), livelock(e), unchecked(e))
 }
 
+// whichCycles limits a claim to the cycles that the explanation holds for.
+func whichCycles(e explain.Explanation) string {
+	if e.KeptState {
+		return " in the first cycle"
+	}
+	return ""
+}
+
 // noFault says that a complete search found no fault, and what that assumes of the scheduler.
 func noFault(e explain.Explanation) string {
+	possible := "is possible" + whichCycles(e)
 	switch e.Fairness {
 	case explain.AnySchedule:
-		return "No deadlock, endless wait or failed assertion is possible."
+		return "No deadlock, endless wait or failed assertion " + possible + "."
 	case explain.FairTurns:
-		return "No deadlock, endless wait or failed assertion is possible, provided that scheduling is fair: " +
+		return "No deadlock, endless wait or failed assertion " + possible + ", provided that scheduling is fair: " +
 			"a thread can wait in a loop, so each thread that can run must get its turn."
 	case explain.FairTiming:
-		text := "No deadlock or failed assertion is possible, and every loop can end. " +
+		text := "No deadlock or failed assertion " + possible + ", and every loop can end. " +
 			"That assumes fair scheduling, under which threads do not stay in step for ever: "
 		if e.Livelock != nil {
 			return text + "a livelock is possible."
@@ -81,6 +90,10 @@ func Cause(e explain.Explanation, key string) Document {
 		verdict = "is possible, and " + outcome.Grade
 	case possible:
 		verdict = "is possible"
+	case e.Complete && e.KeptState:
+		verdict = "is not an outcome of the first cycle, but a later one may give it, since the state is kept"
+	case e.Complete && e.MayCount:
+		verdict = "is not an outcome of any cycle, but a call of lab.count may add that key"
 	case e.Complete:
 		verdict = "is impossible, by plain interleaving (SC) and with store buffers (TSO)"
 	default:

@@ -67,6 +67,17 @@ func TestOnlyACompleteExplanationRulesAnythingOut(t *testing.T) {
 	}
 }
 
+func TestWhatARunCanShowIsNotCalledImpossible(t *testing.T) {
+	kept := lostUpdateModel()
+	kept.KeptState = true
+	expect(t, Cause(kept, "7"), "a later one may give it")
+	expect(t, Explanation(kept), "2 possible outcomes in the first cycle", "failed assertion is possible in the first cycle.")
+
+	counting := lostUpdateModel()
+	counting.MayCount = true
+	expect(t, Cause(counting, "7"), "lab.count may add that key")
+}
+
 func TestAnExplanationSaysWhereItAssumesFairness(t *testing.T) {
 	e := lostUpdateModel()
 	expectNo(t, Explanation(e), "fair")
