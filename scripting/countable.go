@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
@@ -64,13 +65,11 @@ func (c *countableKeys) expression() string {
 	if c.pattern == nil {
 		return ""
 	}
-	text := c.pattern.String()
+	choices := []string{c.pattern.String()}
 	for _, key := range slices.Sorted(maps.Keys(c.topLevel)) {
-		text += "|^" + regexp.QuoteMeta(key) + "$"
-		if len(text) > maxText {
-			break
-		}
+		choices = append(choices, "^"+regexp.QuoteMeta(key)+"$")
 	}
+	text := strings.Join(choices, "|")
 	if len(text) > maxText || !utf8.ValidString(text) {
 		return ""
 	}

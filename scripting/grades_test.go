@@ -125,7 +125,7 @@ func TestOutlineSaysWhichKeysCanShow(t *testing.T) {
 	} {
 		format := loadOne(t, runs.Request{Script: fmt.Sprintf(countingScript, "", "", keys)}, Options{}).Outline().KeyFormat
 		var possible []string
-		for _, key := range strings.Fields("1 1_7 7_1 x y true") {
+		for key := range strings.FieldsSeq("1 1_7 7_1 x y true") {
 			if format == nil || format.Check(key) == nil {
 				possible = append(possible, key)
 			}

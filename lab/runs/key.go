@@ -25,9 +25,11 @@ const maxExampleValues = 20
 // starts with the key, so that it can follow words such as "forbid has the key".
 func (f KeyFormat) Check(key string) error {
 	if f.Counted != "" {
-		// An import can bring any text, and one that does not compile rules nothing out.
 		counted, err := regexp.MatchString(f.Counted, key)
-		if counted || err != nil {
+		if err != nil { // an import can bring any text
+			return fmt.Errorf("%.80q, but the run's key_format is corrupt: %w", key, err)
+		}
+		if counted {
 			return nil
 		}
 		if len(f.Booleans) == 0 {

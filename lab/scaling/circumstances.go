@@ -135,7 +135,7 @@ func differences(a, b runs.Run) []string {
 	compare("machines", hardware(a.Machine), hardware(b.Machine))
 	compare("machines", display.Plural(a.Machine.CPUs, "CPU"), display.Plural(b.Machine.CPUs, "CPU"))
 	compare("Go versions", a.Machine.GoVersion, b.Machine.GoVersion)
-	const busier = "the machine was busier during %s, enough to slow it by %.0f%%"
+	const busier = "the machine was busier during %s, which may have slowed it by up to %.0f%%"
 	switch load := loadRatio(a.Result, b.Result); {
 	case load > 1:
 		list = append(list, fmt.Sprintf(busier, "B", 100*(load-1)))

@@ -133,7 +133,7 @@ func TestGateAllowsForTheMachinesOtherWork(t *testing.T) {
 	onHalfACPU := func(ns float64) runs.Run { return metered(steadyRun(2*ns), 0.5, 0.5) }
 
 	comparison := expectGate(t, alone(100), onHalfACPU(100), scaling.Undecided, "quieter machine")
-	if want := "the machine was busier during B, enough to slow it by 100%"; !slices.Contains(comparison.Differences, want) {
+	if want := "the machine was busier during B, which may have slowed it by up to 100%"; !slices.Contains(comparison.Differences, want) {
 		t.Errorf("got %q, want %q", comparison.Differences, want)
 	}
 	expectGate(t, onHalfACPU(100), alone(150), scaling.Undecided, "quieter machine")

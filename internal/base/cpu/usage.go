@@ -19,9 +19,9 @@ func ReadUsage() Usage { return usageIn(os.DirFS("/")) }
 
 func usageIn(root fs.FS) Usage {
 	var total Usage
-	paths, _ := fs.Glob(root, "proc/self/task/*/schedstat") // the pattern is well formed
-	for _, path := range paths {
-		text, _ := fs.ReadFile(root, path)
+	tasks, _ := fs.ReadDir(root, "proc/self/task")
+	for _, task := range tasks {
+		text, _ := fs.ReadFile(root, "proc/self/task/"+task.Name()+"/schedstat")
 		var thread Usage
 		if _, err := fmt.Sscan(string(text), &thread.Running, &thread.Waiting); err == nil {
 			total.Running += thread.Running
