@@ -84,6 +84,9 @@ func TestFaultsAreBlamedOnTheRightFunction(t *testing.T) {
 		"Before":  func(w *workload, fault func()) { w.Before = func(*counter) error { fault(); return nil } },
 		"Outcome": func(w *workload, fault func()) { w.Outcome = func(*counter) lab.Key { fault(); return lab.Key{} } },
 		"Close":   func(w *workload, fault func()) { w.Close = func(*counter) { fault() } },
+		"EndOfCycle": func(w *workload, fault func()) {
+			w.EndOfCycle = func(*counter, int64) error { fault(); return nil }
+		},
 	}
 	for name, install := range installers {
 		for _, mode := range []lab.Mode{lab.Lockstep, lab.Stress} {

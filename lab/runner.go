@@ -91,7 +91,7 @@ func (r *runner[S]) Tally(_, from, to int, tally *engine.Tally) (err error) {
 }
 
 func (r *runner[S]) EndOfCycle(_ context.Context, state int, cycle int64, _ *engine.Tally) error {
-	return r.subject.workload.EndOfCycle(r.states[state], cycle)
+	return r.subject.callEndOfCycle(r.states[state], cycle)
 }
 
 func (r *runner[S]) Prime(thread int) { r.Prefetch(thread, 0, 1, nil) }

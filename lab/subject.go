@@ -107,7 +107,7 @@ func (s *subject[S]) checkKeys(actual Key) error {
 	return nil
 }
 
-// These four functions of a workload run on its threads' goroutines. Each is called
+// These five functions of a workload run on its threads' goroutines. Each is called
 // through a method of its own, whose name on a stack tells callee whom to blame.
 
 func (s *subject[S]) callNew() *S               { return s.workload.New() }
@@ -115,9 +115,14 @@ func (s *subject[S]) callBefore(state *S) error { return s.workload.Before(state
 func (s *subject[S]) callOutcome(state *S) Key  { return s.workload.Outcome(state) }
 func (s *subject[S]) callClose(state *S)        { s.workload.Close(state) }
 
+func (s *subject[S]) callEndOfCycle(state *S, cycle int64) error {
+	return s.workload.EndOfCycle(state, cycle)
+}
+
 func callee(caller string) string {
-	for _, name := range []string{"New", "Before", "Outcome", "Close"} {
-		if strings.HasSuffix(caller, ".call"+name) {
+	for _, name := range []string{"New", "Before", "Outcome", "EndOfCycle", "Close"} {
+		// The bracket ends the type arguments of subject. The engine has methods of the same names.
+		if strings.HasSuffix(caller, "]).call"+name) {
 			return name
 		}
 	}
