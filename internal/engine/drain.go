@@ -103,6 +103,7 @@ func (s *sample) drain() bool {
 	for length := minQuiet; d.active(); {
 		_, inFlightBefore := s.busyThreads()
 		mergesBefore := d.merges
+		start := time.Now()
 		released := d.runRound(length)
 		// The number of calls in flight cannot fall for ever, nor can groups keep merging.
 		if _, inFlight := s.busyThreads(); inFlight < inFlightBefore || d.merges > mergesBefore {
@@ -111,7 +112,8 @@ func (s *sample) drain() bool {
 		if released {
 			d.correctCourse(length)
 		}
-		d.rest(restPerRound * length)
+		// A round has at least one turn, which for slow calls is far longer than length.
+		d.rest(restPerRound * max(length, time.Since(start)))
 		length *= 2
 	}
 

@@ -252,7 +252,8 @@ func (d *watchdog) checkCalls(set *activeSet, gap time.Duration) *fault {
 		name := d.run.threadName(&set.setup, slices.Index(w.inCall, longest))
 		return d.hang(set, "%s did not finish a call within the stall limit of %v", name, stall)
 	case w.drainStalled >= drainStalls*stall:
-		return d.hang(set, "the set could not end: for %v, each call that returned left another waiting", drainStalls*stall)
+		return d.hang(set, "the set could not end: for %v, each call that returned left another waiting; "+
+			"a set ends only when no thread is in a call, so let a call wait for its turn first and pass it on last", drainStalls*stall)
 	}
 	return nil
 }
