@@ -138,6 +138,31 @@ func TestOnlyAGoroutineForEveryCycleIsALeak(t *testing.T) {
 			wantIn(t, message, "leaks goroutines: 200 cycles left 200", "waitFor", "faults_test.go")
 		})
 	}
+	t.Run("a leak in one actor of two", func(t *testing.T) {
+		t.Parallel()
+		turn := make(chan struct{})
+		leaks := func(*counter, int) { <-turn; go waitFor(t.Context().Done()) }
+		w := workload{Mode: lab.Throughput, Cycles: 400, Actors: actors(leaks, func(*counter, int) { turn <- struct{}{} })}
+		wantIn(t, run(t, w, lab.Failed).Message, "leaks goroutines")
+	})
+	t.Run("a leak in one set of two", func(t *testing.T) {
+		t.Parallel()
+		leaks := func(_ *counter, id int) {
+			if id == 2 {
+				go waitFor(t.Context().Done())
+			}
+		}
+		wantIn(t, run(t, workload{Cycles: 200, Threads: []int{1, 2}, Actors: actors(leaks)}, lab.Failed).Message, "leaks goroutines")
+	})
+	t.Run("a pool that starts in the first sample", func(t *testing.T) {
+		t.Parallel()
+		startPool := sync.OnceFunc(func() {
+			for range 150 {
+				go waitFor(t.Context().Done())
+			}
+		})
+		run(t, workload{Mode: lab.Throughput, Cycles: 100, Actors: actors(func(*counter, int) { startPool() })}, lab.Passed)
+	})
 	t.Run("a state with no Close", func(t *testing.T) {
 		t.Parallel()
 		newState := func() *counter {

@@ -7,8 +7,9 @@ package engine
 // on to every goroutine that descends from it, and only those are counted.
 //
 // A library may well start some goroutines once, or keep a pool of them. So those
-// that are there after the first cycle are not counted, and the rest are a leak
-// only if there is nearly one for every cycle, or more than any pool would have.
+// that are there after the first cycle or throughput sample are not counted. The
+// rest are a leak only if there are more than any pool would have, or nearly one for
+// every later cycle: of the run, of one set, or in throughput mode of one actor.
 // They must also outlast the closing of the states, and then a wait.
 
 import (
@@ -22,7 +23,6 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
-	"github.com/contentionlab/contentionlab/lab/results"
 )
 
 const (
@@ -31,6 +31,8 @@ const (
 	leakedPerCycle = 0.9
 	minLeakCycles  = 50
 	maxPooled      = 10_000
+	// A pool may grow with the threads. An HTTP client keeps two goroutines for each connection.
+	pooledPerThread = 4
 	// A run is first checked when the process has this many more goroutines than
 	// at its start, before a leak uses up the memory.
 	manyGoroutines = 2 * maxPooled
@@ -55,6 +57,7 @@ type leakCheck struct {
 
 	baseline        int // the run's goroutines that are there to stay
 	baselineIsFinal bool
+	baselineCycles  []int64 // what cyclesBySource gave at the final baseline
 }
 
 // startLeakCheck labels the calling goroutine.
@@ -76,9 +79,9 @@ func (c *leakCheck) setBaseline() {
 // checkMidRun is called while no thread runs. It may close the fresh states.
 func (c *leakCheck) checkMidRun() error {
 	r := c.run
-	// A throughput sample has too many calls for what it leaves to be a baseline.
-	if !c.baselineIsFinal && r.plan.Mode != results.Throughput && c.cycles() > 0 {
+	if !c.baselineIsFinal && c.cycles() > 0 {
 		c.baselineIsFinal = true
+		c.baselineCycles = c.cyclesBySource()
 		c.setBaseline()
 	}
 	laterHookMayStopThem := !r.plan.Fresh && (r.hooks.Close != nil || r.hooks.EndOfSet != nil || r.hooks.After != nil)
@@ -119,13 +122,49 @@ func (c *leakCheck) cycles() (sum int64) {
 	return sum
 }
 
+// cyclesBySource returns the cycles of each thing that may leak by itself: the
+// whole run, and then each set, or in throughput mode each actor of each set.
+func (c *leakCheck) cyclesBySource() []int64 {
+	counts := []int64{c.cycles()}
+	for _, record := range c.run.record.sets {
+		if record.set.Calls == nil {
+			counts = append(counts, record.set.Cycles)
+			continue
+		}
+		for _, actor := range record.set.Calls.Actors {
+			counts = append(counts, actor.Calls)
+		}
+	}
+	return counts
+}
+
+// threshold returns the fewest goroutines that are a leak.
+func (c *leakCheck) threshold() int {
+	leaked := maxPooled
+	for source, cycles := range c.cyclesBySource() {
+		if source < len(c.baselineCycles) {
+			cycles -= c.baselineCycles[source]
+		}
+		// The baseline has taken some of the cycles of a run that is just long enough.
+		if cycles >= leakedPerCycle*minLeakCycles {
+			leaked = min(leaked, int(leakedPerCycle*float64(cycles)))
+		}
+	}
+	sets := c.run.record.sets
+	addedThreads := 0
+	for _, record := range sets {
+		addedThreads = max(addedThreads, record.set.Threads-sets[0].set.Threads)
+	}
+	return c.baseline + pooledPerThread*addedThreads + leaked
+}
+
 // check returns an error if the cycles so far have leaked. Their states must be closed.
 func (c *leakCheck) check() error {
 	cycles := c.cycles()
 	if cycles < minLeakCycles {
 		return nil
 	}
-	threshold := c.baseline + int(min(leakedPerCycle*float64(cycles), maxPooled))
+	threshold := c.threshold()
 	c.run.waiting.Store(true)
 	defer c.run.waiting.Store(false)
 
