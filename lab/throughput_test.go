@@ -252,3 +252,9 @@ func TestAStarvedThreadIsNoHang(t *testing.T) {
 		t.Errorf("%s (%s) after %d tries, error %v", res.Status, res.Message, starved.Load(), err)
 	}
 }
+
+func TestAnActorWhoseEveryCallFailsIsNoPass(t *testing.T) {
+	refused := func(*counter, int) error { return errors.New("refused") }
+	w := lab.Workload[counter]{Mode: lab.Throughput, Duration: 10 * time.Millisecond, Actors: actors(add), Tasks: []lab.Task[counter]{refused}}
+	wantIn(t, run(t, w, lab.Inconclusive).Message, "no call of actor 2 succeeded", "refused")
+}

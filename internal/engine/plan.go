@@ -56,7 +56,8 @@ type Plan struct {
 
 	Tweaks
 
-	normalized bool
+	normalized    bool
+	defaultLength bool // Normalize chose the length
 }
 
 // An Actor is what a plan knows of an actor.
@@ -101,6 +102,7 @@ func (p Plan) Normalize() (Plan, error) {
 		return p, err
 	}
 	if p.Cycles == 0 && p.Duration == 0 {
+		p.defaultLength = true
 		if p.Mode == results.Lockstep && !p.checksARace() {
 			p.Cycles = 1
 		} else {

@@ -116,8 +116,17 @@ func (r *run) expectedUnseen(res results.Result) string {
 
 func everyCallFailed(res results.Result) string {
 	for _, set := range res.Sets {
-		if set.Cycles == 0 && set.Calls != nil && set.Calls.Errors > 0 {
-			return fmt.Sprintf("every call with %s returned an error: %s", display.Plural(set.Threads, "thread"), set.Calls.FirstError)
+		if set.Calls == nil || set.Calls.Errors == 0 {
+			continue
+		}
+		threads := display.Plural(set.Threads, "thread")
+		if set.Cycles == 0 {
+			return fmt.Sprintf("every call with %s returned an error: %s", threads, set.Calls.FirstError)
+		}
+		for _, actor := range set.Calls.Actors {
+			if actor.Calls == 0 {
+				return fmt.Sprintf("no call of %s succeeded with %s; the set's first error: %s", actor.Name, threads, set.Calls.FirstError)
+			}
 		}
 	}
 	return ""
@@ -157,7 +166,9 @@ func (r *run) tooShort(res results.Result) string {
 // although the plan did not ask for so few, by their number or by their pace.
 func (p *Plan) tooFewCycles(set *results.Set) bool {
 	checksRace := p.HasCheck && set.Threads > 1 && p.Mode != results.Throughput
-	askedFor := p.Every > 0 || p.Cycles > 0 && set.Cycles >= p.Cycles
+	// A pace that allows barely enough cycles loses a few on a busy machine, so it too asks for few.
+	slowPace := p.Every > 0 && !p.defaultLength && p.Duration/p.Every < 2*minCycles
+	askedFor := slowPace || p.Cycles > 0 && set.Cycles >= p.Cycles
 	return checksRace && set.Cycles < minCycles && !askedFor
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/results"
@@ -55,6 +56,25 @@ func TestVerdictsThatDependOnTheModel(t *testing.T) {
 		status, message := r.verdict(results.Result{Sets: r.record.snapshot()}, c.cause)
 		if status != c.want || !strings.Contains(message, c.message) {
 			t.Errorf("%s: got %s (%s), want %s (%s)", name, status, message, c.want, c.message)
+		}
+	}
+}
+
+func TestOnlyAPaceThatLimitsTheCyclesAsksForFew(t *testing.T) {
+	for _, c := range []struct {
+		every, duration time.Duration
+		tooFew          bool
+	}{
+		{100 * time.Millisecond, time.Second, false},
+		{time.Millisecond, time.Second, true},
+		{100 * time.Millisecond, 0, true},
+	} {
+		plan, err := Plan{Every: c.every, Duration: c.duration, Actors: make([]Actor, 2), HasCheck: true}.Normalize()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := plan.tooFewCycles(&results.Set{Threads: 2, Cycles: 10}); got != c.tooFew {
+			t.Errorf("every %v for %v: too few is %v", c.every, c.duration, got)
 		}
 	}
 }

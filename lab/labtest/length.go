@@ -50,7 +50,8 @@ func deadlineOf(t testing.TB) (deadline time.Time, ok bool) {
 // Duration that it would have had without -short, which must not be the reason
 // why a run has too few cycles to pass.
 func shorten[S any](ctx context.Context, w *lab.Workload[S]) (maxDuration time.Duration) {
-	if w.Duration == 0 && w.Cycles == 0 && runsForDefaultDuration(w) {
+	// A paced workload is left to the engine, which must know that it has no length.
+	if w.Duration == 0 && w.Cycles == 0 && w.Every == 0 && runsForDefaultDuration(w) {
 		w.Duration = engine.DefaultDuration
 	}
 	sets := max(len(w.Threads), 1)
