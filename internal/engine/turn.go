@@ -2,6 +2,7 @@ package engine
 
 import (
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -12,6 +13,7 @@ import (
 func (d *drainer) giveTurn(actor int) (released []int) {
 	// Waiting first means that a slow actor is called only for a straggler that is slower still.
 	d.awaitQuiet(d.turnTime(actor))
+	d.awaitWorkingStragglers(actor)
 	d.awaitNeedBeyondCycles()
 	if !d.active() {
 		return nil
@@ -48,6 +50,26 @@ func (d *drainer) giveTurn(actor int) (released []int) {
 		d.meanCall[actor] = min(d.meanCall[actor], (d.meanCall[actor]+took)/2)
 	}
 	return nil
+}
+
+// awaitWorkingStragglers holds back an actor whose calls outlast any turn, while no
+// straggler seems to wait. Such a call would only become the next straggler. A status
+// can miss a wait, so this lasts no longer than a third of the stall limit.
+func (d *drainer) awaitWorkingStragglers(actor int) {
+	run := d.set.run
+	// meanCall was taken before the slowest calls had ended.
+	d.mu.Lock()
+	totals := d.totalsByActor()[actor]
+	d.mu.Unlock()
+	if totals.busyTime/time.Duration(max(totals.made, 1)) <= run.plan.Stall/8 {
+		return
+	}
+	mayWait := func(status ThreadStatus) bool { return status.Wait != NotWaiting }
+	for start := time.Now(); d.active() && time.Since(start) < run.plan.Stall/3; d.rest(watchPeriod) {
+		if slices.ContainsFunc(run.active.Load().statuses(), mayWait) {
+			return
+		}
+	}
 }
 
 // chooseThread picks one of an actor's idle threads. Only the drainer makes a
