@@ -163,6 +163,15 @@ func TestOnlyAGoroutineForEveryCycleIsALeak(t *testing.T) {
 		})
 		run(t, workload{Mode: lab.Throughput, Cycles: 100, Actors: actors(func(*counter, int) { startPool() })}, lab.Passed)
 	})
+	t.Run("a leak in a run of one sample", func(t *testing.T) {
+		t.Parallel()
+		leaks := func(*counter, int) {
+			go waitFor(t.Context().Done())
+			go waitFor(t.Context().Done())
+		}
+		w := workload{Mode: lab.Throughput, Cycles: 79, Threads: []int{8}, Actors: actors(leaks)}
+		wantIn(t, run(t, w, lab.Failed).Message, "leaks goroutines")
+	})
 	t.Run("a state with no Close", func(t *testing.T) {
 		t.Parallel()
 		newState := func() *counter {

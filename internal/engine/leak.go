@@ -57,6 +57,7 @@ type leakCheck struct {
 
 	baseline        int // the run's goroutines that are there to stay
 	baselineIsFinal bool
+	firstBaseline   int     // from before any cycle
 	baselineCycles  []int64 // what cyclesBySource gave at the final baseline
 }
 
@@ -81,6 +82,7 @@ func (c *leakCheck) checkMidRun() error {
 	r := c.run
 	if !c.baselineIsFinal && c.cycles() > 0 {
 		c.baselineIsFinal = true
+		c.firstBaseline = c.baseline
 		c.baselineCycles = c.cyclesBySource()
 		c.setBaseline()
 	}
@@ -140,22 +142,29 @@ func (c *leakCheck) cyclesBySource() []int64 {
 
 // threshold returns the fewest goroutines that are a leak.
 func (c *leakCheck) threshold() int {
+	sets := c.run.record.sets
+	baseline, baselineCycles, baselineThreads := c.baseline, c.baselineCycles, sets[0].set.Threads
+	// A first sample that was most of the run would hide a leak in the baseline.
+	if baselineCycles != nil && 2*baselineCycles[0] > c.cycles() {
+		baseline = c.firstBaseline
+		baselineCycles = nil
+		baselineThreads = 1
+	}
 	leaked := maxPooled
 	for source, cycles := range c.cyclesBySource() {
-		if source < len(c.baselineCycles) {
-			cycles -= c.baselineCycles[source]
+		if source < len(baselineCycles) {
+			cycles -= baselineCycles[source]
 		}
 		// The baseline has taken some of the cycles of a run that is just long enough.
 		if cycles >= leakedPerCycle*minLeakCycles {
 			leaked = min(leaked, int(leakedPerCycle*float64(cycles)))
 		}
 	}
-	sets := c.run.record.sets
 	addedThreads := 0
 	for _, record := range sets {
-		addedThreads = max(addedThreads, record.set.Threads-sets[0].set.Threads)
+		addedThreads = max(addedThreads, record.set.Threads-baselineThreads)
 	}
-	return c.baseline + pooledPerThread*addedThreads + leaked
+	return baseline + pooledPerThread*addedThreads + leaked
 }
 
 // check returns an error if the cycles so far have leaked. Their states must be closed.
