@@ -224,7 +224,7 @@ func (w *specimenWriter) call(cell string, method primitive.Method) string {
 func (w *specimenWriter) operation() string {
 	field, cell := w.subject(actorIndices...)
 	method, hasMethods := w.method(field)
-	if !hasMethods || field.kind.Holds() && w.oneIn(4) {
+	if !hasMethods || field.kind.HoldsValue() && w.oneIn(4) {
 		return fmt.Sprintf(w.pick("%s = id", "see(%s)", "lab.increment(%s)", "lab.increment(%s, 2)", "assert(%s ~= 2)"), cell)
 	}
 	return w.observedCall(cell, method)
@@ -249,7 +249,7 @@ func (w *specimenWriter) observedCall(cell string, method primitive.Method) stri
 func (w *specimenWriter) condition() string {
 	field, cell := w.subject(actorIndices...)
 	var tests []string
-	if field.kind.Holds() {
+	if field.kind.HoldsValue() {
 		tests = append(tests, cell+" ~= 0")
 	}
 	for _, method := range primitive.Of(field.kind).Methods {

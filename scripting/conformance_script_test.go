@@ -49,7 +49,7 @@ func (s *specimen) cycleScript() string {
 			declaration = fmt.Sprintf("lab.array(%d, %s)", field.length, field.constructor)
 		}
 		state = append(state, field.name+" = "+declaration)
-		if field.kind.Holds() {
+		if field.kind.HoldsValue() {
 			outcome = append(outcome, strconv.Quote(field.name))
 		}
 	}
@@ -81,7 +81,7 @@ func (s *specimen) roundsScript(rounds int) string {
 		cells := max(field.length, 1)
 		cellsPerRound[field.name] = cells
 		state = append(state, fmt.Sprintf("%s = lab.array(%d, %s)", field.name, rounds*cells, field.constructor))
-		for i := 1; i <= cells && field.kind.Holds(); i++ {
+		for i := 1; i <= cells && field.kind.HoldsValue(); i++ {
 			key = append(key, fmt.Sprintf("<%s:%d>", field.name, i))
 		}
 	}

@@ -155,7 +155,7 @@ type quota map[explain.Kind]int
 func findTrials(t *testing.T, kind ir.Kind, seed uint64) []*trial {
 	// A call on a value is one instruction of the CPU. It is calls with several steps that go wrong.
 	sound := 60
-	if kind.Holds() {
+	if kind.HoldsValue() {
 		sound = 6
 	}
 	w := &specimenWriter{kind: kind, random: rand.New(rand.NewPCG(seed, uint64(kind)))}
@@ -216,7 +216,7 @@ func worstFault(model *explain.Explanation) explain.Kind {
 // must land inside another for a fault to show, which may take ten thousand cycles.
 // That time goes to lockstep mode, which uses Go's own primitives on real threads.
 func (tr *trial) length(how setting) time.Duration {
-	racesCalls := len(tr.model.Outcomes) > 1 && !tr.fields[0].kind.Holds()
+	racesCalls := len(tr.model.Outcomes) > 1 && !tr.fields[0].kind.HoldsValue()
 	if racesCalls && how == (setting{mode: lab.Lockstep}) {
 		return longRunLength
 	}

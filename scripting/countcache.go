@@ -99,7 +99,7 @@ func (c *countCache) repeat(s *vm.State, tally *engine.Tally) bool {
 	c.state = c.state[:0]
 	for position := range c.fields {
 		field := &c.fields[position]
-		if !field.Kind.Holds() {
+		if !field.Kind.HoldsValue() {
 			continue
 		}
 		for index := int64(1); index <= int64(field.Len); index++ {

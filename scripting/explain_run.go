@@ -114,7 +114,8 @@ func (w *Workload) worthStoring(explanation explain.Explanation) *explain.Explan
 		harmless := func(outcome explain.Outcome) bool { return !outcome.Forbidden() }
 		explanation.Outcomes = slices.DeleteFunc(explanation.Outcomes, harmless)
 	}
-	if len(explanation.Outcomes) == 0 && len(explanation.Faults) == 0 {
+	// A complete model that lists nothing still vouches that nothing can go wrong.
+	if !explanation.Complete && len(explanation.Outcomes) == 0 && len(explanation.Faults) == 0 {
 		return nil
 	}
 	explanation.Faults = explanation.Faults[:min(len(explanation.Faults), storedFaults)]

@@ -173,6 +173,14 @@ func TestRunThatMissesAFaultIsInconclusive(t *testing.T) {
 	}
 }
 
+func TestModelVouchesForFewCyclesThatOnlyAssert(t *testing.T) {
+	result := runScript(t, `return { mode = "stress", duration = "10ms", threads = 2, state = { n = lab.atomic(0) },
+		actors = { function(s) lab.sleep("5ms"); assert(s.n:add(1) <= 2) end } }`)
+	if result.Status != lab.Passed || result.Cycles() >= 100 {
+		t.Errorf("%s after %d cycles: %s", result.Status, result.Cycles(), result.Message)
+	}
+}
+
 func TestRunStoresOnlyAFinishedModel(t *testing.T) {
 	result := run(t, loadForModel(t, `function(s) lab.increment(s.a, 3) end`, `threads = { 30, 2 }, cycles = 1, `+outcomeOfA))
 	if large := result.Sets[0].Model; large != nil {

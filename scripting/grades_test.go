@@ -94,11 +94,13 @@ func TestMisspeltBooleanFailsTheRun(t *testing.T) {
 		{`true`, `interesting = { "false" }`, `so interesting can never match`},
 		{`"true"`, `forbid = { true }`, `lab.count\("true"\) can never match the boolean in forbid`},
 	} {
-		result := runScript(t, fmt.Sprintf(countingScript, "local list = { "+c.counted+" }", `lab.count(list[1])`, c.grades))
-		if result.Status != lab.Failed {
-			t.Errorf("%s with %s is %s", c.counted, c.grades, result.Status)
+		for _, call := range []string{`lab.count(list[1])`, `pcall(lab.count, list[1])`} {
+			result := runScript(t, fmt.Sprintf(countingScript, "local list = { "+c.counted+" }", call, c.grades))
+			if result.Status != lab.Failed {
+				t.Errorf("%s of %s with %s is %s", call, c.counted, c.grades, result.Status)
+			}
+			wantError(t, errors.New(result.Message), `^test.lua:5: .*`+c.want)
 		}
-		wantError(t, errors.New(result.Message), `^test.lua:5: .*`+c.want)
 	}
 }
 

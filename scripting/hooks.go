@@ -189,8 +189,11 @@ func (h *hookRunner) checkConstants(which hook, constants *outer.Constants) erro
 }
 
 // count adds one to an outcome for lab.count. key is what value stands for.
-func (h *hookRunner) count(l *lua.LState, value lua.LValue, key string) {
-	check(l, h.workload.def.grades.checkSpelling(value, key))
+func (h *hookRunner) count(value lua.LValue, key string) {
+	if err := h.workload.def.grades.checkSpelling(value, key); err != nil {
+		// If pcall could catch this, a run would pass on a grade that never matches.
+		lua51.Abort(err)
+	}
 	h.tally.AddKey(key)
 	if h.cache != nil {
 		h.cache.note(key)

@@ -142,7 +142,7 @@ func (s *script) labCount(l *lua.LState) int {
 	if s.hooks == nil {
 		s.topLevel.counts = append(s.topLevel.counts, key)
 	} else {
-		s.hooks.count(l, value, key)
+		s.hooks.count(value, key)
 	}
 	return 0
 }

@@ -79,7 +79,7 @@ func (p *spec) outcomeField(fields *compile.Fields, item lua.LValue) (position i
 		p.fail("outcome", "outcome: %v", err)
 		return 0, false
 	}
-	if field := &fields.List[position]; !field.Kind.Holds() {
+	if field := &fields.List[position]; !field.Kind.HoldsValue() {
 		p.fail("outcome", "outcome cannot list %s, which is %s and has no value", name, compile.Describe(field))
 		return 0, false
 	}

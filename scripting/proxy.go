@@ -174,7 +174,7 @@ func (p *proxy) readField(l *lua.LState) int {
 		return 1
 	}
 	v := cell{a, 1}.read()
-	if f.Kind.Holds() && len(p.copied) < maxCopies && l.Get(2).Type() == lua.LTString {
+	if f.Kind.HoldsValue() && len(p.copied) < maxCopies && l.Get(2).Type() == lua.LTString {
 		p.copied = append(p.copied, fieldCopy{a.field, p.state.Load(a.field, 1)})
 		p.copies.RawSetString(f.Name, v)
 	}
@@ -196,7 +196,7 @@ func length(l *lua.LState) int {
 
 // read returns the cell's value or, for a lock or a channel, the cell itself.
 func (c cell) read() lua.LValue {
-	if f := c.declared(); f.Kind.Holds() {
+	if f := c.declared(); f.Kind.HoldsValue() {
 		return luaValue(c.state.Load(c.field, c.index), f.Bool)
 	}
 	return c.reference()

@@ -100,6 +100,9 @@ func (s *sample) rates() (byActor []float64, elapsed time.Duration) {
 	if total == 0 {
 		return byActor, max(wallTime, 1)
 	}
+	// A long drain can make far more calls than those rates allow for, but a sample
+	// cannot count for more time than has passed.
+	elapsed = min(time.Duration(float64(done)/total*float64(time.Second)), time.Since(s.started))
 	// The lower limit only undoes rounding, which could leave a set 1 ns short of its duration.
-	return byActor, max(time.Duration(float64(done)/total*float64(time.Second)), earliestStop, 1)
+	return byActor, max(elapsed, earliestStop, 1)
 }

@@ -9,7 +9,7 @@ import (
 // sampleOf makes the sample of one actor whose threads ended their calls at these milliseconds.
 func sampleOf(callEnds [][]int) *sample {
 	set := &throughputSet{run: &run{plan: Plan{Actors: []Actor{{}}}}, setup: Setup{Actors: make([]int, len(callEnds))}}
-	s := &sample{set: set, started: time.Now()}
+	s := &sample{set: set, started: time.Now().Add(-time.Minute)}
 	for _, ends := range callEnds {
 		s.threads = append(s.threads, threadLog{
 			done:       int64(len(ends)),
@@ -45,5 +45,13 @@ func TestRateOfASample(t *testing.T) {
 		if _, longer := s.rates(); (longer - 2*elapsed).Abs() > time.Microsecond {
 			t.Errorf("%s: %v with the extra calls, and %v without", name, longer, elapsed)
 		}
+	}
+}
+
+func TestASampleCountsForNoMoreTimeThanHasPassed(t *testing.T) {
+	s := sampleOf([][]int{{10, 20, 30}})
+	s.threads[0].extraDone = 1e9
+	if _, elapsed := s.rates(); elapsed > time.Since(s.started) {
+		t.Errorf("a sample of %v counts for %v", time.Since(s.started), elapsed)
 	}
 }

@@ -56,6 +56,9 @@ func appendReflected(ints []int64, value reflect.Value) []int64 {
 }
 
 func scalar(value reflect.Value) int64 {
+	if value.Kind() == reflect.Interface { // an element of a []any
+		value = value.Elem()
+	}
 	switch {
 	case value.CanInt():
 		return value.Int()

@@ -57,14 +57,14 @@ func fieldHint(name string, names []string) string {
 }
 
 // HoldsInteger reports whether the field's cells are integers.
-func HoldsInteger(f *ir.Field) bool { return f.Kind.Holds() && !f.Bool }
+func HoldsInteger(f *ir.Field) bool { return f.Kind.HoldsValue() && !f.Bool }
 
 // CheckAssignable says why a script cannot assign a field's cell, or the whole of an array.
 func CheckAssignable(f *ir.Field, wholeArray bool) error {
 	switch {
 	case wholeArray:
 		return fmt.Errorf("s.%s is an array, so it cannot be assigned; assign its elements: s.%[1]s[i] = v", f.Name)
-	case !f.Kind.Holds():
+	case !f.Kind.HoldsValue():
 		return fmt.Errorf("s.%s is %s, so it cannot be assigned; call its methods", f.Name, Describe(f))
 	}
 	return nil

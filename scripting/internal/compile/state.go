@@ -67,7 +67,7 @@ func (c *compiler) access(op ir.Op, cell *value) ir.Instr {
 
 // load reads a place that holds a value. Any other, such as an array or a lock, stands for itself.
 func (c *compiler) load(place *value) *value {
-	if place.kind != kindCell || !c.fieldOf(place).Kind.Holds() {
+	if place.kind != kindCell || !c.fieldOf(place).Kind.HoldsValue() {
 		return place
 	}
 	loaded := scalar(c.emit(c.access(ir.Load, place)), c.fieldOf(place).Bool)

@@ -15,8 +15,8 @@ const (
 	NumKinds // how many there are
 )
 
-// Holds reports whether cells of this kind hold an integer or a boolean.
-func (k Kind) Holds() bool { return k == Plain || k == Volatile || k == Atomic }
+// HoldsValue reports whether cells of this kind hold an integer or a boolean.
+func (k Kind) HoldsValue() bool { return k == Plain || k == Volatile || k == Atomic }
 
 // Order returns the ordering that s.x and s.x = v have on a cell of this kind.
 func (k Kind) Order() Order {

@@ -113,7 +113,7 @@ func outcomeOfAllValues() *ir.Func {
 	f := &ir.Func{Regs: 1}
 	var values []ir.Operand
 	for i, field := range randomFields {
-		if !field.Kind.Holds() {
+		if !field.Kind.HoldsValue() {
 			continue
 		}
 		for index := range int64(field.Len) {

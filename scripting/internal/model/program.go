@@ -106,7 +106,7 @@ func (p *program) layOutCells(start ir.Start) {
 func (p *program) findReadingOps(start ir.Start) {
 	p.readingOps = make([]ir.OpSet, len(p.Fields))
 	for i, field := range p.Fields {
-		if field.Kind.Holds() {
+		if field.Kind.HoldsValue() {
 			continue
 		}
 		kind := primitive.Of(field.Kind)

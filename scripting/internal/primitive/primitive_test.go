@@ -18,12 +18,12 @@ func TestEveryKindAndOperationHasAHome(t *testing.T) {
 		if p == nil {
 			t.Fatalf("kind %d is not listed", kind)
 		}
-		if !kind.Holds() && (p.Step == nil || p.MayOnlyRead == nil || p.Runtime == nil) {
+		if !kind.HoldsValue() && (p.Step == nil || p.MayOnlyRead == nil || p.Runtime == nil) {
 			t.Errorf("lab.%s lacks a Step, a MayOnlyRead or a Runtime", p.Name)
 		}
 		for _, m := range p.Methods {
 			implemented = implemented.With(m.Op)
-			if kind.Holds() != (m.Op.Class() == ir.Access) || !kind.Holds() && m.Does == "" {
+			if kind.HoldsValue() != (m.Op.Class() == ir.Access) || !kind.HoldsValue() && m.Does == "" {
 				t.Errorf("lab.%s:%s is of the wrong class, or has no words", p.Name, m.Name)
 			}
 		}
@@ -88,7 +88,7 @@ func newCell(p *Primitive, f *ir.Field) unsafe.Pointer {
 func TestOneThreadGetsWhatStepSays(t *testing.T) {
 	for kind := range ir.NumKinds {
 		for seed := range uint64(100) {
-			if !kind.Holds() {
+			if !kind.HoldsValue() {
 				compareWithStep(t, kind, rand.New(rand.NewPCG(seed, 0)))
 			}
 		}

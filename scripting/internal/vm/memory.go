@@ -45,7 +45,7 @@ func newMemory(fields []ir.Field, states int, polled bool) *memory {
 	for i := range fields {
 		f, l := &fields[i], &m.layouts[i]
 		l.field, l.primitive = f, primitive.Of(f.Kind)
-		l.inWord = f.Kind.Holds() || polled && l.primitive.Pollable
+		l.inWord = f.Kind.HoldsValue() || polled && l.primitive.Pollable
 		cell := primitive.Layout{Size: wordSize}
 		if !l.inWord {
 			cell = l.primitive.Runtime.Layout(f)
@@ -95,7 +95,7 @@ func batchSize(p *ir.Program) int {
 	for i := range p.Fields {
 		f := &p.Fields[i]
 		each := wordSize
-		if !f.Kind.Holds() {
+		if !f.Kind.HoldsValue() {
 			cell := primitive.Of(f.Kind).Runtime.Layout(f)
 			each = int(cell.Size) + cell.Heap
 		}

@@ -135,7 +135,7 @@ const maxProgressCells = 1024
 func (s *subject) report(whole bool) results.State {
 	state := results.State{}
 	for field, f := range s.program.Fields {
-		if f.Kind.Holds() && (whole || f.Len <= maxProgressCells) {
+		if f.Kind.HoldsValue() && (whole || f.Len <= maxProgressCells) {
 			state[f.Name] = results.Value{Cells: s.state.values(field), Bool: f.Bool, Array: f.Array}
 		}
 	}
