@@ -104,6 +104,7 @@ func (mutexRuntime) Layout(*ir.Field) Layout {
 	return Layout{Size: sizeInWords(unsafe.Sizeof(GoMutex{}))}
 }
 
+//go:norace
 func (mutexRuntime) Reset(cell unsafe.Pointer, _ *ir.Field, word int64, _ []int64) {
 	m := (*GoMutex)(cell)
 	*m = GoMutex{}

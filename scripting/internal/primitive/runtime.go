@@ -12,7 +12,8 @@ import (
 // The VM lays cells out by hand, so a cell is known here by its address.
 type Runtime interface {
 	Layout(f *ir.Field) Layout
-	// Reset gives a cell that no thread is using a state, as Step knows it.
+	// Reset gives a cell that no thread is using a state, as Step knows it. The race
+	// detector cannot see that this comes before an Unblock, which the watchdog calls.
 	Reset(cell unsafe.Pointer, f *ir.Field, word int64, queued []int64)
 	// Save returns the state of a cell that no thread is using.
 	Save(cell unsafe.Pointer, f *ir.Field) (word int64, queued []int64)

@@ -141,6 +141,7 @@ func (rwMutexRuntime) Layout(*ir.Field) Layout {
 	return Layout{Size: sizeInWords(unsafe.Sizeof(GoRWMutex{}))}
 }
 
+//go:norace
 func (rwMutexRuntime) Reset(cell unsafe.Pointer, _ *ir.Field, word int64, _ []int64) {
 	l := (*GoRWMutex)(cell)
 	*l = GoRWMutex{}

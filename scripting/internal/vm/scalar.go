@@ -106,23 +106,23 @@ func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bo
 				continue
 			}
 		case op >= lockMutex: // or any other end of a short critical section
-			switch {
-			case op == lockMutex:
+			switch op {
+			case lockMutex:
 				t.publish(in, in.a.at)
 				(*primitive.GoMutex)(in.a.at).Lock()
-			case op == unlockMutex:
+			case unlockMutex:
 				(*primitive.GoMutex)(in.a.at).Unlock()
 				t.at = nil
-			case op == lockReader:
+			case lockReader:
 				t.publish(in, in.a.at)
 				(*primitive.GoRWMutex)(in.a.at).RLock()
-			case op == unlockReader:
+			case unlockReader:
 				(*primitive.GoRWMutex)(in.a.at).RUnlock()
 				t.at = nil
-			case op == lockWriter:
+			case lockWriter:
 				t.publish(in, in.a.at)
 				(*primitive.GoRWMutex)(in.a.at).Lock()
-			default:
+			case unlockWriter:
 				(*primitive.GoRWMutex)(in.a.at).Unlock()
 				t.at = nil
 			}
