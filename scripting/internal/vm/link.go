@@ -97,6 +97,8 @@ func (lf *linkedFunc) bind(fu fused) instr {
 		in.op = loadOrderedAt
 	case fu.op == ir.Store && ordered:
 		in.op = storeOrdered
+	case fu.op == ir.Sub && fu.b.isConstant(): // both interpreters are quickest at Add
+		in.op, in.b = ir.Add, lf.operand(ir.K(-fu.b.Const))
 	case fu.op == ir.Mod && divisor > 0 && divisor&(divisor-1) == 0:
 		in.op, in.b = mask, lf.operand(ir.K(divisor-1))
 	case fu.op.Class() == ir.Sync && in.layout.inWord:
