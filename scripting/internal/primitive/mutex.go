@@ -13,9 +13,9 @@ import (
 var mutex = Primitive{
 	Name: "mutex",
 	Methods: []Method{
-		{Name: "lock", Op: ir.Lock, Does: "locks {cell}", Awaits: "waits to lock {cell}"},
-		{Name: "unlock", Op: ir.Unlock, Does: "unlocks {cell}", Misuse: "unlock of {cell}, which is not locked", Uncontended: locked},
-		{Name: "trylock", Op: ir.TryLock, Bool: true, Does: "locks {cell}"},
+		{Name: "lock", Op: ir.Lock, Does: "locks {cell}", Awaits: "waits to lock {cell}", Usual: []int64{0}},
+		{Name: "unlock", Op: ir.Unlock, Does: "unlocks {cell}", Misuse: "unlock of {cell}, which is not locked", Usual: []int64{locked}},
+		{Name: "trylock", Op: ir.TryLock, Bool: true, Does: "locks {cell}", Usual: []int64{0}},
 	},
 	Step:        stepMutex,
 	MayOnlyRead: isTryLock,

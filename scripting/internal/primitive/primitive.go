@@ -83,9 +83,10 @@ type Method struct {
 	Awaits string // what a thread that is blocked in it does; empty if it never blocks
 	Misuse string // the failure, if it can be misused
 
-	// Uncontended is the word in which a call usually finds a cell of a Pollable
-	// primitive. Stress mode tries that case first, as one compare-and-swap.
-	Uncontended int64
+	// Usual lists the words in which a call most often finds a cell of a Pollable
+	// primitive, the likeliest first. Stress mode works out those steps beforehand,
+	// because a thread that had to call Step would fall behind the one that it races.
+	Usual []int64
 }
 
 // Method returns the method that a script calls by this name.

@@ -14,10 +14,10 @@ import (
 var rwMutex = Primitive{
 	Name: "rwmutex",
 	Methods: slices.Concat(mutex.Methods, []Method{
-		{Name: "rlock", Op: ir.RLock, Does: "read-locks {cell}", Awaits: "waits to read-lock {cell}"},
+		{Name: "rlock", Op: ir.RLock, Does: "read-locks {cell}", Awaits: "waits to read-lock {cell}", Usual: []int64{0, oneReader}},
 		{
 			Name: "runlock", Op: ir.RUnlock, Does: "read-unlocks {cell}",
-			Misuse: "runlock of {cell}, which is not locked for reading", Uncontended: oneReader,
+			Misuse: "runlock of {cell}, which is not locked for reading", Usual: []int64{oneReader, 2 * oneReader},
 		},
 	}),
 	Step:        stepRWMutex,

@@ -37,19 +37,23 @@ type instr struct {
 	cond     ir.Cond
 	shared   bool  // it touches the state
 	waits    bool  // it is in a wait loop
-	polls    bool  // it may find a bare word busy, and have to try again
 	succeeds bool  // a syncWord also sets d to true
+	polls    bool  // it may find a bare word busy, and have to try again
 	cost     int32 // what taking its jump counts towards stepsPerCheck; 0 for a jump forward
 	to       *instr
 	d, a, b  operand
 
-	index, ok operand
-	layout    layout
-	cells     uint64 // how many the field has; 0 if the instruction has no cell
-	args      []operand
-	increment *increment // of a repeat
-	source    *ir.Instr
+	index, ok  operand
+	layout     layout
+	cells      uint64 // how many the field has; 0 if the instruction has no cell
+	args       []operand
+	otherSwaps []swap     // that a syncWord tries next
+	increment  *increment // of a repeat
+	source     *ir.Instr
 }
+
+// A swap is a whole call on a bare word that has been worked out beforehand.
+type swap struct{ from, to int64 }
 
 // next returns the instruction that follows. Stepping a pointer spares the interpreters a bounds check.
 func (in *instr) next() *instr { return (*instr)(unsafe.Add(unsafe.Pointer(in), unsafe.Sizeof(*in))) }

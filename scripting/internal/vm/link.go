@@ -103,25 +103,33 @@ func (lf *linkedFunc) bind(fu fused) instr {
 		in.op, in.b = mask, lf.operand(ir.K(divisor-1))
 	case fu.op.Class() == ir.Sync && in.layout.inWord:
 		in.polls = in.layout.primitive.MethodFor(fu.op).Awaits != ""
-		lf.bindUncontended(&in)
+		lf.bindUsualSteps(&in)
 	}
 	return in
 }
 
-// bindUncontended works out, once, what an operation on a bare word does when
-// it meets no other thread. If that is one step, the instruction becomes a syncWord.
-func (lf *linkedFunc) bindUncontended(in *instr) {
-	method := in.layout.primitive.MethodFor(in.op)
-	if method.Args > 0 || in.op.HasOK() {
+// bindUsualSteps makes an operation on a bare word a syncWord, if a call usually
+// succeeds in one step that depends on the word alone.
+func (lf *linkedFunc) bindUsualSteps(in *instr) {
+	op := in.op
+	method := in.layout.primitive.MethodFor(op)
+	if method.Args > 0 || op.HasOK() {
 		return
 	}
-	move := in.layout.primitive.Step(primitive.View{Field: in.layout.field, Op: in.op, Word: method.Uncontended})
-	if move.Kind != primitive.Completes || move.Result != ir.Bit(in.op.HasDst()) {
+	var swaps []swap
+	for _, word := range method.Usual {
+		move := in.layout.primitive.Step(primitive.View{Field: in.layout.field, Op: op, Word: word})
+		if move.Kind == primitive.Completes && move.Result == ir.Bit(op.HasDst()) {
+			swaps = append(swaps, swap{word, move.Word})
+		}
+	}
+	if swaps == nil {
 		return
 	}
-	in.succeeds = in.op.HasDst()
 	in.op = syncWord
-	in.a, in.b = lf.operand(ir.K(method.Uncontended)), lf.operand(ir.K(move.Word))
+	in.succeeds = op.HasDst()
+	in.a, in.b = lf.operand(ir.K(swaps[0].from)), lf.operand(ir.K(swaps[0].to))
+	in.otherSwaps = swaps[1:]
 }
 
 // With more threads than CPUs, the thread that a wait loop waits for may need its

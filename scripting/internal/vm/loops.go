@@ -115,8 +115,10 @@ func accessWords(in *instr, from, n int) int {
 		case ir.CAS:
 			d[i] = ir.Bit(atomic.CompareAndSwapInt64(cell, a[i], b[i]))
 		case syncWord:
-			// The plain look spares a held lock's cache line from being taken away for nothing.
-			if in.polls && *cell != a[i] || !atomic.CompareAndSwapInt64(cell, a[i], b[i]) {
+			// The plain look spares a held lock's cache line from being taken away for
+			// nothing. An unlock goes without, since it would fetch the line twice.
+			missed := in.polls && *cell != a[i] || !atomic.CompareAndSwapInt64(cell, a[i], b[i])
+			if missed && !swapAny(cell, in.otherSwaps) {
 				return i
 			}
 			if in.succeeds {
@@ -127,6 +129,18 @@ func accessWords(in *instr, from, n int) int {
 		}
 	}
 	return n
+}
+
+// swapAny makes the first of the swaps that fits a cell, and reports whether there was one.
+//
+//go:norace
+func swapAny(cell *int64, swaps []swap) bool {
+	for _, s := range swaps {
+		if *cell == s.from && atomic.CompareAndSwapInt64(cell, s.from, s.to) {
+			return true
+		}
+	}
+	return false
 }
 
 // decide returns whether the first state takes a jump, and how many states in a row do as it does.
