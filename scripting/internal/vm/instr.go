@@ -52,9 +52,6 @@ type instr struct {
 	source     *ir.Instr
 }
 
-// A swap is a whole call on a bare word that has been worked out beforehand.
-type swap struct{ from, to int64 }
-
 // next returns the instruction that follows. Stepping a pointer spares the interpreters a bounds check.
 func (in *instr) next() *instr { return (*instr)(unsafe.Add(unsafe.Pointer(in), unsafe.Sizeof(*in))) }
 

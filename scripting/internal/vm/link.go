@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
-	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // A linker replaces the registers, constants and cells of a set's functions by their addresses.
@@ -106,30 +105,6 @@ func (lf *linkedFunc) bind(fu fused) instr {
 		lf.bindUsualSteps(&in)
 	}
 	return in
-}
-
-// bindUsualSteps makes an operation on a bare word a syncWord, if a call usually
-// succeeds in one step that depends on the word alone.
-func (lf *linkedFunc) bindUsualSteps(in *instr) {
-	op := in.op
-	method := in.layout.primitive.MethodFor(op)
-	if method.Args > 0 || op.HasOK() {
-		return
-	}
-	var swaps []swap
-	for _, word := range method.Usual {
-		move := in.layout.primitive.Step(primitive.View{Field: in.layout.field, Op: op, Word: word})
-		if move.Kind == primitive.Completes && move.Result == ir.Bit(op.HasDst()) {
-			swaps = append(swaps, swap{word, move.Word})
-		}
-	}
-	if swaps == nil {
-		return
-	}
-	in.op = syncWord
-	in.succeeds = op.HasDst()
-	in.a, in.b = lf.operand(ir.K(swaps[0].from)), lf.operand(ir.K(swaps[0].to))
-	in.otherSwaps = swaps[1:]
 }
 
 // With more threads than CPUs, the thread that a wait loop waits for may need its

@@ -131,18 +131,6 @@ func accessWords(in *instr, from, n int) int {
 	return n
 }
 
-// swapAny makes the first of the swaps that fits a cell, and reports whether there was one.
-//
-//go:norace
-func swapAny(cell *int64, swaps []swap) bool {
-	for _, s := range swaps {
-		if *cell == s.from && atomic.CompareAndSwapInt64(cell, s.from, s.to) {
-			return true
-		}
-	}
-	return false
-}
-
 // decide returns whether the first state takes a jump, and how many states in a row do as it does.
 // It loads each operand once, because another thread may be changing it.
 //
