@@ -94,8 +94,8 @@ func isAtomicMethod(name string) bool {
 
 // startsAtS reports whether an expression is s.x or s.a[i].
 func startsAtS(index *ast.AttrGetExpr) bool {
-	objectOfField, _, _ := member(index)
-	objectOfArray, _, _ := member(index.Object)
+	objectOfField, _, _ := lua51.FieldOfVariable(index)
+	objectOfArray, _, _ := lua51.FieldOfVariable(index.Object)
 	return objectOfField == "s" || objectOfArray == "s"
 }
 

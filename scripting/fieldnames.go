@@ -66,7 +66,7 @@ func (s *script) fieldUses(function *lua.LFunction) []fieldUse {
 		if !isIndexed || reassigned || use.Within != nil {
 			return
 		}
-		if _, field, ok := member(lastIndex); ok {
+		if _, field, ok := lua51.FieldOfVariable(lastIndex); ok {
 			uses = append(uses, fieldUse{field: field, line: name.Line(), certain: certain[lastIndex]})
 		}
 	})
@@ -118,7 +118,7 @@ func (s *script) mentions(name string) bool {
 	s.mentioned = map[string]bool{}
 	keysOfState := map[ast.Expr]bool{}
 	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
-		object, _, isMember := member(use.Node)
+		object, _, isMember := lua51.FieldOfVariable(use.Node)
 		if isMember && use.Within != nil && slices.Index(use.Within.ParList.Names, object) == 0 {
 			keysOfState[use.Node.(*ast.AttrGetExpr).Key] = true
 		}

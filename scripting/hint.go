@@ -57,7 +57,7 @@ func (s *script) globalHint(global string) string {
 func (s *script) libraryHint(missingKey string) string {
 	hint := ""
 	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
-		name, key, ok := member(use.Node)
+		name, key, ok := lua51.FieldOfVariable(use.Node)
 		if !ok || key != missingKey || hint != "" {
 			return
 		}

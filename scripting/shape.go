@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 )
@@ -151,7 +152,7 @@ func (r *shapeReader) literal(text string) shape {
 // change it. Otherwise it returns nil.
 func (r *shapeReader) outerValue(in *functionText, expr ast.Expr) lua.LValue {
 	var keys []string
-	if _, key, ok := member(expr); ok {
+	if _, key, ok := lua51.FieldOfVariable(expr); ok {
 		keys = []string{key}
 		expr = expr.(*ast.AttrGetExpr).Object
 	}
@@ -183,7 +184,7 @@ func (r *shapeReader) shapeOfField(in *functionText, e *ast.AttrGetExpr) shape {
 	if isElement {
 		e = array
 	}
-	object, name, ok := member(e)
+	object, name, ok := lua51.FieldOfVariable(e)
 	if !ok || object != in.state || !in.names.isFixed(e.Object.(*ast.IdentExpr)) {
 		return anyShape
 	}

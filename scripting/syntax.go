@@ -8,26 +8,12 @@ import (
 
 // This file has the small questions about a syntax tree that several checks ask.
 
-// member returns the parts of an expression of the form name.key.
-func member(expr ast.Expr) (name, key string, ok bool) {
-	index, ok := expr.(*ast.AttrGetExpr)
-	if !ok {
-		return "", "", false
-	}
-	object, isName := index.Object.(*ast.IdentExpr)
-	field, isString := index.Key.(*ast.StringExpr)
-	if !isName || !isString {
-		return "", "", false
-	}
-	return object.Value, field.Value, true
-}
-
 // calleeName returns the last name in what a call calls: f, for both f() and t.f().
 func calleeName(call *ast.FuncCallExpr) string {
 	if name, ok := call.Func.(*ast.IdentExpr); ok {
 		return name.Value
 	}
-	_, key, _ := member(call.Func)
+	_, key, _ := lua51.FieldOfVariable(call.Func)
 	return key
 }
 

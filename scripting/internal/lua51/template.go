@@ -35,7 +35,7 @@ func newTemplate(operands []ast.Expr) (parts template, variable string, ok bool)
 			parts = append(parts, templatePart{text: literal.Value})
 			continue
 		}
-		owner, field, isField := fieldOfVariable(expr)
+		owner, field, isField := FieldOfVariable(expr)
 		if !isField || (variable != "" && owner != variable) {
 			return nil, "", false
 		}
@@ -45,8 +45,8 @@ func newTemplate(operands []ast.Expr) (parts template, variable string, ok bool)
 	return parts, variable, variable != ""
 }
 
-// fieldOfVariable matches an expression of the form variable.field.
-func fieldOfVariable(expr ast.Expr) (variable, field string, ok bool) {
+// FieldOfVariable matches an expression of the form variable.field.
+func FieldOfVariable(expr ast.Expr) (variable, field string, ok bool) {
 	index, ok := expr.(*ast.AttrGetExpr)
 	if !ok {
 		return "", "", false
