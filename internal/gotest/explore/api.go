@@ -1,0 +1,45 @@
+// Package explore searches the schedules of one Go test, in a binary that was built with the scheduler.
+package explore
+
+import (
+	"time"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+// A Test is one top-level test in a binary that was built with the scheduler.
+type Test struct {
+	Binary string // the test binary's path
+	Dir    string // the package's folder, in which the binary runs
+	Name   string // "TestStop"
+	// Subtests is what follows the first slash in a pattern for go test -run. If it is empty, all subtests run.
+	Subtests string
+	Race     bool   // the binary has the race detector
+	GOROOT   string // as the binary's file names spell it
+	// Code is a hash of the sources and the Go version that the binary was built from.
+	Code [4]byte
+}
+
+// A Search says how long to search, and for what.
+type Search struct {
+	Duration  time.Duration // 0 sets no limit
+	Schedules int64         // 0 sets no limit
+	Seed      uint64
+	Leaks     bool          // fail a leak that every schedule leaves
+	Late      time.Duration // how far timers may get ahead of a goroutine that could run
+}
+
+// A Report is what a search or a replay found.
+type Report struct {
+	Status    lab.Status
+	Skipped   bool // the test called Skip, and its Status is Passed
+	Schedules int64
+	Elapsed   time.Duration // of the search, without shrinking and confirming
+	Message   string        // why the test did not pass
+	Notes     []string
+	Finding   *runs.Finding
+	Output    []string // the lines that the test printed in the finding's schedule
+	// Workloads are the results of the test's calls of lab.Run and linear.Check.
+	Workloads []lab.Result
+}
