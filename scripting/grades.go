@@ -2,10 +2,12 @@ package scripting
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -81,6 +83,19 @@ func keyOf(value lua.LValue) (string, bool) {
 
 func isBooleanWord(key string) bool { return key == "true" || key == "false" }
 
+// namesFault reports whether a graded key is a word for a fault. Where the text
+// shows that lab.count gives that very word, it is an outcome like any other.
+func (def *definition) namesFault(key string) bool {
+	counted := def.mayCount && def.countable.expression() != "" && def.countable.check(key) == nil
+	return engine.IsFaultWord(key) && !counted
+}
+
+// faultWords returns the graded keys that name faults.
+func (def *definition) faultWords() []string {
+	keys := slices.Concat(def.grades.lists[:]...)
+	return slices.DeleteFunc(keys, func(key string) bool { return !def.namesFault(key) })
+}
+
 // checkGrades refuses a graded key that can never show.
 func (p *spec) checkGrades(def *definition) {
 	checkKey := func(key string) error {
@@ -93,7 +108,9 @@ func (p *spec) checkGrades(def *definition) {
 	givesKeys := def.outcome != nil || def.mayCount
 	for list, keys := range def.grades.lists {
 		name := gradeListNames[list]
-		hasEffect := len(keys) > 0 || gradeList(list) == allowList && keys != nil
+		forbidsAll := gradeList(list) == allowList && keys != nil && len(keys) == 0
+		keys = slices.DeleteFunc(slices.Clone(keys), def.namesFault)
+		hasEffect := len(keys) > 0 || forbidsAll
 		if hasEffect && !givesKeys {
 			p.fail(name, "%s has nothing to grade, as the workload has no outcome and never calls lab.count; "+
 				`add one, as in outcome = { "a", "b" }`, name)

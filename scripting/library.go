@@ -67,7 +67,7 @@ func (s *script) labFunctions() map[string]lua.LGFunction {
 		"random":    s.labRandom,
 		"sleep":     labSleep,
 		"increment": increment,
-		"fence":     doNothing,
+		"fence":     labFence,
 		"yield":     doNothing,
 		"spin":      doNothing,
 	}
@@ -200,6 +200,20 @@ func (s *script) labRandom(l *lua.LState) int {
 	span := uint64(hi-lo) + 1
 	l.Push(lua.LNumber(lo + int64(s.random.Uint64N(span))))
 	return 1
+}
+
+// labFence only checks its argument, since no other thread runs beside a hook.
+func labFence(l *lua.LState) int {
+	checkOrder(l, 1, ir.Fence, "lab.fence")
+	return 0
+}
+
+// checkOrder refuses an optional argument that is no memory order for an operation.
+func checkOrder(l *lua.LState, arg int, op ir.Op, call string) {
+	if name, ok := l.Get(arg).(lua.LString); ok {
+		_, err := compile.FindOrder(op, string(name), call)
+		check(l, err)
+	}
 }
 
 func labSleep(l *lua.LState) int {

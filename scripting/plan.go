@@ -36,6 +36,8 @@ func (p *spec) plan(def *definition) engine.Plan {
 		Interesting: def.grades.lists[interestingList],
 		Forbid:      def.grades.lists[forbidList],
 		Expect:      def.grades.lists[expectList],
+		FaultWords:  def.faultWords(),
+		Model:       def.model,
 		HasCheck:    p.hasCheck(def),
 		Notes:       notes,
 

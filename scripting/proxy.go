@@ -265,6 +265,9 @@ func method(l *lua.LState) int {
 		for i := range m.Args {
 			args[i] = c.argument(l, 2+i)
 		}
+		if m.TakesOrder() {
+			checkOrder(l, 2+m.Args, m.Op, "s."+f.Name+":"+m.Name)
+		}
 		v, ok := c.do(l, m.Op, args[0], args[1])
 		results := []lua.LValue{luaValue(v, m.GivesBool(f)), lua.LBool(ok)}[:m.Results()]
 		for _, result := range results {

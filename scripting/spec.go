@@ -12,6 +12,7 @@ import (
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/outer"
@@ -19,12 +20,14 @@ import (
 
 // workloadKeys are all the keys that a workload's table may have.
 var workloadKeys = slices.Concat(
-	[]string{"name", "mode", "cycles", "duration", "threads", "fresh", "every", "state", "actors", "outcome"},
+	[]string{"name", "mode", "cycles", "duration", "threads", "fresh", "every", "model", "state", "actors", "outcome"},
 	gradeListNames[:],
 	hookNames[:],
 )
 
 var modeNames = []string{string(lab.Lockstep), string(lab.Stress), string(lab.Throughput)}
+
+var modelNames = []string{string(explain.SC), string(explain.TSO), string(explain.Arm)}
 
 // A definition is a workload as its table gives it: checked and compiled, but
 // with none of the request's settings. A key that is left out has its zero value.
@@ -36,6 +39,7 @@ type definition struct {
 	every    time.Duration
 	threads  []int
 	fresh    *bool
+	model    explain.Model
 
 	fields    *compile.Fields
 	actors    []engine.Actor
@@ -69,6 +73,7 @@ func (p *spec) read(defaultName string, assignments *outer.Assignments) *definit
 		every:    p.duration("every"),
 		threads:  p.threads(),
 		fresh:    p.fresh(),
+		model:    p.model(),
 		fields:   p.state(),
 	}
 	actors := p.actors()
@@ -196,6 +201,14 @@ func (p *spec) mode() lab.Mode {
 		p.fail("mode", "%s is not a mode; %s", describe(mode), suggest.Hint(string(mode), "", modeNames))
 	}
 	return lab.Mode(mode)
+}
+
+func (p *spec) model() explain.Model {
+	model, ok := optional[lua.LString](p, "model", `"sc", "tso" or "arm"`)
+	if ok && !slices.Contains(modelNames, string(model)) {
+		p.fail("model", "%s is not a model; %s", describe(model), suggest.Hint(string(model), "", modelNames))
+	}
+	return explain.Model(model)
 }
 
 func (p *spec) cycles() int64 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
@@ -34,6 +35,10 @@ type Plan struct {
 
 	OutcomeFields                      []string
 	Allow, Interesting, Forbid, Expect []string
+	// FaultWords has the words in those lists that stand for faults. A Go workload has none.
+	FaultWords []string
+	// Model is the weakest machine that the workload must be right on, if it names one.
+	Model explain.Model
 	// HasCheck says that the subject looks at what its threads do: it has an
 	// outcome, a hook that can fail or count, or an assertion in an actor. Grades
 	// count as a check by themselves. A check of several threads needs many cycles.
@@ -209,28 +214,4 @@ func (p Plan) ThreadActors(copies int) []int {
 		}
 	}
 	return actors
-}
-
-// Grader returns the function that grades a key by the plan's lists.
-func (p Plan) Grader() func(key string) results.Grade {
-	grades := map[string]results.Grade{}
-	give := func(grade results.Grade, keys []string) {
-		for _, key := range keys {
-			grades[key] = grade
-		}
-	}
-	var unlisted results.Grade
-	if p.Allow != nil {
-		unlisted = results.Forbidden
-		give(results.Allowed, p.Expect)
-	}
-	// A key that is in several lists gets the last of these grades.
-	give(results.Allowed, p.Allow)
-	give(results.Interesting, p.Interesting)
-	give(results.Forbidden, p.Forbid)
-	return func(key string) results.Grade { return cmp.Or(grades[key], unlisted) }
-}
-
-func (p Plan) hasGrades() bool {
-	return p.Allow != nil || len(p.Interesting)+len(p.Forbid)+len(p.Expect) > 0
 }

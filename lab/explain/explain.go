@@ -11,6 +11,7 @@ type Model string
 const (
 	SC  Model = "sc"  // plain interleaving
 	TSO Model = "tso" // store buffers, as on x86
+	Arm Model = "arm" // ARMv8
 )
 
 // An Explanation lists what one cycle can do at one thread count.

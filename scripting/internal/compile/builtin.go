@@ -43,7 +43,7 @@ func (c *compiler) findBuiltin(name string) builtin {
 	case "lab.increment":
 		return c.increment
 	case "lab.fence":
-		return c.oneInstruction(ir.Fence, 0, "lab.fence()")
+		return c.fence
 	case "lab.yield":
 		return c.oneInstruction(ir.Yield, 0, "lab.yield()")
 	case "lab.spin":
@@ -142,8 +142,7 @@ func (c *compiler) increment(args arguments) []*value {
 // incrementCount returns how many times lab.increment adds one, which is once by default.
 func (c *compiler) incrementCount(arg *value) ir.Operand {
 	withDefault := c.each(arg, func(v *value) *value {
-		// Any other nil is a variable or an entry that never has a value, and is most likely misspelt.
-		if v == nilValue || v.kind == kindAbsent || v.dependsOnPath {
+		if v.isLeftOut() {
 			return integer(ir.K(1))
 		}
 		return v

@@ -103,14 +103,22 @@ func (c *compiler) callCellMethod(cell *value, name string, args arguments) []*v
 		c.refuse("%v", err)
 		return nil
 	}
-	c.checkCount(args, method.Args, method.Args, method.Usage(field))
-	in := ir.Instr{Op: method.Op, Order: method.Order, Field: cell.field, Index: cell.operand}
-	in.A, in.B = c.operandsAB(args, method.Args, field.Bool, fmt.Sprintf("an argument of s.%s:%s", field.Name, name))
-	if in.Op.HasOK() {
-		in.OK = c.newRegister()
+	c.checkCount(args, method.Args, method.MostArgs(), method.Usage(field))
+	call := fmt.Sprintf("s.%s:%s", field.Name, name)
+	in := ir.Instr{Op: method.Op, Field: cell.field, Index: cell.operand}
+	in.A, in.B = c.operandsAB(args, method.Args, field.Bool, "an argument of "+call)
+	emit := func(order ir.Order) []*value {
+		in.Order = order
+		if in.Op.HasOK() {
+			in.OK = c.newRegister()
+		}
+		results := []*value{scalar(c.emit(in), method.GivesBool(field)), boolean(ir.R(in.OK))}
+		return results[:in.Op.Results()]
 	}
-	results := []*value{scalar(c.emit(in), method.GivesBool(field)), boolean(ir.R(in.OK))}
-	return results[:in.Op.Results()]
+	if method.TakesOrder() {
+		return c.eachOrder(args, method.Args, method.Op, call, emit)
+	}
+	return emit(method.Order)
 }
 
 // operandsAB returns the first count arguments, at most two, as an instruction's A and B.

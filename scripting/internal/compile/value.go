@@ -130,6 +130,10 @@ func (v *value) knownNumber() (float64, bool) {
 
 func (v *value) isNil() bool { return v.kind == kindNil || v.kind == kindAbsent }
 
+// isLeftOut reports whether a value is a nil that may stand for an optional argument. Any
+// other nil is a variable or an entry that never has a value, and is most likely misspelt.
+func (v *value) isLeftOut() bool { return v == nilValue || v.kind == kindAbsent || v.dependsOnPath }
+
 // nth returns an item of a list that is padded with nil, as Lua pads arguments and results.
 func nth(values []*value, i int) *value {
 	if i < len(values) {

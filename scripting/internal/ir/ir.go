@@ -56,7 +56,7 @@ func K(v int64) Operand { return Operand{Const: v} }
 type Instr struct {
 	Op      Op
 	Cond    Cond  // of Compare and Branch
-	Order   Order // of an access to a value
+	Order   Order // of an access to a value, and of Fence
 	Dst, OK Reg
 	A, B    Operand
 
@@ -77,15 +77,6 @@ type Instr struct {
 
 // A CallSite is one inlined call. No two in a Func have the same ID, even on one line.
 type CallSite struct{ Line, ID int }
-
-// An Order is the memory ordering of an access to a value.
-type Order uint8
-
-// The orderings.
-const (
-	Unordered Order = iota // a plain load or store, which the CPU may reorder
-	SeqCst                 // sequentially consistent, as all of sync/atomic is
-)
 
 // A Part is a piece of a failure's message: Text, and then the value of the
 // next of Args if Value is set. Bool says to spell that value as a boolean.

@@ -60,7 +60,7 @@ const (
 	TryRecv // the same, and 0 and false where Recv would wait
 	Close   // fails if the channel is closed
 
-	Fence // a full memory barrier
+	Fence // a memory barrier, which is a full one if its Order is SeqCst
 	Yield // lets other threads run
 	Spin  // idles for A turns of an empty loop
 	Sleep // for A nanoseconds

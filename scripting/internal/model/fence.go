@@ -88,7 +88,7 @@ func withFences(code []ir.Instr, actor int, fences []fenceEdge) (fenced []ir.Ins
 // appendFenced appends the instruction at pc, with a fence on either way out of it or on both.
 // The targets of jumps are still old positions.
 func appendFenced(code []ir.Instr, in ir.Instr, pc int, onJump, onFallThrough bool) []ir.Instr {
-	fence := ir.Instr{Op: ir.Fence, Line: in.Line}
+	fence := ir.Instr{Op: ir.Fence, Order: ir.SeqCst, Line: in.Line}
 	switch {
 	case onJump && (in.Op == ir.Jump || onFallThrough):
 		return append(code, fence, in)

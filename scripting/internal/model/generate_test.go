@@ -202,7 +202,7 @@ func (g *generator) storeThenLoad() {
 
 func (g *generator) barrierOrYield() {
 	g.emit(oneOf(g,
-		ir.Instr{Op: ir.Fence},
+		ir.Instr{Op: ir.Fence, Order: ir.SeqCst},
 		ir.Instr{Op: ir.Yield},
 		ir.Instr{Op: ir.Store, Field: fieldAtomic, A: ir.K(1), Order: ir.SeqCst},
 		ir.Instr{Op: ir.FetchAdd, Dst: regTemp, Field: fieldAtomic, A: ir.K(1), Order: ir.SeqCst},

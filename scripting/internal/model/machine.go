@@ -220,6 +220,8 @@ func (m *machine) tryEffect(t *thread, in *ir.Instr) (needsMove bool) {
 		} else {
 			t.pc++
 		}
+	case ir.Fence: // one that is not full adds nothing under TSO
+		t.pc++
 	case ir.Yield, ir.Spin, ir.Sleep: // these only affect timing, and every timing is tried
 		t.pc++
 	default:

@@ -100,5 +100,5 @@ type reordering struct{ earlier, later event }
 // is one, because it enters Go's scheduler, which takes locks. A sleep for no time
 // returns at once, so one whose length is not a constant cannot be counted on.
 func isFence(in *ir.Instr) bool {
-	return in.Op == ir.Fence || in.Op == ir.Sleep && !in.A.IsReg && in.A.Const > 0
+	return in.Op == ir.Fence && in.Order == ir.SeqCst || in.Op == ir.Sleep && !in.A.IsReg && in.A.Const > 0
 }

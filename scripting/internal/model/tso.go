@@ -72,11 +72,11 @@ func drainsBuffer(p *program, in *ir.Instr) bool {
 }
 
 // accessDrainsBuffer goes by the instructions that Go emits on x86. Every load is a
-// plain move, whatever its order. An atomic store is an exchange, which like every
-// read-modify-write is a locked instruction and so a full barrier.
+// plain move, whatever its order. A sequentially consistent store is an exchange, which
+// like every read-modify-write is a locked instruction and so a full barrier.
 func accessDrainsBuffer(in *ir.Instr) bool {
 	switch in.Order {
-	case ir.Unordered:
+	case ir.Unordered, ir.Relaxed, ir.Acquire, ir.Release, ir.AcqRel:
 		return in.Op != ir.Load && in.Op != ir.Store
 	case ir.SeqCst:
 		return in.Op != ir.Load

@@ -112,6 +112,12 @@ func (p *Primitive) MethodFor(op ir.Op) *Method {
 // Results returns how many values the method gives.
 func (m Method) Results() int { return m.Op.Results() }
 
+// TakesOrder reports whether a call may end with a memory order, in place of Order.
+func (m Method) TakesOrder() bool { return m.Order == ir.SeqCst }
+
+// MostArgs returns how many arguments a call may have.
+func (m Method) MostArgs() int { return m.Args + int(ir.Bit(m.TakesOrder())) }
+
 // GivesBool reports whether the first result of the method on the field is a boolean.
 func (m Method) GivesBool(f *ir.Field) bool { return f.Bool || m.Bool }
 

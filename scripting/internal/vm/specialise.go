@@ -17,6 +17,7 @@ func specialise(f *ir.Func, id int64) *ir.Func {
 	}
 	known := knownValues{always: map[ir.Reg]int64{ir.ID: id}, here: map[ir.Reg]int64{}}
 	special := &ir.Func{Code: slices.Clone(f.Code), Regs: f.Regs}
+	dropNeedlessBarriers(special.Code)
 	targets := jumpTargets(f)
 	for pc := range special.Code {
 		in := &special.Code[pc]

@@ -1,0 +1,38 @@
+package ir
+
+// An Order is the memory ordering of an access to a value, or of a Fence. All
+// but Unordered mean what they mean in C.
+type Order uint8
+
+// The orderings.
+const (
+	Unordered Order = iota // a plain load or store, which can be part of a data race
+	Relaxed                // atomic, but it orders no other access
+	Acquire                // later accesses stay after it
+	Release                // earlier accesses stay before it
+	AcqRel                 // both
+	SeqCst                 // sequentially consistent, as all of sync/atomic is
+)
+
+var orderNames = [...]string{
+	Unordered: "plain", Relaxed: "relaxed", Acquire: "acquire", Release: "release", AcqRel: "acq_rel", SeqCst: "seq_cst",
+}
+
+// String returns the order as a script spells it.
+func (o Order) String() string { return orderNames[o] }
+
+// Orders returns the orders that a script may give to an access or a Fence, weakest first.
+func (op Op) Orders() []Order {
+	switch op {
+	case Load:
+		return []Order{Relaxed, Acquire, SeqCst}
+	case Store:
+		return []Order{Relaxed, Release, SeqCst}
+	case FetchAdd, Swap, CAS:
+		return []Order{Relaxed, Acquire, Release, AcqRel, SeqCst}
+	case Fence:
+		return []Order{Acquire, Release, AcqRel, SeqCst}
+	default:
+		return nil
+	}
+}
