@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 
-	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/internal/database"
+	"github.com/contentionlab/contentionlab/internal/service/queue"
 	"github.com/contentionlab/contentionlab/internal/service/supervisor"
 	"github.com/contentionlab/contentionlab/internal/service/worker"
 	"github.com/contentionlab/contentionlab/lab"
@@ -95,14 +94,7 @@ func (l *Lab) beginSubmission(ctx context.Context) *database.Marker {
 
 // draftRuns loads scripts, and returns a run, not yet stored, for each of their workloads.
 func draftRuns(ctx context.Context, w *worker.Worker, requests []runs.Request) ([]runs.Run, error) {
-	machine := runs.Machine{
-		CPUModel:  cpu.Model(),
-		CPUs:      cpu.Usable(),
-		CPUSet:    cpu.Set(),
-		OS:        runtime.GOOS,
-		Arch:      runtime.GOARCH,
-		GoVersion: runtime.Version(),
-	}
+	machine := queue.ThisMachine()
 	var drafts []runs.Run
 	for _, req := range requests {
 		req.Kind = cmp.Or(req.Kind, runs.Lua)

@@ -42,18 +42,25 @@ func InsertRun(tx *sql.Tx, run runs.Run, origin Origin) (id int64, err error) {
 	return id, PutResult(tx, id, run.Result)
 }
 
-// PutResult replaces a run's result. It also stores a brief form for lists,
-// without the parts that can run to megabytes.
+// PutResult replaces a run's result. It also stores a brief form for lists.
 func PutResult(tx *sql.Tx, id int64, result lab.Result) error {
-	brief := result
-	brief.State = nil
-	brief.Sets = slices.Clone(result.Sets)
-	for i := range brief.Sets {
-		brief.Sets[i].Outcomes = nil
-		brief.Sets[i].Model = nil
-	}
-	_, err := tx.Exec(`INSERT INTO result VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET brief = ?2, json = ?3`, id, JSON(brief), JSON(result))
+	_, err := tx.Exec(`INSERT INTO result VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET brief = ?2, json = ?3`, id, JSON(brief(result)), JSON(result))
 	return err
+}
+
+// brief returns a result without the parts that can run to megabytes.
+func brief(result lab.Result) lab.Result {
+	result.State = nil
+	result.Sets = slices.Clone(result.Sets)
+	for i := range result.Sets {
+		result.Sets[i].Outcomes = nil
+		result.Sets[i].Model = nil
+	}
+	result.Workloads = slices.Clone(result.Workloads)
+	for i, workload := range result.Workloads {
+		result.Workloads[i] = brief(workload)
+	}
+	return result
 }
 
 // JSON returns an argument for a statement, which stores the value as JSON text.

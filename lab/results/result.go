@@ -58,6 +58,15 @@ type Result struct {
 	// for one, on average over the run. Only a stored run on Linux has these.
 	MeanRunning float64 `json:"mean_running,omitempty"`
 	MeanWaiting float64 `json:"mean_waiting,omitempty"`
+
+	// The rest is for a Go test under `lab test`, which has no sets.
+
+	Schedules int64 `json:"schedules,omitempty"` // that were searched, up to the first finding
+	// Searched is the time that they took, without shrinking and confirming a finding.
+	Searched time.Duration `json:"searched_ns,omitempty"`
+	Skipped  bool          `json:"skipped,omitempty"` // the test called Skip, and its Status is Passed
+	// Workloads are the results of the test's calls of lab.Run and linear.Check.
+	Workloads []Result `json:"workloads,omitempty"`
 }
 
 // A Set is all cycles at one thread count.
@@ -133,9 +142,9 @@ func (r Result) Counts() map[string]int64 {
 	return counts
 }
 
-// Cycles returns the number of cycles in all sets.
+// Cycles returns the number of cycles in all sets. Those of a Go test are its schedules.
 func (r Result) Cycles() int64 {
-	var n int64
+	n := r.Schedules
 	for _, set := range r.Sets {
 		n += set.Cycles
 	}

@@ -31,7 +31,9 @@ type Request struct {
 	InSuite bool `json:"in_suite,omitempty"`
 
 	// Package is the import path of the package that holds a run of kind Test.
-	Package string `json:"package,omitempty"`
+	// File is then that package as an argument of `lab test`, such as "./pool".
+	Package string       `json:"package,omitempty"`
+	Test    TestSettings `json:"test,omitzero"`
 
 	Params   map[string]string `json:"params,omitempty"`
 	Seed     uint64            `json:"seed"`
@@ -55,4 +57,15 @@ type Settings struct {
 	// PoolSize searches thread counts in throughput mode. Duration is then the
 	// budget of the whole search, and the largest of Threads is its upper bound.
 	PoolSize bool `json:"pool_size,omitempty"`
+}
+
+// TestSettings are the flags of `lab test` that a script has no use for. The length
+// of the search is in the Cycles and the Duration of the run's Settings.
+type TestSettings struct {
+	Run        string        `json:"run,omitempty"` // the pattern, if it selected only some of the subtests
+	Race       bool          `json:"race"`
+	Leaks      bool          `json:"leaks,omitempty"`
+	Late       time.Duration `json:"late_ns,omitempty"`
+	Replay     string        `json:"replay,omitempty"` // the token that was replayed in place of a search
+	BuildFlags []string      `json:"build_flags,omitempty"`
 }

@@ -32,7 +32,7 @@ type Run struct {
 	Request
 	Machine Machine `json:"machine"`
 	Records int64   `json:"records"` // how many the run has stored
-	// Log is what the run has printed. Only `lab show` and exports carry it.
+	// Log is what the run has printed. Only `lab show`, `lab test` and exports carry it.
 	Log []string `json:"log,omitempty"`
 
 	Submitted time.Time `json:"submitted"`
@@ -43,9 +43,12 @@ type Run struct {
 // A Finding is a fault that a run met, with the timeline that led to it. It was
 // observed, unlike the witnesses in a set's Model.
 type Finding struct {
-	Kind   string         `json:"kind"`             // such as "deadlock"
-	Replay string         `json:"replay,omitempty"` // a token that repeats the schedule
-	Steps  []explain.Step `json:"steps"`
+	Kind   string `json:"kind"`             // such as "deadlock"
+	Replay string `json:"replay,omitempty"` // a token that repeats the schedule
+	// Threads has a heading for each goroutine. A step's Thread counts them from 1.
+	Threads []string       `json:"threads,omitempty"`
+	Steps   []explain.Step `json:"steps"`
+	Cause   string         `json:"cause,omitempty"` // a sentence that closes the timeline
 }
 
 // A Machine is where a run was measured.

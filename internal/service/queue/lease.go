@@ -53,10 +53,7 @@ func (l *Lease) Add(ctx context.Context, drafts ...runs.Run) ([]runs.Run, error)
 func (l *Lease) Claim(ctx context.Context, id int64) (ahead int64, err error) {
 	db := l.queue.db
 	// Waiting must not commit, or those who wait would wake each other without end.
-	err = db.Read(ctx, func(q database.Querier) error {
-		ahead, err = l.runAhead(q, id)
-		return err
-	})
+	ahead, err = l.Ahead(ctx, id)
 	if ahead != 0 || err != nil {
 		return ahead, err
 	}
@@ -76,9 +73,19 @@ func (l *Lease) Claim(ctx context.Context, id int64) (ahead int64, err error) {
 	return ahead, err
 }
 
+// Ahead returns the id of a run that would keep Claim from starting the given one now, or 0.
+func (l *Lease) Ahead(ctx context.Context, id int64) (ahead int64, err error) {
+	err = l.queue.db.Read(ctx, func(q database.Querier) error {
+		ahead, err = l.runAhead(q, id)
+		return err
+	})
+	return ahead, err
+}
+
 // runAhead returns the id of a run that must end before the given one starts, or 0.
 // That is a running run, or an older queued one that someone is there to start:
 // a run that waits for a daemon holds up no other while no daemon serves.
+// A Go test holds up no other Go test, since neither measures anything.
 func (l *Lease) runAhead(q database.Querier, id int64) (int64, error) {
 	db := l.queue.db
 	dead, err := db.DeadOwners(q)
@@ -90,10 +97,11 @@ func (l *Lease) runAhead(q database.Querier, id int64) (int64, error) {
 		return 0, err
 	}
 	ids, err := database.Column[int64](q, `SELECT id FROM (
-			SELECT id, owner FROM run WHERE status = 'running'
-			UNION ALL SELECT id, owner FROM run WHERE status = 'queued' AND id < ?1 AND (?2 OR owner IS NOT NULL))
+			SELECT id, owner, kind FROM run WHERE status = 'running'
+			UNION ALL SELECT id, owner, kind FROM run WHERE status = 'queued' AND id < ?1 AND (?2 OR owner IS NOT NULL))
 		WHERE coalesce(owner, '') NOT IN (SELECT value FROM json_each(?3))
 			AND (SELECT status FROM run WHERE id = ?1) = 'queued'
+			AND NOT (kind = 'test' AND (SELECT kind FROM run WHERE id = ?1) = 'test')
 		LIMIT 1`, id, served, database.JSONList(dead))
 	if len(ids) == 0 {
 		return 0, err

@@ -2,8 +2,9 @@
 //
 // A submitter adds runs as queued. A supervisor takes a [Lease], claims a run
 // under it, commits the run's updates and ends it. One run executes at a time in
-// a store, so that two measurements do not disturb each other. A run that was
-// added under a lease is for that supervisor; the others are for the store's one daemon.
+// a store, so that two measurements do not disturb each other. Only Go tests,
+// which measure nothing, execute beside each other. A run that was added under a
+// lease is for that supervisor; the others are for the store's one daemon.
 //
 // In the SQL, a + before a column keeps SQLite from choosing that column's index.
 package queue
@@ -13,9 +14,11 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"runtime"
 	"slices"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -48,6 +51,18 @@ func (q *Queue) Flush(ctx context.Context) {
 	// A DB flushes only through connections that it has, and a read opens them.
 	if err := q.db.Read(ctx, func(database.Querier) error { return nil }); err == nil {
 		q.db.Flush()
+	}
+}
+
+// ThisMachine describes this process's machine, for the runs that it adds.
+func ThisMachine() runs.Machine {
+	return runs.Machine{
+		CPUModel:  cpu.Model(),
+		CPUs:      cpu.Usable(),
+		CPUSet:    cpu.Set(),
+		OS:        runtime.GOOS,
+		Arch:      runtime.GOARCH,
+		GoVersion: runtime.Version(),
 	}
 }
 

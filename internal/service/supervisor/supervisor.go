@@ -102,7 +102,7 @@ func (s Supervisor) reportEnded(ctx context.Context, id int64) (runs.Run, error)
 // supervise waits for a run's turn and carries it out, unless it is cancelled first.
 // If ctx ends before the turn comes, the run stays queued.
 func (s Supervisor) supervise(ctx context.Context, lease *queue.Lease, id int64) error {
-	if err := s.claim(ctx, lease, id); err != nil {
+	if err := s.WaitForTurn(ctx, id, lease.Claim); err != nil {
 		return err
 	}
 	storeCtx, release := withGrace(ctx)
@@ -117,11 +117,11 @@ func (s Supervisor) supervise(ctx context.Context, lease *queue.Lease, id int64)
 	return s.execute(ctx, storeCtx, lease, run)
 }
 
-// claim waits until the run is claimed, or is no longer queued.
-func (s Supervisor) claim(ctx context.Context, lease *queue.Lease, id int64) error {
+// WaitForTurn calls try, which is a lease's Claim or Ahead, until no run is ahead of the given one.
+func (s Supervisor) WaitForTurn(ctx context.Context, id int64, try func(context.Context, int64) (ahead int64, err error)) error {
 	reported := false
 	return s.waitFor(ctx, func() (bool, error) {
-		ahead, err := lease.Claim(ctx, id)
+		ahead, err := try(ctx, id)
 		if ahead != 0 && !reported && s.Events.Waiting != nil {
 			reported = true
 			s.Events.Waiting(id, ahead)
