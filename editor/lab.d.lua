@@ -7,6 +7,13 @@ lab = {}
 ---@type integer
 lab.cpus = 0
 
+---How many threads the set has. Not for the top level.
+---@type integer
+lab.threads = 0
+
+---A memory order, as in C. Left out, it is "seq_cst".
+---@alias lab.Order "relaxed"|"acquire"|"release"|"acq_rel"|"seq_cst"
+
 ---@class lab.Atomic
 ---@operator add(integer): integer
 ---@operator sub(integer): integer
@@ -16,34 +23,37 @@ local Atomic = {}
 
 ---Adds n, and returns the new value.
 ---@param n integer
+---@param order? lab.Order
 ---@return integer
-function Atomic:add(n) end
+function Atomic:add(n, order) end
 
 ---Stores v, and returns the old value.
 ---@generic T: integer|boolean
 ---@param v T
+---@param order? lab.Order
 ---@return T
-function Atomic:swap(v) end
+function Atomic:swap(v, order) end
 
 ---Stores new if the value is old, and returns whether it was.
 ---@param old integer|boolean
 ---@param new integer|boolean
+---@param order? lab.Order
 ---@return boolean
-function Atomic:cas(old, new) end
+function Atomic:cas(old, new, order) end
 
----A sequentially consistent load.
+---@param order? "relaxed"|"acquire"|"seq_cst"
 ---@return integer|boolean
-function Atomic:load() end
+function Atomic:load(order) end
 
----A sequentially consistent store.
 ---@param v integer|boolean
-function Atomic:store(v) end
+---@param order? "relaxed"|"release"|"seq_cst"
+function Atomic:store(v, order) end
 
----A load with no ordering.
+---A plain load, which can be part of a data race.
 ---@return integer|boolean
 function Atomic:load_plain() end
 
----A store with no ordering.
+---A plain store, which can be part of a data race.
 ---@param v integer|boolean
 function Atomic:store_plain(v) end
 
@@ -65,6 +75,7 @@ function RWMutex:rlock() end
 function RWMutex:runlock() end
 
 ---@class lab.Chan
+---@operator len: integer
 local Chan = {}
 
 ---@param v integer
@@ -83,6 +94,41 @@ function Chan:trysend(v) end
 function Chan:tryrecv() end
 
 function Chan:close() end
+
+---@class lab.Cond
+local Cond = {}
+
+---Unlocks the mutex, waits to be woken, and locks it again.
+---@param mutex lab.Mutex
+function Cond:wait(mutex) end
+
+---Wakes the thread that has waited longest, if there is one.
+function Cond:signal() end
+
+---Wakes every thread that waits.
+function Cond:broadcast() end
+
+---@class lab.WaitGroup
+local WaitGroup = {}
+
+---@param n integer may be negative
+function WaitGroup:add(n) end
+
+function WaitGroup:done() end
+
+---Waits until the counter is 0.
+function WaitGroup:wait() end
+
+---@class lab.Semaphore
+local Semaphore = {}
+
+function Semaphore:acquire() end
+
+---@return boolean acquired
+function Semaphore:tryacquire() end
+
+---Returns a permit that some thread has acquired.
+function Semaphore:release() end
 
 ---Declares a field with sequentially consistent loads and stores.
 ---@generic T: integer|boolean
@@ -108,7 +154,21 @@ function lab.rwmutex() end
 ---@return lab.Chan
 function lab.chan(capacity) end
 
----Declares n fields alike, indexed from 1.
+---Declares a Go condition variable.
+---@return lab.Cond
+function lab.cond() end
+
+---Declares a Go wait group.
+---@param count? integer 0 if left out
+---@return lab.WaitGroup
+function lab.waitgroup(count) end
+
+---Declares a semaphore whose permits are all free.
+---@param permits integer
+---@return lab.Semaphore
+function lab.semaphore(permits) end
+
+---Declares n fields or records alike, indexed from 1.
 ---@generic T
 ---@param n integer
 ---@param field T
@@ -121,8 +181,44 @@ function lab.array(n, field, options) end
 ---@param times? integer
 function lab.increment(field, times) end
 
----A full memory barrier.
-function lab.fence() end
+---Go's select. A channel receives, { channel, value } sends, and nil or false is never
+---chosen. A last duration, such as "10ms", or "default" gives up.
+---@param ... lab.Chan|[lab.Chan, integer]|string|false|nil
+---@return integer case the position of the argument that was chosen
+---@return integer v what it received, or 0
+---@return boolean ok whether it received a value
+function lab.select(...) end
+
+---@param ... integer two or more
+---@return integer
+function lab.band(...) end
+
+---@param ... integer two or more
+---@return integer
+function lab.bor(...) end
+
+---@param ... integer two or more
+---@return integer
+function lab.bxor(...) end
+
+---@param a integer
+---@return integer
+function lab.bnot(a) end
+
+---@param a integer
+---@param count integer at least 0
+---@return integer
+function lab.shl(a, count) end
+
+---Keeps the sign, as Go's >> does on an int64.
+---@param a integer
+---@param count integer at least 0
+---@return integer
+function lab.shr(a, count) end
+
+---A memory barrier, which is a full one unless it has a weaker order.
+---@param order? "acquire"|"release"|"acq_rel"|"seq_cst"
+function lab.fence(order) end
 
 ---Lets other threads run.
 function lab.yield() end
@@ -185,6 +281,7 @@ function lab.param(name, default) end
 ---@field threads? integer|integer[]|string
 ---@field fresh? boolean
 ---@field every? string
+---@field model? "sc"|"tso"|"arm"
 ---@field state? table<string, any>
 ---@field actors table<integer|string, lab.Actor|{ [1]: lab.Actor, copies: integer }>
 ---@field outcome? string[]|fun(s: table): ...: integer|boolean

@@ -2,8 +2,8 @@
 
 package scripting
 
-// This file writes the workloads of the conformance test. It knows no
-// primitive by name: constructors and methods come from package primitive's table.
+// This file writes the workloads of the conformance test. Constructors and methods
+// come from package primitive's table. Only selects and waits on conditions are its own.
 
 import (
 	"fmt"
@@ -168,7 +168,7 @@ func (w *specimenWriter) field(name string, kind ir.Kind) specimenField {
 		field.constructor = "lab." + p.Name + "()"
 	case p.Argument == primitive.StartValue:
 		field.constructor = "lab." + p.Name + "(0)"
-	case p.Argument == primitive.Capacity:
+	case p.Argument == primitive.Capacity, p.Argument == primitive.Permits, p.Argument == primitive.StartCount:
 		field.constructor = "lab." + p.Name + "(" + w.pick("0", "1", "2") + ")"
 	default:
 		panic("the conformance test cannot declare a lab." + p.Name)
@@ -213,6 +213,9 @@ func (w *specimenWriter) method(field specimenField) (method primitive.Method, o
 }
 
 func (w *specimenWriter) call(cell string, method primitive.Method) string {
+	if method.Op == ir.CondWait {
+		return "<mu>:lock(); " + cell + ":wait(<mu>); <mu>:unlock()"
+	}
 	args := make([]string, method.Args)
 	for i := range args {
 		args[i] = w.pick("0", "1", "2")
@@ -223,11 +226,52 @@ func (w *specimenWriter) call(cell string, method primitive.Method) string {
 // operation returns one use of a cell.
 func (w *specimenWriter) operation() string {
 	field, cell := w.subject(actorIndices...)
+	if field.kind == ir.Chan && w.oneIn(2) {
+		return w.pick("see(#"+cell+")", w.selectOn(cell, cell))
+	}
 	method, hasMethods := w.method(field)
 	if !hasMethods || field.kind.HoldsValue() && w.oneIn(4) {
 		return fmt.Sprintf(w.pick("%s = id", "see(%s)", "lab.increment(%s)", "lab.increment(%s, 2)", "assert(%s ~= 2)"), cell)
 	}
 	return w.observedCall(cell, method)
+}
+
+// selectOn returns a select on some channels, with all that it returns made a part of the outcome.
+func (w *specimenWriter) selectOn(cells ...string) string {
+	var args []string
+	for _, cell := range cells {
+		args = append(args, w.pick(cell, "{ "+cell+", id }"))
+	}
+	call := "lab.select(" + strings.Join(args, ", ") + w.pick("", `, "default"`, `, "20us"`) + ")"
+	return "do local case, v, ok = " + call + "; see(case); see(ok and v + 1 or v) end"
+}
+
+// selects returns specimens in which a select on two channels, or on one, meets other uses of them.
+func (w *specimenWriter) selects(count int) (all []*specimen) {
+	for range count {
+		w.subjects = []specimenField{w.field("p", ir.Chan), w.field("q", ir.Chan)}
+		aSelect := func() string { return w.selectOn([]string{"<p>", "<q>"}[w.random.IntN(3)/2:]...) }
+		s := &specimen{fields: w.subjects, setup: w.pick("", w.setupStatement()), copies: 1}
+		s.actors = [][]string{{aSelect()}, {w.pick(aSelect(), w.operation()), w.pick("", w.operation())}}
+		if w.oneIn(3) {
+			s.probeOrder()
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// waits returns specimens in which threads wait on a condition for a count that others raise.
+func (w *specimenWriter) waits(count int) (all []*specimen) {
+	for range count {
+		wake := w.pick("<p>:signal()", "<p>:broadcast()")
+		waker := w.pick("<mu>:lock(); <n>:add(1); "+wake+"; <mu>:unlock()", "<mu>:lock(); <n>:add(1); <mu>:unlock(); "+wake, "<n>:add(1); "+wake)
+		waiter := "<mu>:lock(); " + w.pick("if <n> == 0 then <p>:wait(<mu>); see(1) end", "while <n> == 0 do <p>:wait(<mu>); see(2) end") +
+			"; see(<n>:add(1)); " + w.pick("", wake+";") + " <mu>:unlock()"
+		actors := [][]string{{waker}, {waiter}, {waiter}}[:2+w.random.IntN(2)]
+		all = append(all, &specimen{fields: []specimenField{w.field("p", ir.CondVar), w.field("n", ir.Atomic)}, actors: actors, copies: 1})
+	}
+	return all
 }
 
 // observedCall returns a call, with all that it returns made a part of the outcome.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
 // This file turns a specimen of the conformance test into a script, in one of two ways.
@@ -34,9 +36,11 @@ func (s *specimen) actorsText(prologue string) string {
 	return text.String()
 }
 
-// allFields returns the fields with the array in which threads leave what they have seen.
+// allFields returns the fields with the array in which threads leave what they have seen,
+// and the mutex with which they wait on a condition.
 func (s *specimen) allFields() []specimenField {
-	return append([]specimenField{{name: "seen", constructor: "0", length: s.threads()}}, s.fields...)
+	common := []specimenField{{name: "seen", constructor: "0", length: s.threads()}, {name: "mu", kind: ir.Mutex, constructor: "lab.mutex()"}}
+	return append(common, s.fields...)
 }
 
 // cycleScript returns the workload as lockstep mode, stress mode and the model

@@ -164,6 +164,12 @@ func findTrials(t *testing.T, kind ir.Kind, seed uint64) []*trial {
 		fillQuota(t, w.probes(), quota{noFault: sound}),
 		fillQuota(t, w.mixtures(100), quota{noFault: 12, explain.Failure: 3, explain.Deadlock: 1, explain.EndlessWait: 1}),
 	)
+	switch kind {
+	case ir.Chan:
+		trials = append(trials, fillQuota(t, w.selects(200), quota{noFault: sound, explain.Failure: 3, explain.Deadlock: 3})...)
+	case ir.CondVar:
+		trials = append(trials, fillQuota(t, w.waits(50), quota{noFault: 12, explain.Deadlock: 3})...)
+	}
 	for _, method := range primitive.Of(kind).Methods {
 		callsIt := func(trial *trial) bool {
 			return trial.worst == noFault && strings.Contains(trial.actorsText(""), ":"+method.Name+"(")

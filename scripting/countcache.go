@@ -67,6 +67,7 @@ func (s *script) newCountCache(def *definition, reach *outer.Reach) *countCache 
 // cacheableBuiltins are those outside the string, table and math libraries that a cached hook may call.
 var cacheableBuiltins = []string{
 	"lab.count", "assert", "error", "type", "tostring", "tonumber", "select", "unpack", "ipairs", "pairs", "next",
+	"lab.band", "lab.bor", "lab.bxor", "lab.bnot", "lab.shl", "lab.shr",
 }
 
 // preventsCaching reports whether a builtin may do more than count, or work on its arguments.

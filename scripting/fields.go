@@ -1,6 +1,7 @@
 package scripting
 
 import (
+	"math"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -26,7 +27,12 @@ func fieldOf(v lua.LValue) (ir.Field, bool) {
 }
 
 // cells counts each place in a channel's buffer as one.
-func cells(f ir.Field) int64 { return int64(f.Len) * int64(max(f.Capacity, 1)) }
+func cells(f ir.Field) int64 {
+	if f.Kind == ir.Chan {
+		return int64(f.Len) * int64(max(f.Capacity, 1))
+	}
+	return int64(f.Len)
+}
 
 // state reads the fields, in the order in which they were written.
 func (p *spec) state() *compile.Fields {
@@ -108,9 +114,27 @@ func readConstructor(l *lua.LState, kind ir.Kind) ir.Field {
 			l.RaiseError("a %s of capacity %d is %s", name, capacity, tooManyCells)
 		}
 		return ir.Field{Kind: kind, Len: 1, Capacity: int(capacity)}
+	case primitive.Permits:
+		takes(l, 1, 1, name+"(permits)")
+		return ir.Field{Kind: kind, Len: 1, Capacity: int(counter(l, "the number of permits of "+name))}
+	case primitive.StartCount:
+		takes(l, 0, 1, name+"() or "+name+"(count)")
+		if l.GetTop() == 0 {
+			return ir.Field{Kind: kind, Len: 1}
+		}
+		return ir.Field{Kind: kind, Len: 1, Init: counter(l, "the count of "+name)}
 	default:
 		panic("scripting: unknown argument of " + name)
 	}
+}
+
+// counter returns a constructor's argument that must fit one of Go's 32-bit counters.
+func counter(l *lua.LState, role string) int64 {
+	n := atLeast(l, 1, 0, role)
+	if n > math.MaxInt32 {
+		l.RaiseError("%s is past the limit of 2,147,483,647", role)
+	}
+	return n
 }
 
 // declareArray is lab.array.

@@ -42,8 +42,9 @@ type hookRunner struct {
 	record   func(runs.Record) // may be nil
 
 	// Of the call in progress.
-	tally *engine.Tally
-	cycle int64 // 0 outside end_of_cycle
+	tally   *engine.Tally
+	cycle   int64 // 0 outside end_of_cycle
+	threads int   // of its set; 0 in before and after
 
 	// What end_of_cycle can do. Any other hook may widen that, so it resets both to nil.
 	exposed *outer.Constants // the constants that it could change
@@ -86,6 +87,7 @@ func (h *hookRunner) forEngine(stop func(error)) vm.Hooks {
 		hooks.EndOfSet = func(ctx context.Context, s *vm.State, set lab.Set, tally *engine.Tally) error {
 			endWatch := h.script.memory.watch(stop)
 			defer endWatch()
+			h.threads = set.Threads
 			return h.call(ctx, endOfSet, s, tally, setTable(state, set))
 		}
 	}
@@ -93,6 +95,7 @@ func (h *hookRunner) forEngine(stop func(error)) vm.Hooks {
 		hooks.After = func(ctx context.Context, s *vm.State, result lab.Result, tally *engine.Tally) error {
 			endWatch := h.script.memory.watch(stop)
 			defer endWatch()
+			h.threads = 0
 			return h.call(ctx, after, s, tally, runTable(state, result))
 		}
 	}
@@ -134,7 +137,8 @@ func (h *hookRunner) call(ctx context.Context, which hook, s *vm.State, tally *e
 
 // callEndOfCycle is call, for the hook that may run millions of times a second.
 func (h *hookRunner) callEndOfCycle(ctx context.Context, s *vm.State, cycle int64, tally *engine.Tally) error {
-	if h.exposed == nil {
+	if h.exposed == nil || h.threads != s.Threads { // what the hook counts may depend on lab.threads
+		h.threads = s.Threads
 		def := h.workload.def
 		reach := h.script.scanner.Reach(def.hooks[endOfCycle])
 		h.exposed = def.constants.Within(reach)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -27,7 +28,7 @@ import (
 func (s *script) openLibrary() error {
 	functions := s.labFunctions()
 	for _, name := range slices.Sorted(maps.Keys(s.opts.Funcs)) {
-		taken := functions[name] != nil || name == "cpus"
+		taken := functions[name] != nil || name == "cpus" || name == "threads"
 		if taken || s.opts.Funcs[name] == nil {
 			return fmt.Errorf("cannot register lab.%s: it needs a function, and a name that lab does not use", name)
 		}
@@ -47,13 +48,28 @@ func (s *script) openLibrary() error {
 		cpus = min(cpus, s.req.Settings.CPUs)
 	}
 	library.RawSetString("cpus", lua.LNumber(cpus))
-	refuseUnknownKeys(l, library, "lab", nil)
+	library.Metatable = s.libraryMetatable(library)
+	s.library = library
 	l.SetGlobal("lab", library)
 
 	s.views.open(l, library.RawGetString("increment"))
 	s.scanner = outer.Scanner{Lua: s.lua, Builtins: builtinNames(l)}
 	s.chance.watch(s.scanner.Builtins)
 	return nil
+}
+
+// libraryMetatable gives lab.threads its value each time that it is read, and refuses any other key that lab lacks.
+func (s *script) libraryMetatable(library *lua.LTable) *lua.LTable {
+	meta := s.lua.CreateTable(0, 1)
+	meta.RawSetString("__index", s.lua.NewFunction(func(l *lua.LState) int {
+		key := lua51.ToString(l.Get(2))
+		if key != "threads" {
+			l.RaiseError("there is no lab.%s; %s", key, suggest.Hint(key, "lab.", append(compile.Keys(library), "threads")))
+		}
+		l.Push(lua.LNumber(s.labThreads(l)))
+		return 1
+	}))
+	return meta
 }
 
 // labFunctions returns the lab table's own functions.
@@ -65,11 +81,15 @@ func (s *script) labFunctions() map[string]lua.LGFunction {
 		"record":    s.labRecord,
 		"param":     s.labParam,
 		"random":    s.labRandom,
+		"select":    labSelect,
 		"sleep":     labSleep,
 		"increment": increment,
 		"fence":     labFence,
 		"yield":     doNothing,
 		"spin":      doNothing,
+	}
+	for name, f := range compile.BitFunctions {
+		functions[strings.TrimPrefix(name, "lab.")] = bitFunction(name, f)
 	}
 	maps.Copy(functions, constructors())
 	return functions

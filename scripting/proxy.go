@@ -6,6 +6,7 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 	"github.com/contentionlab/contentionlab/scripting/internal/vm"
 )
 
@@ -62,7 +63,7 @@ func newProxy(l *lua.LState, fields *compile.Fields) *proxy {
 	meta.RawSetString("__index", p.copies)
 	p.value = &lua.LUserData{Value: p, Metatable: meta}
 	p.arrayMeta = table(map[string]lua.LGFunction{"__index": readElement, "__newindex": write, "__len": length})
-	p.methodMeta = table(map[string]lua.LGFunction{"__index": method})
+	p.methodMeta = table(map[string]lua.LGFunction{"__index": method, "__len": queueLength})
 	return p
 }
 
@@ -194,6 +195,17 @@ func length(l *lua.LState) int {
 	return 1
 }
 
+// queueLength is #s.channel.
+func queueLength(l *lua.LState) int {
+	c, _ := cellOf(l.Get(1))
+	if f := c.declared(); f.Kind != ir.Chan {
+		l.RaiseError("s.%s is %s, which has no length", f.Name, compile.Describe(f))
+	}
+	n, _ := c.do(l, ir.Len, 0, 0)
+	l.Push(lua.LNumber(n))
+	return 1
+}
+
 // read returns the cell's value or, for a lock or a channel, the cell itself.
 func (c cell) read() lua.LValue {
 	if f := c.declared(); f.Kind.HoldsValue() {
@@ -261,6 +273,9 @@ func method(l *lua.LState) int {
 		if self, _ := cellOf(l.Get(1)); self != c || l.GetTop() < 1+m.Args {
 			l.RaiseError("wrong arguments; write %s", m.Usage(f))
 		}
+		if m.Op == ir.CondWait {
+			c.refuseToWait(l, m.Op)
+		}
 		var args [2]int64
 		for i := range m.Args {
 			args[i] = c.argument(l, 2+i)
@@ -280,12 +295,27 @@ func method(l *lua.LState) int {
 
 // do performs an operation on the cell, and returns its results.
 func (c cell) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
+	v, ok, done := c.try(l, op, a, b)
+	if !done {
+		c.refuseToWait(l, op)
+	}
+	return v, ok
+}
+
+// try is do, but reports whether the operation could be done without waiting.
+func (c cell) try(l *lua.LState, op ir.Op, a, b int64) (v int64, ok, done bool) {
 	c.needState(l)
 	c.changed = c.changed || op != ir.Load
-	defer c.refresh()
-	v, ok, err := c.state.Do(op, c.field, c.index, a, b)
-	check(l, err)
-	return v, ok
+	v, ok, status := c.state.Try(op, c.field, c.index, a, b)
+	c.refresh()
+	if status == primitive.Misused {
+		check(l, primitive.Misuse(c.declared(), op, c.index))
+	}
+	return v, ok, status == primitive.Done
+}
+
+func (c cell) refuseToWait(l *lua.LState, op ir.Op) {
+	l.RaiseError("the hook %s, but no thread runs beside a hook, so it would wait for ever", primitive.Awaits(c.declared(), op, c.index))
 }
 
 // increment is lab.increment in a hook, where no other thread runs to lose an update.

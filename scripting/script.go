@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	lua "github.com/yuin/gopher-lua"
+
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -24,6 +26,7 @@ type script struct {
 	lines []string // of text
 
 	lua     *lua51.State
+	library *lua.LTable // lab
 	scanner outer.Scanner
 	views   cellViews
 	memory  *memoryLimit

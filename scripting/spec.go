@@ -85,6 +85,7 @@ func (p *spec) read(defaultName string, assignments *outer.Assignments) *definit
 		Fields:   def.fields,
 		Natives:  p.natives,
 		Builtins: p.scanner.Builtins,
+		Library:  p.library,
 		Source:   p.lua.Source,
 		Locals:   p.topLevel.locals,
 	}

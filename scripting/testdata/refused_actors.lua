@@ -24,7 +24,7 @@ return actor(function(s, id) s.mu.lock() end) --> refused: with a colon, as in s
 ---
 return actor(function(s, id) s.n:cas(1) end) --> refused: write s.n:cas\(old, new\)
 ---
-return actor(function(s, id) s.n:load(1) end) --> refused: wrong number of arguments
+return actor(function(s, id) s.n:load_plain(1) end) --> refused: wrong number of arguments
 ---
 return actor(function(s, id) s.mu = 1 end) --> refused: cannot be assigned
 ---

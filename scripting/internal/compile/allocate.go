@@ -78,8 +78,11 @@ func (a *allocator) findInterference() bool {
 		for _, reg := range in.Reads() {
 			readers[reg] = append(readers[reg], pc)
 		}
-		if in.Op.HasOK() { // both are written, even if neither is read
-			a.addInterference(in.Dst, in.OK)
+		written := in.Writes() // all are, even if none is read
+		for i, reg := range written {
+			for _, other := range written[:i] {
+				a.addInterference(reg, other)
+			}
 		}
 	}
 
@@ -179,20 +182,25 @@ func (a *allocator) renumber() []ir.Instr {
 	for _, reg := range a.unwritten {
 		code = append(code, ir.Instr{Op: ir.Move, Dst: a.numberOf(reg), A: ir.K(0), Line: a.code[0].Line, Calls: a.code[0].Calls})
 	}
-	// The Reg of a constant, and a Dst or OK that is not used, are ir.ID and so stay as they are.
 	for _, in := range a.code {
-		in.A.Reg = a.numberOf(in.A.Reg)
-		in.B.Reg = a.numberOf(in.B.Reg)
-		in.Index.Reg = a.numberOf(in.Index.Reg)
-		for i := range in.Args {
-			in.Args[i].Reg = a.numberOf(in.Args[i].Reg)
-		}
-		in.Dst = a.numberOf(in.Dst)
-		in.OK = a.numberOf(in.OK)
+		a.renumberInstr(&in)
 		if in.Op.Jumps() {
 			in.Target += len(a.unwritten)
 		}
 		code = append(code, in)
 	}
 	return code
+}
+
+// The Reg of a constant, and a result that the operation lacks, are ir.ID and so stay as they are.
+func (a *allocator) renumberInstr(in *ir.Instr) {
+	for _, reg := range []*ir.Reg{&in.A.Reg, &in.B.Reg, &in.Index.Reg, &in.Dst, &in.OK, &in.Chosen} {
+		*reg = a.numberOf(*reg)
+	}
+	for i := range in.Args {
+		in.Args[i].Reg = a.numberOf(in.Args[i].Reg)
+	}
+	for i := range in.Cases {
+		a.renumberInstr(&in.Cases[i])
+	}
 }

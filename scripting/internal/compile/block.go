@@ -43,7 +43,8 @@ func (c *compiler) located(in ir.Instr) ir.Instr {
 
 // emit adds an instruction to the path, and returns its Dst, which is a new register.
 func (c *compiler) emit(in ir.Instr) ir.Operand {
-	if c.readOnly && in.Op.Class() != ir.Arithmetic && in.Op != ir.Load {
+	onlyReads := in.Op.Class() == ir.Arithmetic || in.Op == ir.Load || in.Op == ir.Len || in.Op == ir.Threads
+	if c.readOnly && !onlyReads {
 		c.refuse("outcome may only read the state and compute; do this in an actor, or in end_of_cycle")
 	}
 	c.spend(1)

@@ -52,6 +52,11 @@ func (c *compiler) findBuiltin(name string) builtin {
 		return c.oneInstruction(ir.Random, 2, "lab.random(lo, hi)")
 	case "lab.sleep":
 		return c.sleep
+	case "lab.select":
+		return func(args arguments) []*value { return c.selectOf(receiveArguments(args.values)) }
+	}
+	if f, ok := BitFunctions[name]; ok {
+		return c.bitFunction(name, f)
 	}
 	if i := slices.IndexFunc(c.Natives, func(n ir.Native) bool { return n.Name == name }); i >= 0 {
 		return c.native(i)
@@ -170,19 +175,24 @@ func (c *compiler) addOne(cell *value) {
 func (c *compiler) sleep(args arguments) []*value {
 	c.checkCount(args, 1, 1, `lab.sleep("1ms")`)
 	return c.eachList(args.at(0), func(v *value) []*value {
-		count, unit, ok := countAndUnit(v)
-		if !ok {
-			c.mistyped(v, "the argument of lab.sleep", `a duration with a unit, such as "1ms" or n .. "ms"`)
-			return nil
-		}
-		length, err := duration.Parse(unit)
-		if err != nil {
-			c.refuse("lab.sleep: %v", err)
-			return nil
-		}
-		c.emit(ir.Instr{Op: ir.Sleep, A: c.compute(ir.Mul, count, ir.K(int64(length)))})
+		c.emit(ir.Instr{Op: ir.Sleep, A: c.duration(v, "the argument of lab.sleep", "")})
 		return nil
 	})
+}
+
+// duration returns the nanoseconds of a value that is no choice. orElse ends a
+// message with what else the value could have been.
+func (c *compiler) duration(v *value, role, orElse string) ir.Operand {
+	count, unit, ok := countAndUnit(v)
+	if !ok {
+		c.mistyped(v, role, `a duration with a unit, such as "1ms" or n .. "ms"`+orElse)
+		return count
+	}
+	length, err := duration.Parse(unit)
+	if err != nil {
+		c.refuse("%s: %v%s", role, err, orElse)
+	}
+	return c.compute(ir.Mul, count, ir.K(int64(length)))
 }
 
 // countAndUnit returns a duration as a multiple of a constant one: n .. "ms" is n times "1ms".

@@ -67,6 +67,9 @@ func (c *compiler) call(e *ast.FuncCallExpr) []*value {
 	if quotient, ok := onlyDivision(e.Args); ok && callee.text == "math.floor" {
 		return []*value{c.binary(quotient.Lhs, quotient.Rhs, c.floorDivide)}
 	}
+	if callee.text == "lab.select" {
+		return c.selectCall(e.Args)
+	}
 	// The function is found first. If it is refused, it is the mistake to name, and
 	// not the table or the string that it is given.
 	compileCall := c.findBuiltin(callee.text)

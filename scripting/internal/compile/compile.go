@@ -48,6 +48,8 @@ type Unit struct {
 	Natives []ir.Native
 	// Builtins names the library functions as a script spells them: "math.floor".
 	Builtins map[*lua.LFunction]string
+	// Library is the lab table, in which threads has no value before the run.
+	Library *lua.LTable
 	// Source returns the syntax tree of a closure.
 	Source func(*lua.LFunction) (*ast.FunctionExpr, bool)
 	// Locals are the names of the top level's variables, for suggestions.

@@ -170,6 +170,9 @@ func TestInstructionsKnowTheCallsThatLedToThem(t *testing.T) {
 func TestEveryMethodIsItsOneInstruction(t *testing.T) {
 	for kind := range ir.NumKinds {
 		for _, method := range primitive.Of(kind).Methods {
+			if method.Op == ir.CondWait { // it is four
+				continue
+			}
 			args := []string{"7", "8"}[:method.Args]
 			s := loadScript(t, actor(fmt.Sprintf("s.cells[id]:%s(%s)", method.Name, strings.Join(args, ", "))))
 			s.unit.Fields = NewFields([]ir.Field{{Name: "cells", Kind: kind, Array: true, Len: 2}})

@@ -95,6 +95,13 @@ func (c *compiler) failWith(message *value, fallback string) {
 	})
 }
 
+// failIf fails the run where a comparison holds, and goes on where it does not.
+func (c *compiler) failIf(test comparison, message ...*value) {
+	passed := c.newLabel()
+	c.branch(test, func() { c.fail(message...) }, func() { c.jump(passed) })
+	c.join(passed)
+}
+
 // fail ends the path by failing the run with some strings, integers and booleans.
 func (c *compiler) fail(parts ...*value) {
 	if c.block == nil {

@@ -131,17 +131,23 @@ func (c *compiler) compare(operator string, a, b *value) *value {
 
 // length compiles #v.
 func (c *compiler) length(v *value) *value {
+	const role, want = "the operand of #", "an array, a channel or a constant table"
 	var n int
 	switch v.kind {
 	case kindArray:
 		n = c.fieldOf(v).Len
+	case kindCell:
+		if c.fieldOf(v).Kind != ir.Chan {
+			return c.mistyped(v, role, want)
+		}
+		return integer(c.emit(ir.Instr{Op: ir.Len, Field: v.field, Index: v.operand}))
 	case kindString:
 		n = len(v.text)
 	case kindTable:
 		c.Constants.Table(v.table, v.text, c.line)
 		n = v.table.Len()
 	default:
-		return c.mistyped(v, "the operand of #", "a lab.array or a constant table")
+		return c.mistyped(v, role, want)
 	}
 	return integer(ir.K(int64(n)))
 }

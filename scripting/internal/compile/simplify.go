@@ -197,6 +197,8 @@ func onlyComputes(in *ir.Instr, cellNames map[ir.Reg]int) bool {
 	switch in.Op {
 	case ir.Div, ir.Mod: // a zero divisor fails the run
 		return !in.B.IsReg && in.B.Const != 0
+	case ir.Threads:
+		return true
 	case ir.Load:
 		_, namesCell := cellNames[in.Dst]
 		return namesCell

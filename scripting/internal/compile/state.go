@@ -95,7 +95,7 @@ func (c *compiler) store(object, key, v *value) {
 	c.emit(in)
 }
 
-// callCellMethod compiles cell:name(args), which is one instruction.
+// callCellMethod compiles cell:name(args). All but a wait on a condition are one instruction.
 func (c *compiler) callCellMethod(cell *value, name string, args arguments) []*value {
 	field := c.fieldOf(cell)
 	method, err := FindMethod(field, name)
@@ -105,6 +105,12 @@ func (c *compiler) callCellMethod(cell *value, name string, args arguments) []*v
 	}
 	c.checkCount(args, method.Args, method.MostArgs(), method.Usage(field))
 	call := fmt.Sprintf("s.%s:%s", field.Name, name)
+	if method.Op == ir.CondWait {
+		return c.eachCell(args.at(0), func(lock *value) []*value {
+			c.waitOnCondition(cell, lock, "the argument of "+call)
+			return nil
+		})
+	}
 	in := ir.Instr{Op: method.Op, Field: cell.field, Index: cell.operand}
 	in.A, in.B = c.operandsAB(args, method.Args, field.Bool, "an argument of "+call)
 	emit := func(order ir.Order) []*value {
@@ -119,6 +125,19 @@ func (c *compiler) callCellMethod(cell *value, name string, args arguments) []*v
 		return c.eachOrder(args, method.Args, method.Op, call, emit)
 	}
 	return emit(method.Order)
+}
+
+// waitOnCondition compiles cond:wait(lock), as the four steps that Go takes.
+func (c *compiler) waitOnCondition(cond, lock *value, role string) {
+	isLock := lock.kind == kindCell && (c.fieldOf(lock).Kind == ir.Mutex || c.fieldOf(lock).Kind == ir.RWMutex)
+	if !isLock {
+		c.mistyped(lock, role, "the lab.mutex that the thread holds")
+		return
+	}
+	ticket := c.emit(ir.Instr{Op: ir.CondEnter, Field: cond.field, Index: cond.operand})
+	c.emit(ir.Instr{Op: ir.Unlock, Field: lock.field, Index: lock.operand})
+	c.emit(ir.Instr{Op: ir.CondWait, Field: cond.field, Index: cond.operand, A: ticket})
+	c.emit(ir.Instr{Op: ir.Lock, Field: lock.field, Index: lock.operand})
 }
 
 // operandsAB returns the first count arguments, at most two, as an instruction's A and B.

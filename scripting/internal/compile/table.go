@@ -71,6 +71,9 @@ func (c *compiler) entry(table *value, key lua.LValue, name string) *value {
 	if v := c.Constants.Entry(table.table, key, name, c.line); v != lua.LNil {
 		return c.fromLua(v, name)
 	}
+	if table.table == c.Library && key == lua.LString("threads") {
+		return integer(c.emit(ir.Instr{Op: ir.Threads}))
+	}
 	for _, ancestor := range c.ancestors(table) {
 		if v := c.Constants.Entry(ancestor, key, name, c.line); v != lua.LNil {
 			return c.fromLua(v, name)

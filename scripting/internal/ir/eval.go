@@ -82,6 +82,16 @@ func Eval(op Op, cond Cond, a, b int64) (int64, error) {
 		return min(a, b), nil
 	case Max:
 		return max(a, b), nil
+	case And:
+		return a & b, nil
+	case Or:
+		return a | b, nil
+	case Xor:
+		return a ^ b, nil
+	case Shl:
+		return a << uint64(b), nil
+	case Shr:
+		return a >> uint64(b), nil
 	case Compare:
 		return Bit(cond.Holds(a, b)), nil
 	default:

@@ -11,7 +11,7 @@ type Field struct {
 	Array    bool
 	Len      int  // how many cells; 1 unless Array
 	Padded   bool // each cell has a cache line to itself
-	Capacity int  // how many values a Chan can queue
+	Capacity int  // how many values a Chan can queue, or how many permits a Semaphore has
 }
 
 // CellName spells the cell at an index, counted from 1, as a script does.
@@ -47,8 +47,10 @@ func (p *Program) UsedOps() []OpSet {
 	used := make([]OpSet, len(p.Fields))
 	for _, actor := range p.Actors {
 		for _, in := range actor.Code {
-			if in.Op.HasCell() {
-				used[in.Field] = used[in.Field].With(in.Op)
+			for op := range in.Operations {
+				if op.Op.HasCell() {
+					used[op.Field] = used[op.Field].With(op.Op)
+				}
 			}
 		}
 	}

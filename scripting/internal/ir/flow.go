@@ -10,11 +10,14 @@ func (in *Instr) Reads() []Reg {
 			regs = append(regs, o.Reg)
 		}
 	}
+	for i := range in.Cases {
+		regs = append(regs, in.Cases[i].Reads()...)
+	}
 	return regs
 }
 
 // Writes returns the registers that the instruction writes.
-func (in *Instr) Writes() []Reg { return []Reg{in.Dst, in.OK}[:in.Op.Results()] }
+func (in *Instr) Writes() []Reg { return []Reg{in.Dst, in.OK, in.Chosen}[:in.Op.Results()] }
 
 // Next returns the positions that can follow the instruction at pc. For a
 // Branch, the first is the one that follows if it is not taken.

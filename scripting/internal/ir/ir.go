@@ -2,7 +2,8 @@
 // model enumerates it, so what is observed and what is possible share one meaning.
 //
 // Every value is an int64, and a boolean is 0 or 1. Helper functions are inlined,
-// so there is no stack. Each instruction touches shared state at most once.
+// so there is no stack. Each instruction touches shared state at most once,
+// though a Select looks at several channels to do so.
 //
 // This package says what instructions and fields there are. What an operation
 // does to a lock, a channel or an atomic is in package primitive.
@@ -11,6 +12,7 @@ package ir
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,6 +26,29 @@ type Program struct {
 	// reaches. Every Return has as many. It only computes, loads and fails.
 	Outcome *Func
 	Natives []Native
+}
+
+// ForThreads returns the program as a set with so many threads runs it, with a
+// constant in place of each Threads. Neither the VM nor the model knows that operation.
+func (p *Program) ForThreads(threads int) *Program {
+	resolve := func(f Func) Func {
+		f.Code = slices.Clone(f.Code)
+		for pc := range f.Code {
+			if in := &f.Code[pc]; in.Op == Threads {
+				in.Op, in.A = Move, K(int64(threads))
+			}
+		}
+		return f
+	}
+	resolved := *p
+	resolved.Actors = nil
+	for _, actor := range p.Actors {
+		resolved.Actors = append(resolved.Actors, resolve(actor))
+	}
+	if p.Outcome != nil {
+		resolved.Outcome = new(resolve(*p.Outcome))
+	}
+	return &resolved
 }
 
 // A Func is one compiled function. It never runs off the end of Code, and reads
@@ -58,6 +83,7 @@ type Instr struct {
 	Cond    Cond  // of Compare and Branch
 	Order   Order // of an access to a value, and of Fence
 	Dst, OK Reg
+	Chosen  Reg // of Select
 	A, B    Operand
 
 	// Field and Index name the cell of an Op that has one. Index counts from 1, and
@@ -69,10 +95,33 @@ type Instr struct {
 	Args    []Operand
 	Message []Part // of Fail
 
+	// Cases are those of a Select: at least one Send or Recv, each with the number that
+	// the script knows it by as its Target. The Select's own Field and Index repeat the
+	// first case's. If its own Target is not 0, it gives up with that number after A
+	// nanoseconds. With a default it gives up at once, and its cases are TrySend and TryRecv.
+	Cases []Instr
+
 	Line int
 	// Calls has the inlined calls that led to the instruction, outermost first.
 	// It is empty for the function's own code.
 	Calls []CallSite
+}
+
+// HasDefault reports whether a Select gives up without waiting.
+func (in *Instr) HasDefault() bool { return in.Cases[0].Op == TrySend || in.Cases[0].Op == TryRecv }
+
+// Operations yields the cases of a Select, and any other instruction itself.
+func (in *Instr) Operations(yield func(*Instr) bool) {
+	if in.Op != Select {
+		yield(in)
+		return
+	}
+	for i := range in.Cases {
+		more := yield(&in.Cases[i])
+		if !more {
+			return
+		}
+	}
 }
 
 // A CallSite is one inlined call. No two in a Func have the same ID, even on one line.

@@ -11,6 +11,9 @@ const (
 	Mutex
 	RWMutex
 	Chan
+	CondVar
+	WaitGroup
+	Semaphore
 
 	NumKinds // how many there are
 )
@@ -40,8 +43,14 @@ const (
 	Min               // Dst = the lesser of A and B
 	Max               // Dst = the greater
 	Compare           // Dst = A Cond B
+	And               // Dst = A & B
+	Or                // Dst = A | B
+	Xor               // Dst = A ^ B
+	Shl               // Dst = A << B, with B taken as unsigned
+	Shr               // Dst = A >> B, likewise, keeping the sign of A
 
-	Random // Dst = any integer from A to B; fails if A > B
+	Random  // Dst = any integer from A to B; fails if A > B
+	Threads // Dst = how many threads the set has; see [Program.ForThreads]
 
 	Load     // Dst = cell
 	Store    // cell = A
@@ -59,6 +68,21 @@ const (
 	Recv    // Dst, OK = the next value and true, or 0 and false once closed and empty
 	TryRecv // the same, and 0 and false where Recv would wait
 	Close   // fails if the channel is closed
+	Len     // Dst = how many values wait in the channel
+	Select  // performs one of Cases; Dst and OK are as from Recv, or 0; Chosen = its Target
+
+	CondEnter // joins the waiters of a condition; Dst = a ticket
+	CondWait  // waits until the thread with ticket A has been woken
+	Signal    // wakes the thread that has waited longest, if there is one
+	Broadcast // wakes all that wait
+
+	GroupAdd  // adds A to a wait group's counter
+	GroupDone // subtracts 1
+	GroupWait // waits until the counter is 0
+
+	TakePermit   // waits for a permit of a semaphore
+	TryPermit    // Dst = whether it took one
+	ReturnPermit // fails if none is held
 
 	Fence // a memory barrier, which is a full one if its Order is SeqCst
 	Yield // lets other threads run
@@ -90,7 +114,7 @@ const (
 var ops = [NumOps]struct {
 	name    string
 	class   Class
-	results int // 1 for Dst, 2 for Dst and OK
+	results int // how many of Dst, OK and Chosen it writes
 }{
 	Move:    {"move", Arithmetic, 1},
 	Add:     {"add", Arithmetic, 1},
@@ -101,6 +125,11 @@ var ops = [NumOps]struct {
 	Min:     {"min", Arithmetic, 1},
 	Max:     {"max", Arithmetic, 1},
 	Compare: {"compare", Arithmetic, 1},
+	And:     {"and", Arithmetic, 1},
+	Or:      {"or", Arithmetic, 1},
+	Xor:     {"xor", Arithmetic, 1},
+	Shl:     {"shl", Arithmetic, 1},
+	Shr:     {"shr", Arithmetic, 1},
 
 	Load:     {"load", Access, 1},
 	Store:    {"store", Access, 0},
@@ -118,13 +147,27 @@ var ops = [NumOps]struct {
 	Recv:    {"recv", Sync, 2},
 	TryRecv: {"tryrecv", Sync, 2},
 	Close:   {"close", Sync, 0},
+	Len:     {"len", Sync, 1},
+	Select:  {"select", Sync, 3},
 
-	Random: {"random", Effect, 1},
-	Fence:  {"fence", Effect, 0},
-	Yield:  {"yield", Effect, 0},
-	Spin:   {"spin", Effect, 0},
-	Sleep:  {"sleep", Effect, 0},
-	Call:   {"call", Effect, 1},
+	CondEnter:    {"condenter", Sync, 1},
+	CondWait:     {"condwait", Sync, 0},
+	Signal:       {"signal", Sync, 0},
+	Broadcast:    {"broadcast", Sync, 0},
+	GroupAdd:     {"groupadd", Sync, 0},
+	GroupDone:    {"groupdone", Sync, 0},
+	GroupWait:    {"groupwait", Sync, 0},
+	TakePermit:   {"takepermit", Sync, 0},
+	TryPermit:    {"trypermit", Sync, 1},
+	ReturnPermit: {"returnpermit", Sync, 0},
+
+	Random:  {"random", Effect, 1},
+	Threads: {"threads", Effect, 1},
+	Fence:   {"fence", Effect, 0},
+	Yield:   {"yield", Effect, 0},
+	Spin:    {"spin", Effect, 0},
+	Sleep:   {"sleep", Effect, 0},
+	Call:    {"call", Effect, 1},
 
 	Jump:   {"jump", Control, 0},
 	Branch: {"branch", Control, 0},
@@ -141,14 +184,17 @@ func (op Op) Class() Class { return ops[op].class }
 // HasCell reports whether the operation uses Field and Index.
 func (op Op) HasCell() bool { return op.Class() == Access || op.Class() == Sync }
 
-// Results returns how many registers the operation writes: none, Dst, or Dst and OK.
+// Results returns how many registers the operation writes, of Dst, OK and Chosen in that order.
 func (op Op) Results() int { return ops[op].results }
 
 // HasDst reports whether the operation writes Dst.
 func (op Op) HasDst() bool { return op.Results() >= 1 }
 
 // HasOK reports whether the operation writes OK.
-func (op Op) HasOK() bool { return op.Results() == 2 }
+func (op Op) HasOK() bool { return op.Results() >= 2 }
+
+// Sends reports whether the operation sends on a channel.
+func (op Op) Sends() bool { return op == Send || op == TrySend }
 
 // Jumps reports whether the operation may go to Target.
 func (op Op) Jumps() bool { return op == Jump || op == Branch }

@@ -97,7 +97,13 @@ func (a *arranger) shouldFollow(i, earlier int) { a.tasks[i].shouldFollow = earl
 // addAccess notes that a task uses its event's cell in main memory, if it has a cell.
 func (a *arranger) addAccess(i int) {
 	e := a.trace[i]
+	for _, c := range e.otherCells {
+		read := a.currentVersion(c)
+		a.mustFollow(i, read.writer)
+		a.readers[read] = append(a.readers[read], i)
+	}
 	switch {
+	case e.otherCells != nil:
 	case e.cell == anyCell:
 	case e.onlyReads:
 		writer := a.currentVersion(e.cell).writer

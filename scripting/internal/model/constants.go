@@ -45,6 +45,9 @@ func (regs constants) execute(in *ir.Instr) {
 	if in.Op.HasOK() {
 		regs[in.OK] = constant{}
 	}
+	if in.Op == ir.Select {
+		regs[in.Chosen] = constant{}
+	}
 	if in.Op.Class() != ir.Arithmetic || !a.known || !b.known {
 		return
 	}
@@ -127,7 +130,9 @@ func (p *program) resolveSites(r *routine, id constant, b *budget) []site {
 		regs := slices.Clone(queue[0].regs)
 		pc := queue[0].pc
 		for ; r.Code[pc].Op.Class() != ir.Control; pc++ {
-			p.reach(&sites[pc], &r.Code[pc], regs)
+			for op := range r.Code[pc].Operations {
+				p.reach(&sites[pc], op, regs)
+			}
 			regs.execute(&r.Code[pc])
 		}
 		sites[pc].cell = anyCell

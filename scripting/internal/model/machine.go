@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -137,14 +138,19 @@ func (m *machine) runPrivateSteps(t *thread) {
 				}
 				continue
 			}
-		case ir.Access, ir.Sync:
+		case ir.Access:
 			if !m.inRange(in.Field, t.value(in.Index)) {
 				m.fail(t)
 				return
 			}
-			if in.Op.Class() == ir.Sync {
-				return
+		case ir.Sync:
+			if m.badIndex(t) != nil {
+				m.fail(t)
+			} else if t.actor == noActor { // the outcome function reads a channel's length
+				m.performSync(t, 0)
+				continue
 			}
+			return
 		default:
 			panic(unknownOp(in))
 		}
@@ -278,6 +284,11 @@ func (m *machine) finish(t *thread, eff effect) {
 	if in.Op.HasOK() {
 		t.regs[in.OK] = ir.Bit(eff.ok)
 	}
+	if in.Op == ir.Select {
+		taken := cmp.Or(eff.op, in) // it has the number for giving up itself
+		t.regs[in.Chosen] = int64(taken.Target)
+		t.regs[in.Dst] *= ir.Bit(eff.ok)
+	}
 	t.pc++
 	t.phase = 0
 }
@@ -302,10 +313,11 @@ func (m *machine) failureOf(t *thread) error {
 	case in.Op.Class() == ir.Arithmetic:
 		_, err := ir.Eval(in.Op, in.Cond, t.value(in.A), t.value(in.B))
 		return err
-	case in.Op.HasCell() && !m.inRange(in.Field, t.value(in.Index)):
-		return m.Fields[in.Field].BadIndex(t.value(in.Index))
+	case in.Op.HasCell() && m.badIndex(t) != nil:
+		return m.badIndex(t)
 	case in.Op.Class() == ir.Sync:
-		return primitive.Misuse(&m.Fields[in.Field], in.Op, t.value(in.Index))
+		op := m.misusedOperation(t)
+		return primitive.Misuse(&m.Fields[op.Field], op.Op, t.value(op.Index))
 	default:
 		panic(unknownOp(in))
 	}

@@ -67,11 +67,11 @@ type site struct {
 // newProgram prepares a cycle, with a fence added on each of some edges of its code.
 // The result must not be used if the budget has ended meanwhile.
 func newProgram(c *Cycle, fences []fenceEdge, b *budget) *program {
-	p := &program{Program: c.Program, usedOps: c.Program.UsedOps()}
+	actorOf := c.Plan.ThreadActors(c.Copies) // the threads of one actor are adjacent
+	p := &program{Program: c.Program.ForThreads(len(actorOf)), usedOps: c.Program.UsedOps()}
 	p.layOutCells(c.Start)
 	p.findReadingOps(c.Start)
 
-	actorOf := c.Plan.ThreadActors(c.Copies) // the threads of one actor are adjacent
 	for first := 0; first < len(actorOf); {
 		actor := actorOf[first]
 		count := 1
@@ -111,7 +111,7 @@ func (p *program) findReadingOps(start ir.Start) {
 		}
 		kind := primitive.Of(field.Kind)
 		startsInUse := slices.ContainsFunc(start.Cells[i], func(word int64) bool { return word != 0 })
-		for _, method := range kind.Methods {
+		for _, method := range slices.Concat(kind.Methods, kind.Unnamed) {
 			if kind.MayOnlyRead(method.Op, p.usedOps[i], startsInUse) {
 				p.readingOps[i] = p.readingOps[i].With(method.Op)
 			}
@@ -122,6 +122,9 @@ func (p *program) findReadingOps(start ir.Start) {
 // mayOnlyRead reports whether the instruction is a Sync operation that may take a
 // step with plain loads alone, as a try that gives up does. Such a step is no barrier.
 func (p *program) mayOnlyRead(in *ir.Instr) bool {
+	if in.Op == ir.Select && len(in.Cases) == 1 {
+		in = &in.Cases[0]
+	}
 	return in.Op.Class() == ir.Sync && p.readingOps[in.Field].Has(in.Op)
 }
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -326,7 +327,7 @@ func sameStep(got, want event) bool {
 		want.pc = 0
 		want.words = ""
 	}
-	return got == want
+	return reflect.DeepEqual(got, want)
 }
 
 // shows reports whether the machine's state is one that shows a finding.

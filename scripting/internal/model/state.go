@@ -141,16 +141,25 @@ func (s *state) queueLen(c cell) int {
 	return firstAtOrAfter(s.queued, c+1) - firstAtOrAfter(s.queued, c)
 }
 
+// appendQueue appends the values that wait in a cell's queue.
+func (s *state) appendQueue(values []int64, c cell) []int64 {
+	for _, e := range s.queued[firstAtOrAfter(s.queued, c):firstAtOrAfter(s.queued, c+1)] {
+		values = append(values, e.value)
+	}
+	return values
+}
+
 func (s *state) enqueue(c cell, value int64) {
 	end := firstAtOrAfter(s.queued, c+1)
 	s.queued = slices.Insert(s.queued, end, entry{cell: c, value: value})
 	s.noteChange()
 }
 
-func (s *state) dequeue(c cell) int64 {
-	oldest := firstAtOrAfter(s.queued, c)
-	value := s.queued[oldest].value
-	s.queued = slices.Delete(s.queued, oldest, oldest+1)
+// dequeue takes the value at a position of a cell's queue, where 0 is the oldest.
+func (s *state) dequeue(c cell, position int) int64 {
+	i := firstAtOrAfter(s.queued, c) + position
+	value := s.queued[i].value
+	s.queued = slices.Delete(s.queued, i, i+1)
 	s.noteChange()
 	return value
 }

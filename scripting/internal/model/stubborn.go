@@ -135,5 +135,5 @@ func (f *conflictFinder) findNeeds(a agent) agentSet {
 
 // nextFootprint returns the footprint of a thread's next instruction, which has a cell.
 func (m *machine) nextFootprint(t *thread) footprint {
-	return m.footprintOf(t.routine, t.pc, m.cellOf(t).set())
+	return m.footprintOf(t.routine, t.pc, m.cellsOf(t))
 }

@@ -6,6 +6,8 @@ package model
 //
 // A thread's choices at such an operation are first the ways to take that move, of which
 // there is one for each partner in a hand-over. Last comes giving up, if it may.
+//
+// An operation, op below, is the thread's next instruction or one case of it (select.go).
 
 import (
 	"fmt"
@@ -21,15 +23,19 @@ type syncCache struct {
 	phase     primitive.Phase
 	arg, word int64
 	queued    int
+	queue     []int64 // scratch, for a primitive that sees its queue
 
 	move primitive.Move
 }
 
-// nextSyncMove returns what a thread's Sync operation would do now. The result is valid until the next call.
-func (m *machine) nextSyncMove(t *thread) *primitive.Move {
-	in := t.instr()
-	c := m.cellOf(t)
-	arg := t.value(in.A)
+func (m *machine) cellOfOperation(t *thread, op *ir.Instr) cell {
+	return m.cellAt(op.Field, t.value(op.Index))
+}
+
+// nextSyncMove returns what an operation of a thread would do now. The result is valid until the next call.
+func (m *machine) nextSyncMove(t *thread, op *ir.Instr) *primitive.Move {
+	c := m.cellOfOperation(t, op)
+	arg := t.value(op.A)
 	word := m.read(c)
 	queued := 0
 	if len(m.queued) > 0 {
@@ -37,41 +43,50 @@ func (m *machine) nextSyncMove(t *thread) *primitive.Move {
 	}
 
 	last := &m.lastSync
-	sameCall := last.instr == in && last.phase == t.phase && last.arg == arg
-	if sameCall && last.word == word && last.queued == queued {
+	sameCall := last.instr == op && last.phase == t.phase && last.arg == arg
+	if sameCall && last.word == word && last.queued == queued && len(last.queue) == 0 {
 		return &last.move
 	}
-	last.instr = in
+	last.instr = op
 	last.phase = t.phase
 	last.arg = arg
 	last.word = word
 	last.queued = queued
-	field := &m.Fields[in.Field]
-	last.move = primitive.Of(field.Kind).Step(primitive.View{
-		Op: in.Op, Phase: t.phase, A: arg,
-		Word: word, Queued: queued, Field: field, Used: m.usedOps[in.Field],
+	last.queue = last.queue[:0]
+	field := &m.Fields[op.Field]
+	kind := primitive.Of(field.Kind)
+	if kind.SeesQueue {
+		last.queue = m.appendQueue(last.queue, c)
+	}
+	last.move = kind.Step(primitive.View{
+		Op: op.Op, Phase: t.phase, A: arg,
+		Word: word, Queued: queued, Queue: last.queue, Field: field, Used: m.usedOps[op.Field],
 	})
 	return &last.move
 }
 
 func (m *machine) syncChoices(t *thread) int64 {
-	move := m.nextSyncMove(t)
+	in := t.instr()
+	if in.Op == ir.Select {
+		return m.selectChoices(t)
+	}
+	move := m.nextSyncMove(t, in)
 	mayGiveUp := ir.Bit(move.GivesUp != "")
 	if move.Kind == primitive.Blocks {
 		return mayGiveUp
 	}
-	return m.waysToTake(t, move) + mayGiveUp
+	return m.waysToTake(t, in, move) + mayGiveUp
 }
 
-// waysToTake returns in how many ways a thread can take a move, apart from giving up.
-func (m *machine) waysToTake(t *thread, move *primitive.Move) int64 {
+// waysToTake returns in how many ways a thread can take an operation's move, apart from giving up.
+func (m *machine) waysToTake(t *thread, op *ir.Instr, move *primitive.Move) int64 {
 	switch {
 	case move.Kind == primitive.Blocks:
 		return 0
 	case !move.OnlyReads && m.waitsForMemory(t):
 		return 0
 	case move.Kind == primitive.HandsOver || move.Kind == primitive.TakesOver:
-		return int64(len(m.partners(t, move.Kind)))
+		return int64(len(m.partners(side{t, op}, move.Kind)))
 	default:
 		return 1
 	}
@@ -82,30 +97,50 @@ func (m *machine) waitsForMemory(t *thread) bool {
 	return t.pending && m.memory.pendingBlocksSync(t)
 }
 
-// partners returns the threads that are ready to be the other side of a thread's hand-over.
-func (m *machine) partners(t *thread, kind primitive.MoveKind) (ready []*thread) {
-	op := kind.Partner()
-	c := m.cellOf(t)
+// A side is one of the two threads of a hand-over, with its operation.
+type side struct {
+	*thread
+	op *ir.Instr
+}
+
+// partners returns the operations of other threads that are ready to be the other side of a hand-over.
+func (m *machine) partners(own side, kind primitive.MoveKind) (ready []side) {
+	wanted := kind.Partner()
+	c := m.cellOfOperation(own.thread, own.op)
 	m.budget.work += int64(len(m.threads))
 	for i := range m.threads {
 		other := &m.threads[i]
-		atCell := other.status == running && other.instr().Op == op && m.cellOf(other) == c
-		if atCell && !m.waitsForMemory(other) {
-			ready = append(ready, other)
+		if other == own.thread || other.status != running {
+			continue
+		}
+		for op := range other.instr().Operations {
+			if op.Op == wanted && m.cellOfOperation(other, op) == c && !m.waitsForMemory(other) {
+				ready = append(ready, side{other, op})
+			}
 		}
 	}
 	return ready
 }
 
-// performSync makes one of the choices of a thread's Sync operation.
+// performSync makes one of the choices of a thread's Sync instruction.
 func (m *machine) performSync(t *thread, choice int64) {
-	move := m.nextSyncMove(t)
-	if move.GivesUp != "" && choice == m.waysToTake(t, move) {
+	in := t.instr()
+	if in.Op == ir.Select {
+		m.performSelect(t, choice)
+		return
+	}
+	move := m.nextSyncMove(t, in)
+	if move.GivesUp != "" && choice == m.waysToTake(t, in, move) {
 		m.finish(t, effect{onlyReads: true, words: move.GivesUp})
 		return
 	}
-	c := m.cellOf(t)
-	eff := effect{result: move.Result, ok: move.OK, onlyReads: move.OnlyReads, words: move.Says}
+	m.takeMove(t, in, move, choice)
+}
+
+// takeMove takes an operation's move in one of its ways.
+func (m *machine) takeMove(t *thread, op *ir.Instr, move *primitive.Move, way int64) {
+	c := m.cellOfOperation(t, op)
+	eff := effect{op: op, result: move.Result, ok: move.OK, onlyReads: move.OnlyReads, words: move.Says}
 	switch move.Kind {
 	case primitive.Completes:
 		m.write(c, move.Word)
@@ -119,31 +154,33 @@ func (m *machine) performSync(t *thread, choice int64) {
 	case primitive.Fails:
 		m.fail(t)
 	case primitive.Enqueues:
-		m.enqueue(c, t.value(t.instr().A))
+		m.write(c, move.Word)
+		m.enqueue(c, move.Item)
 		m.finish(t, eff)
 	case primitive.Dequeues:
-		eff.result = m.dequeue(c)
+		m.write(c, move.Word)
+		eff.result = m.dequeue(c, int(move.Item))
 		eff.ok = true
 		m.finish(t, eff)
 	case primitive.HandsOver:
-		receiver := m.partners(t, move.Kind)[choice]
-		m.handOver(t, receiver)
-		m.runPrivateSteps(receiver)
+		receiver := m.partners(side{t, op}, move.Kind)[way]
+		m.handOver(side{t, op}, receiver)
+		m.runPrivateSteps(receiver.thread)
 	case primitive.TakesOver:
-		sender := m.partners(t, move.Kind)[choice]
-		m.handOver(sender, t)
-		m.runPrivateSteps(sender)
+		sender := m.partners(side{t, op}, move.Kind)[way]
+		m.handOver(sender, side{t, op})
+		m.runPrivateSteps(sender.thread)
 	default:
 		panic(fmt.Sprintf("model: a thread cannot take a move of kind %d", move.Kind))
 	}
 }
 
 // handOver passes one thread's argument to another, and ends the operations of both.
-func (m *machine) handOver(sender, receiver *thread) {
-	m.touch(sender)
-	m.touch(receiver)
+func (m *machine) handOver(sender, receiver side) {
+	m.touch(sender.thread)
+	m.touch(receiver.thread)
 	m.noteChange() // no cell changes, but a value passes between threads, which counts as a change of shared state
-	value := sender.value(sender.instr().A)
-	m.finish(sender, effect{kind: handedOver, result: 1})
-	m.finish(receiver, effect{result: value, ok: true})
+	value := sender.value(sender.op.A)
+	m.finish(sender.thread, effect{kind: handedOver, op: sender.op, result: 1})
+	m.finish(receiver.thread, effect{op: receiver.op, result: value, ok: true})
 }

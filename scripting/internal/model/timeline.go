@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -86,7 +87,7 @@ func (s *schedule) describe(e event) string {
 		field, index := s.locate(e.cell)
 		words := e.words
 		if words == "" {
-			words = primitive.Of(field.Kind).MethodFor(s.instrOf(e).Op).Does
+			words = primitive.Of(field.Kind).MethodFor(cmp.Or(e.op, s.instrOf(e)).Op).Does
 		}
 		return primitive.Say(words, field, index, primitive.Values{A: e.a, B: e.b, Result: e.result})
 	}
@@ -126,11 +127,25 @@ func (s *schedule) describeStuck(t *thread) string {
 	if t.status == diverged || !in.Op.HasCell() {
 		return "loops for ever"
 	}
+	if in.Op == ir.Select {
+		return s.describeSelect(t)
+	}
 	field, index := s.locate(s.cellOf(t))
 	if in.Op.Class() == ir.Sync && s.choices(t) == 0 {
 		return primitive.Awaits(field, in.Op, index)
 	}
 	return "loops for ever on " + field.CellName(index)
+}
+
+func (s *schedule) describeSelect(t *thread) string {
+	if s.choices(t) > 0 {
+		return "loops for ever on a select"
+	}
+	var indexes []int64
+	for op := range t.instr().Operations {
+		indexes = append(indexes, t.value(op.Index))
+	}
+	return primitive.SelectAwaits(s.Fields, t.instr(), indexes)
 }
 
 // faultMessage says what goes wrong in a schedule, and where.

@@ -1,6 +1,11 @@
 package model
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
 
 // A trace is the record of the steps that a machine has taken in a replay.
 type trace struct {
@@ -21,6 +26,8 @@ type event struct {
 	thread, pc int
 	cell       cell  // anyCell if it has none
 	a, b       int64 // the instruction's operands
+	// otherCells are those that a select has looked at, if it took none of its cases.
+	otherCells []cell
 	// remark is added to the words of an event that shows a reordering.
 	remark string
 }
@@ -28,6 +35,7 @@ type event struct {
 // An effect is what a step came to.
 type effect struct {
 	kind      eventKind
+	op        *ir.Instr // the case that a select took; an event has nil for any other step
 	ok        bool
 	onlyReads bool // it left its cell as it was, and was no barrier
 	result    int64
@@ -50,10 +58,18 @@ func unknownEvent(e event) string { return fmt.Sprintf("model: unknown kind of e
 
 // recordStep records a step of a thread's next instruction, before that has changed its registers.
 func (m *machine) recordStep(t *thread, eff effect) {
-	in := t.instr()
+	in := cmp.Or(eff.op, t.instr())
+	if in == t.instr() {
+		eff.op = nil
+	}
 	e := event{effect: eff, thread: t.index, pc: t.pc, cell: anyCell, a: t.value(in.A), b: t.value(in.B)}
 	if in.Op.HasCell() && m.inRange(in.Field, t.value(in.Index)) {
-		e.cell = m.cellOf(t)
+		e.cell = m.cellOfOperation(t, in)
+	}
+	if in.Op == ir.Select && m.badIndex(t) == nil {
+		for op := range in.Operations {
+			e.otherCells = append(e.otherCells, m.cellOfOperation(t, op))
+		}
 	}
 	m.record(e)
 }

@@ -18,6 +18,7 @@ var channel = Primitive{
 		{Name: "tryrecv", Op: ir.TryRecv, Does: receives},
 		{Name: "close", Op: ir.Close, Does: "closes {cell}", Misuse: "close of {cell}, which is already closed"},
 	},
+	Unnamed:     []Method{{Op: ir.Len, Does: "reads #{cell} = {result}"}},
 	Step:        stepChannel,
 	MayOnlyRead: channelMayOnlyRead,
 	Runtime:     channelRuntime{},
@@ -32,12 +33,12 @@ const (
 // closed is a channel's word once it has been closed.
 const closed = 1
 
-// Go takes a channel's lock for every operation but two: a try that cannot go
+// Go takes a channel's lock for every operation but three: len, a try that cannot go
 // ahead, and a try to receive from a channel that is closed and empty (see the fast
 // paths in runtime/chan.go). The VM begins each Recv with a try.
 func channelMayOnlyRead(op ir.Op, used ir.OpSet, startsInUse bool) bool {
 	mayBeClosed := startsInUse || used.Has(ir.Close)
-	return op == ir.TrySend || op == ir.TryRecv || op == ir.Recv && mayBeClosed
+	return op == ir.Len || op == ir.TrySend || op == ir.TryRecv || op == ir.Recv && mayBeClosed
 }
 
 func stepChannel(v View) Move {
@@ -58,7 +59,9 @@ func stepChannel(v View) Move {
 		if v.Word == closed {
 			return Move{Kind: Fails}
 		}
-		return Move{Kind: Completes, Word: closed}
+		return Move{Kind: Completes, Word: closed, Releases: mainClock}
+	case ir.Len:
+		return Move{Kind: Completes, Word: v.Word, Result: int64(v.Queued), OnlyReads: true}
 	default:
 		panic(unknown(v.Op))
 	}
@@ -71,7 +74,7 @@ func stepSend(v View) Move {
 	case v.Field.Capacity == 0:
 		return Move{Kind: HandsOver}
 	case v.Queued < v.Field.Capacity:
-		return Move{Kind: Enqueues, Result: 1}
+		return Move{Kind: Enqueues, Item: v.A, Result: 1}
 	default:
 		return Move{Kind: Blocks}
 	}
@@ -80,9 +83,9 @@ func stepSend(v View) Move {
 func stepReceive(v View) Move {
 	switch {
 	case v.Queued > 0:
-		return Move{Kind: Dequeues}
+		return Move{Kind: Dequeues, Word: v.Word}
 	case v.Word == closed:
-		return Move{Kind: Completes, Word: closed, OnlyReads: true, Says: "finds {cell} closed"}
+		return Move{Kind: Completes, Word: closed, OnlyReads: true, Acquires: mainClock, Says: "finds {cell} closed"}
 	case v.Field.Capacity == 0:
 		return Move{Kind: TakesOver}
 	default:
@@ -93,7 +96,7 @@ func stepReceive(v View) Move {
 // tryOnce lets a move give up where it would wait. It may also give up on a
 // partner, who may not have parked yet.
 func tryOnce(move Move, givesUp string) Move {
-	if move.Kind == Blocks || move.Kind == HandsOver || move.Kind == TakesOver {
+	if move.NeedsAnotherThread() {
 		move.GivesUp = givesUp
 	}
 	return move
@@ -105,15 +108,13 @@ type goChannel struct {
 	closed atomic.Bool
 }
 
+// channelHeader is about the size of the runtime's hchan.
+const channelHeader = 100
+
 type channelRuntime struct{}
 
 func (channelRuntime) Layout(f *ir.Field) Layout {
-	const header = 100 // about the size of the runtime's hchan
-	return Layout{
-		Size:     unsafe.Sizeof(goChannel{}),
-		Heap:     header + 8*f.Capacity,
-		Allocate: func(n uintptr) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(make([]goChannel, n))) },
-	}
+	return layoutWithPointers[goChannel](channelHeader + 8*f.Capacity)
 }
 
 // Reset keeps an open channel, since making one for each cycle would be most of the cycle's cost.
@@ -162,6 +163,8 @@ func (channelRuntime) Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok b
 		return v, ok, Done
 	case ir.Close:
 		return 0, false, doneOr(c.close(), Misused)
+	case ir.Len:
+		return int64(len(c.c)), false, Done
 	default:
 		panic(unknown(op))
 	}

@@ -29,7 +29,7 @@ const (
 	oneWaiter = 1 << 40 // the count of threads in the phase queued
 )
 
-// queued is the phase of a Lock that has found the mutex held, and waits its turn.
+// queued is the phase of a call that has had to wait, and is counted in the cell's word.
 const queued Phase = 1
 
 // Go's TryLock can fail on a lock that nobody holds, while another thread is
@@ -48,17 +48,17 @@ func stepMutex(v View) Move {
 		if held {
 			return joinQueue(v)
 		}
-		return Move{Kind: Completes, Word: leaveQueue(v) | locked}
+		return Move{Kind: Completes, Word: leaveQueue(v) | locked, Acquires: mainClock}
 	case ir.TryLock:
 		if held {
 			return Move{Kind: Blocks, GivesUp: "finds {cell} locked"}
 		}
-		return yieldToWaiters(v, Move{Kind: Completes, Word: v.Word | locked, Result: 1})
+		return yieldToWaiters(v, Move{Kind: Completes, Word: v.Word | locked, Result: 1, Acquires: mainClock})
 	case ir.Unlock:
 		if !held {
 			return Move{Kind: Fails}
 		}
-		return Move{Kind: Completes, Word: v.Word &^ locked}
+		return Move{Kind: Completes, Word: v.Word &^ locked, Releases: mainClock}
 	default:
 		panic(unknown(v.Op))
 	}

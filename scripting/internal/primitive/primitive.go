@@ -1,9 +1,11 @@
 // Package primitive is the home of each kind of field: plain and atomic values,
-// locks and channels. A primitive's file has all that is particular to it:
+// locks, channels, conditions, wait groups and semaphores. A primitive's file has
+// all that is particular to it:
 //
 //   - its constructor and methods, as scripts write them ([Primitive], [Method]);
 //   - its words in timelines, hang reports and failures;
-//   - its meaning, as a pure function that the model enumerates ([Primitive.Step]);
+//   - its meaning, as a pure function that the model enumerates ([Primitive.Step]),
+//     with the edges that it adds to happens-before ([Clocks]);
 //   - its layout and behaviour where threads may block, which is Go's own ([Runtime]).
 //     Where they only poll, in most of stress mode, the meaning itself serves.
 //
@@ -22,12 +24,15 @@ import (
 )
 
 var all = [ir.NumKinds]*Primitive{
-	ir.Plain:    &plain,
-	ir.Volatile: &volatile,
-	ir.Atomic:   &atomicValue,
-	ir.Mutex:    &mutex,
-	ir.RWMutex:  &rwMutex,
-	ir.Chan:     &channel,
+	ir.Plain:     &plain,
+	ir.Volatile:  &volatile,
+	ir.Atomic:    &atomicValue,
+	ir.Mutex:     &mutex,
+	ir.RWMutex:   &rwMutex,
+	ir.Chan:      &channel,
+	ir.CondVar:   &cond,
+	ir.WaitGroup: &waitGroup,
+	ir.Semaphore: &semaphore,
 }
 
 // Of returns the primitive of a kind of field.
@@ -39,12 +44,16 @@ type Primitive struct {
 	Name     string
 	Argument Argument
 	Methods  []Method
+	// Unnamed has the words of operations that a script does not call by name.
+	Unnamed []Method
 
 	// The rest is for kinds that hold no value. Loads and stores of values are the
 	// business of the CPU in the VM, and of the memory model in the model.
 
 	// Step says what a thread's operation would do next.
 	Step func(View) Move
+	// SeesQueue says that Step needs View.Queue.
+	SeesQueue bool
 	// MayOnlyRead reports whether Step can give the operation a Move that only
 	// reads, given the operations that the field is subject to and whether any of its
 	// cells starts in use. The model skips work where it cannot.
@@ -65,6 +74,8 @@ const (
 	NoArgument Argument = iota
 	StartValue          // an integer or a boolean, for Field.Init
 	Capacity            // an optional count, for Field.Capacity
+	Permits             // a count, for Field.Capacity
+	StartCount          // an optional count, for Field.Init
 )
 
 // A Method is an operation that a script calls on a cell.
@@ -104,6 +115,11 @@ func (p *Primitive) MethodFor(op ir.Op) *Method {
 	for i := range p.Methods {
 		if p.Methods[i].Op == op {
 			return &p.Methods[i]
+		}
+	}
+	for i := range p.Unnamed {
+		if p.Unnamed[i].Op == op {
+			return &p.Unnamed[i]
 		}
 	}
 	panic(fmt.Sprintf("primitive: lab.%s has no operation %v", p.Name, op))

@@ -21,7 +21,7 @@ func TestEveryKindAndOperationHasAHome(t *testing.T) {
 		if !kind.HoldsValue() && (p.Step == nil || p.MayOnlyRead == nil || p.Runtime == nil) {
 			t.Errorf("lab.%s lacks a Step, a MayOnlyRead or a Runtime", p.Name)
 		}
-		for _, m := range p.Methods {
+		for _, m := range slices.Concat(p.Methods, p.Unnamed) {
 			implemented = implemented.With(m.Op)
 			if kind.HoldsValue() != (m.Op.Class() == ir.Access) || !kind.HoldsValue() && m.Does == "" {
 				t.Errorf("lab.%s:%s is of the wrong class, or has no words", p.Name, m.Name)
@@ -29,7 +29,7 @@ func TestEveryKindAndOperationHasAHome(t *testing.T) {
 		}
 	}
 	for op := range ir.NumOps {
-		if op.HasCell() && !implemented.Has(op) {
+		if op.HasCell() && op != ir.Select && !implemented.Has(op) {
 			t.Errorf("no method compiles to %v", op)
 		}
 	}
@@ -63,7 +63,7 @@ func (c *cellState) call(t *testing.T, p *Primitive, view View) returned {
 	case Completes:
 		c.word = move.Word
 	case Enqueues:
-		c.queued = append(c.queued, view.A)
+		c.queued = append(c.queued, move.Item)
 	case Dequeues:
 		move.Result, move.OK = c.queued[0], true
 		c.queued = c.queued[1:]
@@ -98,14 +98,16 @@ func TestOneThreadGetsWhatStepSays(t *testing.T) {
 // compareWithStep makes random calls on a cell of the Runtime, on a bare word, and by Step.
 func compareWithStep(t *testing.T, kind ir.Kind, random *rand.Rand) {
 	p, f := Of(kind), &ir.Field{Name: "x", Kind: kind, Len: 1}
-	if p.Argument == Capacity {
+	if p.Argument == Capacity || p.Argument == Permits {
 		f.Capacity = random.IntN(3)
 	}
 	used := []ir.OpSet{0, ^ir.OpSet(0)}[random.IntN(2)] // with and without the inner steps
 	cell := newCell(p, f)
 	var state cellState
+	// A thread that began to wait on a condition could make no other call.
+	methods := slices.DeleteFunc(slices.Concat(p.Methods, p.Unnamed), func(m Method) bool { return m.Op == ir.CondEnter })
 	for range 30 {
-		m := p.Methods[random.IntN(len(p.Methods))]
+		m := methods[random.IntN(len(methods))]
 		arg, word := random.Int64N(3), state.word
 		want := state.call(t, p, View{Field: f, Op: m.Op, A: arg, Used: used})
 		if want.status == MustWait && m.Awaits == "" || want.status == Misused && m.Misuse == "" {

@@ -21,8 +21,8 @@ type Runtime interface {
 	// Try performs an operation unless it would have to wait, and returns its Dst and OK.
 	Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, status Status)
 	// Wait performs an operation that Try could not, and blocks for as long as that
-	// takes. To end a run, the VM makes halt ready and then calls Unblock. Wait must
-	// return after one or the other.
+	// takes. To end a run, the VM puts an element in halt, and then calls Unblock
+	// again and again. Wait must return after one or the other.
 	Wait(op ir.Op, cell unsafe.Pointer, a int64, halt <-chan struct{}) (v int64, ok bool, status Status)
 	// Unblock lets a thread out of Wait, at the price of the cell's meaning.
 	Unblock(cell unsafe.Pointer)
@@ -38,6 +38,16 @@ type Layout struct {
 	// Allocate returns n cells in a row that the garbage collector can look into.
 	// It is nil if a cell has no pointers, and so can lie in any zeroed memory.
 	Allocate func(n uintptr) unsafe.Pointer
+}
+
+// layoutWithPointers returns the layout of a cell of type T, which points to about so many more bytes.
+func layoutWithPointers[T any](heap int) Layout {
+	var cell T
+	return Layout{
+		Size:     unsafe.Sizeof(cell),
+		Heap:     heap,
+		Allocate: func(n uintptr) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(make([]T, n))) },
+	}
 }
 
 // A Status says how an operation went.

@@ -52,12 +52,12 @@ func stepRWMutex(v View) Move {
 		if v.Word&(locked|announced) != 0 {
 			return Move{Kind: Blocks}
 		}
-		return Move{Kind: Completes, Word: v.Word + oneReader}
+		return Move{Kind: Completes, Word: v.Word + oneReader, Acquires: mainClock}
 	case ir.RUnlock:
 		if v.Word&readerBits == 0 {
 			return Move{Kind: Fails}
 		}
-		return Move{Kind: Completes, Word: v.Word - oneReader}
+		return Move{Kind: Completes, Word: v.Word - oneReader, Releases: readersClock}
 	case ir.Lock:
 		return stepWriteLock(v)
 	case ir.TryLock:
@@ -83,7 +83,7 @@ func stepWriteLock(v View) Move {
 	case v.Word&locked != 0:
 		return Move{Kind: Blocks}
 	case v.Word&readerBits == 0:
-		return Move{Kind: Completes, Word: rest | locked}
+		return Move{Kind: Completes, Word: rest | locked, Acquires: mainClock | readersClock}
 	case v.Word&announced == 0:
 		return Move{Kind: Continues, Phase: v.Phase, Word: rest | announced, Says: "waits for the readers of {cell}, and keeps new ones out"}
 	default:
@@ -99,7 +99,7 @@ func stepTryWriteLock(v View) Move {
 	case v.Phase == hasInner && hasReaders:
 		return Move{Kind: Continues, Phase: sawReaders, Word: v.Word, Says: "finds readers in {cell}"}
 	case v.Phase == hasInner:
-		return Move{Kind: Completes, Word: v.Word&^innerOnly | locked, Result: 1}
+		return Move{Kind: Completes, Word: v.Word&^innerOnly | locked, Result: 1, Acquires: mainClock | readersClock}
 	case v.Word&innerOnly != 0:
 		return Move{Kind: Blocks, GivesUp: tryLockInterrupted}
 	case v.Word&innerBits != 0:
@@ -109,7 +109,7 @@ func stepTryWriteLock(v View) Move {
 	case hasReaders: // Go has taken and freed the inner mutex by now, so this is a barrier
 		return Move{Kind: Completes, Word: v.Word, Says: "finds readers in {cell}"}
 	default:
-		return Move{Kind: Completes, Word: v.Word | locked, Result: 1}
+		return Move{Kind: Completes, Word: v.Word | locked, Result: 1, Acquires: mainClock | readersClock}
 	}
 }
 
@@ -120,9 +120,12 @@ func stepWriteUnlock(v View) Move {
 	case v.Word&locked == 0:
 		return Move{Kind: Fails}
 	case v.Used.Has(ir.TryLock):
-		return Move{Kind: Continues, Phase: hasInner, Word: v.Word&^locked | innerOnly, Says: "begins to unlock {cell}, and lets readers in"}
+		return Move{
+			Kind: Continues, Phase: hasInner, Word: v.Word&^locked | innerOnly, Releases: mainClock,
+			Says: "begins to unlock {cell}, and lets readers in",
+		}
 	default:
-		return Move{Kind: Completes, Word: v.Word &^ locked}
+		return Move{Kind: Completes, Word: v.Word &^ locked, Releases: mainClock}
 	}
 }
 

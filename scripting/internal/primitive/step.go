@@ -21,7 +21,8 @@ type View struct {
 	A     int64 // the argument
 
 	Word   int64
-	Queued int // how many values the cell's queue has
+	Queued int     // how many values the cell's queue has
+	Queue  []int64 // those values, oldest first, if the primitive SeesQueue
 	// Used has the operations that some actor applies to the field. A primitive
 	// may merge steps that none of those can tell apart, which saves states.
 	Used ir.OpSet
@@ -36,7 +37,8 @@ const MaxPhase = 3
 // A Move is the next step of a call.
 type Move struct {
 	Kind   MoveKind
-	Word   int64 // the cell's new word, for Completes and Continues
+	Word   int64 // the cell's new word, unless the move is a hand-over, Blocks or Fails
+	Item   int64 // the value that Enqueues adds, or the position from which Dequeues takes one
 	Phase  Phase // the call's new phase, for Continues
 	Result int64
 	OK     bool
@@ -44,10 +46,33 @@ type Move struct {
 	// an atomic write in it, which is a memory barrier.
 	OnlyReads bool
 
+	// The thread first learns all that the clocks in Acquires know. Then those in
+	// Releases learn all that it knows. A call that gives up does neither.
+	Acquires, Releases Clocks
+
 	Says string // the words for the step, if they are not the method's
 	// GivesUp, if not empty, says that the call may instead return 0 and false,
 	// having only read. It holds the words for that.
 	GivesUp string
+}
+
+// Clocks is a set of a cell's clocks, which give the happens-before of Go's memory model:
+// a move that releases a clock comes before each later move that acquires it.
+//
+// The values of a channel carry edges of their own. A hand-over orders its two threads
+// both ways. An Enqueues comes before the Dequeues of its value, and the kth Dequeues
+// before the Enqueues that is Capacity after the kth.
+type Clocks uint64
+
+// Most cells have only the first of these.
+const (
+	mainClock    Clocks = 1 << iota
+	readersClock        // of a read-write lock: what its readers did
+)
+
+// NeedsAnotherThread reports whether the move is none that a thread can take alone.
+func (m *Move) NeedsAnotherThread() bool {
+	return m.Kind == Blocks || m.Kind == HandsOver || m.Kind == TakesOver
 }
 
 // A MoveKind says what becomes of a call.
@@ -59,8 +84,8 @@ const (
 	Completes                 // it returns Result and OK
 	Continues                 // it takes a step, and has more to take
 	Fails                     // it is a misuse, which fails the run
-	Enqueues                  // it adds its argument to the queue, and returns Result
-	Dequeues                  // it takes the oldest value from the queue, and returns that and true
+	Enqueues                  // it adds Item to the queue, and returns Result
+	Dequeues                  // it takes a value from the queue, and returns that and true
 	HandsOver                 // it gives its argument to any one thread that is at a Recv of the cell
 	TakesOver                 // it takes the argument of any one thread that is at a Send on the cell
 )

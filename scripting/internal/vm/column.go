@@ -92,7 +92,7 @@ func (t *thread) advance(w *worker) (stopReason, error) {
 			move(in.d.column(from, n), in.a.column(from, n))
 		case ir.Add:
 			add(in.d.column(from, n), in.a.column(from, n), in.b.column(from, n))
-		case ir.Sub, ir.Mul, mask, ir.Div, ir.Mod, ir.Min, ir.Max, ir.Compare:
+		case ir.Sub, ir.Mul, ir.Div, ir.Mod, ir.Min, ir.Max, ir.Compare, ir.And, ir.Or, ir.Xor, ir.Shl, ir.Shr:
 			if err := compute(in, in.d.column(from, n), in.a.column(from, n), in.b.column(from, n)); err != nil {
 				return finished, t.failure(in, err)
 			}

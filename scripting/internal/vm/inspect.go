@@ -48,8 +48,14 @@ func (r *runner) Interrupt() {
 		case t.interrupt <- struct{}{}:
 		default:
 		}
-		if in, cell := t.published(); cell != nil {
-			r.released.Store(true)
+		in, cell := t.published()
+		if cell == nil {
+			continue
+		}
+		r.released.Store(true)
+		if in.op == ir.Select {
+			primitive.UnblockSelect(in.source.Cases[0].Op, cell)
+		} else {
 			in.layout.primitive.Runtime.Unblock(cell)
 		}
 	}
@@ -74,6 +80,15 @@ func (t *thread) status(index int) engine.ThreadStatus {
 		return engine.ThreadStatus{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
 	}
 	status := engine.ThreadStatus{Thread: index, Place: t.placeOf(in)}
+	if cell != nil && in.op == ir.Select {
+		status.Doing = in.selection.awaits(t.program.Fields, in.source, t.state)
+		if in.source.Target == 0 {
+			status.Wait = engine.Blocked
+		} else if in.waits { // it will time out, and go round its loop
+			status.Wait, status.Retries = engine.MayBeWaiting, t.spins
+		}
+		return status
+	}
 	if cell != nil {
 		status.Doing = primitive.Awaits(in.layout.field, in.source.Op, in.layout.indexOf(cell))
 		status.Retries = t.retries

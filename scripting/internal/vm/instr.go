@@ -11,8 +11,7 @@ import (
 // Their order matters to runFast, which tells the last two groups from all else
 // with one comparison each.
 const (
-	mask          ir.Op = ir.NumOps + iota // Mod by a power of two
-	loadOrdered                            // of a fixed cell
+	loadOrdered   ir.Op = ir.NumOps + iota // of a fixed cell
 	loadOrderedAt                          // of any other
 	storeOrdered
 	syncWord // a lock operation on a bare word, tried first as a swap of a for b; columns only
@@ -49,6 +48,7 @@ type instr struct {
 	args       []operand
 	otherSwaps []swap     // that a syncWord tries next
 	increment  *increment // of a repeat
+	selection  *selection // of a Select
 	source     *ir.Instr
 }
 

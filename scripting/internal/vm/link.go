@@ -99,7 +99,9 @@ func (lf *linkedFunc) bind(fu fused) instr {
 	case fu.op == ir.Sub && fu.b.isConstant(): // both interpreters are quickest at Add
 		in.op, in.b = ir.Add, lf.operand(ir.K(-fu.b.Const))
 	case fu.op == ir.Mod && divisor > 0 && divisor&(divisor-1) == 0:
-		in.op, in.b = mask, lf.operand(ir.K(divisor-1))
+		in.op, in.b = ir.And, lf.operand(ir.K(divisor-1))
+	case fu.op == ir.Select:
+		in.selection = lf.bindSelect(source)
 	case fu.op.Class() == ir.Sync && in.layout.inWord:
 		in.polls = in.layout.primitive.MethodFor(fu.op).Awaits != ""
 		lf.bindUsualSteps(&in)

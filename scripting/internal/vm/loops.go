@@ -64,7 +64,7 @@ func compute(in *instr, d, a, b []int64) error {
 		for i := range d {
 			d[i] = a[i] * b[i]
 		}
-	case mask:
+	case ir.And:
 		for i := range d {
 			d[i] = a[i] & b[i]
 		}

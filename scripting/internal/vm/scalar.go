@@ -130,7 +130,7 @@ func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bo
 			*in.d.word() = *in.a.word()
 		case op == loadOrdered:
 			*in.d.word() = atomic.LoadInt64(in.a.word())
-		case op == mask:
+		case op == ir.And:
 			*in.d.word() = *in.a.word() & *in.b.word()
 		case in.cells != 0:
 			index := *in.index.word()
@@ -153,7 +153,7 @@ func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bo
 				*in.d.word() = atomic.SwapInt64(cell, *in.a.word())
 			case op == loadOrderedAt:
 				*in.d.word() = atomic.LoadInt64(cell)
-			case in.trySync(unsafe.Pointer(cell), 0) != primitive.Done:
+			case op == ir.Select || in.trySync(unsafe.Pointer(cell), 0) != primitive.Done:
 				return in, left, false
 			}
 		case op == ir.Sub:

@@ -66,7 +66,7 @@ func (lf *linkedFunc) straightRun(start int, arrivals []int) (end int, closed bo
 
 // cannotFail reports whether an operation always goes on at once to the next.
 func cannotFail(op ir.Op) bool {
-	return op == mask || op == loadOrdered || isArithmetic(op) && op != ir.Div && op != ir.Mod
+	return op == loadOrdered || isArithmetic(op) && op != ir.Div && op != ir.Mod
 }
 
 // isArithmetic takes the VM's own operations too, which the opcode table does not.

@@ -52,8 +52,9 @@ func (s *subject) newRunner(setup engine.Setup, how strategy) (*runner, error) {
 	if s.fresh {
 		r.hookState = s.newBatch(setup.States, how == sharedColumns)
 	}
+	r.hookState.Threads = len(setup.Actors)
 	r.linker = &linker{
-		program:        s.program,
+		program:        s.program.ForThreads(len(setup.Actors)),
 		memory:         r.hookState.memory,
 		width:          min(engine.MaxWidth, setup.States, floorPowerOfTwo(maxRegisterWords/registers)),
 		oversubscribed: len(setup.Actors) > setup.CPUs,
@@ -144,19 +145,20 @@ func (r *runner) addWorkers(setup engine.Setup) {
 // noteAccesses records which cells a thread may write, to reset them, and some that it reads, to prefetch them.
 func (r *runner) noteAccesses(f *ir.Func) {
 	for pc := range f.Code {
-		in := &f.Code[pc]
-		if !in.Op.HasCell() {
-			continue
-		}
-		c, fixed := fixedCell(r.program.Fields, in)
-		switch {
-		case in.Op != ir.Load && fixed:
-			r.writtenCells = append(r.writtenCells, c)
-		case in.Op != ir.Load:
-			r.writtenFields[in.Field] = true
-		case fixed && len(r.prefetched) < maxPrefetched:
-			if column := r.cellOperand(c).at; !slices.Contains(r.prefetched, column) {
-				r.prefetched = append(r.prefetched, column)
+		for in := range f.Code[pc].Operations {
+			if !in.Op.HasCell() {
+				continue
+			}
+			c, fixed := fixedCell(r.program.Fields, in)
+			switch {
+			case in.Op != ir.Load && fixed:
+				r.writtenCells = append(r.writtenCells, c)
+			case in.Op != ir.Load:
+				r.writtenFields[in.Field] = true
+			case fixed && len(r.prefetched) < maxPrefetched:
+				if column := r.cellOperand(c).at; !slices.Contains(r.prefetched, column) {
+					r.prefetched = append(r.prefetched, column)
+				}
 			}
 		}
 	}

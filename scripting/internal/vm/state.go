@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -11,6 +10,7 @@ import (
 // A State is what a hook reads and writes. Indexes count from 1, and must be in range.
 type State struct {
 	*memory
+	Threads int    // in the set that ran on it last
 	at      int    // which of the memory's states it is
 	written []bool // by field: a hook has changed it, so it needs a reset even if no actor does
 }
@@ -41,27 +41,19 @@ func (s *State) Store(field int, index, v int64) {
 	*(*int64)(s.layouts[field].cell(index, s.at)) = v
 }
 
-// Do performs any operation that has a cell, and returns its Dst and OK. No thread
-// runs beside a hook, so nothing need be atomic, and an operation that would wait is an error.
-func (s *State) Do(op ir.Op, field int, index, a, b int64) (v int64, ok bool, err error) {
+// Try performs any operation on one cell unless it would have to wait, and returns its
+// Dst and OK. No thread runs beside a hook, so nothing need be atomic.
+func (s *State) Try(op ir.Op, field int, index, a, b int64) (v int64, ok bool, status primitive.Status) {
 	if op.Class() == ir.Access {
 		access := primitive.Apply(op, s.Load(field, index), a, b)
 		if op != ir.Load {
 			s.Store(field, index, access.Value)
 		}
-		return access.Result, false, nil
+		return access.Result, false, primitive.Done
 	}
-	f, l := &s.fields[field], &s.layouts[field]
+	l := &s.layouts[field]
 	s.written[field] = true
-	v, ok, status := l.try(op, l.cell(index, s.at), a)
-	switch status {
-	case primitive.Misused:
-		return 0, false, primitive.Misuse(f, op, index)
-	case primitive.MustWait:
-		return 0, false, fmt.Errorf("the hook %s, but no thread runs beside a hook, so it would wait for ever", primitive.Awaits(f, op, index))
-	default:
-		return v, ok, nil
-	}
+	return l.try(op, l.cell(index, s.at), a)
 }
 
 // values returns a copy of the cells of a field that holds values.

@@ -111,6 +111,9 @@ func (t *thread) failure(in *instr, err error) error {
 //
 //go:norace
 func (t *thread) perform(in *instr, state int) error {
+	if in.op == ir.Select {
+		return t.choose(in, state)
+	}
 	if in.layout.field != nil {
 		return t.synchronize(in, state)
 	}
@@ -231,17 +234,24 @@ func (t *thread) spin(in *instr, turns int64) error {
 //go:norace
 func (t *thread) sleep(in *instr, d time.Duration) error {
 	t.publish(in, nil)
+	select {
+	case <-t.startTimer(d):
+		return nil
+	case <-t.interrupt:
+		return errAborted
+	}
+}
+
+// startTimer returns a channel that is ready after a while. To the watchdog that is a turn of a wait loop.
+//
+//go:norace
+func (t *thread) startTimer(d time.Duration) <-chan time.Time {
 	t.spins++
 	if t.timer == nil {
 		t.timer = time.NewTimer(d)
 	}
 	t.timer.Reset(d)
-	select {
-	case <-t.timer.C:
-		return nil
-	case <-t.interrupt:
-		return errAborted
-	}
+	return t.timer.C
 }
 
 // arguments returns the values of an instruction's Args, which last until the next call.
