@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +12,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
+	"github.com/contentionlab/contentionlab/internal/engine"
 )
 
 // This file works out, before any run, which keys a workload's calls of
@@ -84,6 +86,9 @@ func (c *countableKeys) check(key string) error {
 	if c.topLevel[key] || c.pattern == nil || c.pattern.MatchString(key) {
 		return nil
 	}
+	if strings.Contains(key, engine.Wildcard) && c.hasMatchFor(key) {
+		return nil
+	}
 	hint := "spell it as the argument of lab.count does, or remove it"
 	known := slices.Concat(c.literals, slices.Sorted(maps.Keys(c.topLevel)))
 	if isBooleanWord(key) {
@@ -92,4 +97,73 @@ func (c *countableKeys) check(key string) error {
 		hint = fmt.Sprintf("did you mean %q?", near)
 	}
 	return fmt.Errorf("%.80q, which no call of lab.count can give; %s", key, hint)
+}
+
+// hasMatchFor reports whether the set may hold a key that a graded key with wildcards stands
+// for. It runs the pattern's automaton over the key, and at a wildcard over any text but _.
+func (c *countableKeys) hasMatchFor(graded string) bool {
+	for key := range c.topLevel {
+		if engine.KeyMatches(graded, key) {
+			return true
+		}
+	}
+	// Neither step can fail, as the regexp package has taken both.
+	tree, _ := syntax.Parse(c.pattern.String(), syntax.Perl)
+	program, _ := syntax.Compile(tree.Simplify())
+
+	states := automatonStates{}
+	states.add(program, uint32(program.Start), false)
+	for i, value := range strings.Split(graded, "_") {
+		if i > 0 {
+			states = states.after(program, "_")
+		}
+		if value != engine.Wildcard {
+			states = states.after(program, value)
+			continue
+		}
+		beyond := automatonStates{}
+		for state := range states {
+			beyond.add(program, state, true)
+		}
+		states = beyond
+	}
+	for state := range states {
+		if program.Inst[state].Op == syntax.InstMatch {
+			return true
+		}
+	}
+	return false
+}
+
+// automatonStates are positions in the program of a regular expression.
+type automatonStates map[uint32]bool
+
+// add adds a state, and those that follow it with no text or, if skipsValue is set, with any text but _.
+func (s automatonStates) add(program *syntax.Prog, state uint32, skipsValue bool) {
+	if s[state] {
+		return
+	}
+	s[state] = true
+	switch in := &program.Inst[state]; {
+	case in.Op == syntax.InstMatch || in.Op == syntax.InstFail:
+	case in.Op == syntax.InstAlt || in.Op == syntax.InstAltMatch:
+		s.add(program, in.Out, skipsValue)
+		s.add(program, in.Arg, skipsValue)
+	case len(in.Rune) == 0 || skipsValue && string(in.Rune) != "_":
+		s.add(program, in.Out, skipsValue)
+	}
+}
+
+// after returns the states that follow some text.
+func (s automatonStates) after(program *syntax.Prog, text string) automatonStates {
+	for _, letter := range text {
+		next := automatonStates{}
+		for state := range s {
+			if in := &program.Inst[state]; in.MatchRune(letter) {
+				next.add(program, in.Out, false)
+			}
+		}
+		s = next
+	}
+	return s
 }

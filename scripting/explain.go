@@ -83,20 +83,29 @@ func (w *Workload) explain(ctx context.Context, opts ExplainOptions) ([]explain.
 func (w *Workload) ruledOut(explanations []explain.Explanation) []string {
 	incomplete := func(e explain.Explanation) bool { return !e.Complete }
 	allComplete := len(explanations) == len(w.plan.Threads) && !slices.ContainsFunc(explanations, incomplete)
-	if !allComplete || !w.modelSeesEveryOutcome() {
+	if !allComplete {
 		return nil
 	}
 	var keys []string
 	for _, key := range w.plan.Expect {
-		lists := func(e explain.Explanation) bool {
-			_, listed := e.Outcome(key)
-			return listed
-		}
-		if !slices.ContainsFunc(explanations, lists) {
+		if !slices.ContainsFunc(explanations, func(e explain.Explanation) bool { return w.mayShow(&e, key) }) {
 			keys = append(keys, key)
 		}
 	}
 	return keys
+}
+
+// mayShow reports whether a set with a complete explanation may show an entry of expect.
+func (w *Workload) mayShow(e *explain.Explanation, expected string) bool {
+	if !w.plan.ExpectsFault(expected) {
+		matches := func(outcome explain.Outcome) bool { return engine.KeyMatches(expected, outcome.Key) }
+		return !w.modelSeesEveryOutcome() || slices.ContainsFunc(e.Outcomes, matches)
+	}
+	hookMayFail := expected == engine.FailureWord && w.def.reach.MayCall(isAssertion)
+	hookMayCount := w.def.mayCount && w.def.countable.check(expected) == nil
+	beyondModel := !w.plan.Fresh || hookMayFail || hookMayCount || expected == engine.RaceWord
+	isExpected := func(fault explain.Fault) bool { return engine.FaultWord(fault.Kind) == expected }
+	return beyondModel || slices.ContainsFunc(e.Faults, isExpected)
 }
 
 // checkOutcomeKey refuses a misspelt key, which would otherwise be called impossible.

@@ -7,6 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
@@ -100,7 +101,7 @@ func (def *definition) faultWords() []string {
 func (p *spec) checkGrades(def *definition) {
 	checkKey := func(key string) error {
 		if def.outcome != nil {
-			return def.outcome.format.Check(key)
+			return def.outcome.format.CheckGraded(key)
 		}
 		return def.countable.check(key)
 	}
@@ -113,16 +114,26 @@ func (p *spec) checkGrades(def *definition) {
 		hasEffect := len(keys) > 0 || forbidsAll
 		if hasEffect && !givesKeys {
 			p.fail(name, "%s has nothing to grade, as the workload has no outcome and never calls lab.count; "+
-				`add one, as in outcome = { "a", "b" }`, name)
+				`add one, as in outcome = { "a", "b" }%s`, name, faultWordHint(keys...))
 			return
 		}
 		for _, key := range keys {
 			if err := checkKey(key); err != nil {
-				p.fail(name, "%s has the key %v", name, err)
+				p.fail(name, "%s has the key %v%s", name, err, faultWordHint(key))
 				return
 			}
 		}
 	}
+}
+
+// faultWordHint ends a message about some keys, if one of them may be a misspelt word for a fault.
+func faultWordHint(keys ...string) string {
+	for _, key := range keys {
+		if word := suggest.Nearest(key, []string{engine.DeadlockWord, engine.FailureWord, engine.RaceWord}); word != "" {
+			return fmt.Sprintf("; or did you mean %q?", word)
+		}
+	}
+	return ""
 }
 
 // checkSpelling refuses to count a boolean where the grades spell it as a word,

@@ -178,6 +178,9 @@ func (h *hookRunner) interpret(ctx context.Context, which hook, args ...lua.LVal
 		return h.script.memory.exceeded()
 	case isLuaError:
 		fault.Message += h.script.hint(fault)
+		if fault.Asserted && which != before {
+			return engine.CheckFailure(err)
+		}
 	}
 	return err
 }

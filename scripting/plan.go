@@ -149,7 +149,16 @@ func (p *spec) conflicts(def *definition, mode lab.Mode) []conflict {
 	gradesCycles := def.outcome != nil || def.hooks[endOfCycle] != nil
 	if gradesCycles || !def.mayCount {
 		for list, name := range gradeListNames {
-			refuse(name, "its cycles have no outcomes", func() { def.grades.lists[list] = nil })
+			// Threads can deadlock and fail in this mode too. No model looks for a race.
+			var kept []string
+			for _, key := range def.grades.lists[list] {
+				if def.namesFault(key) && key != engine.RaceWord {
+					kept = append(kept, key)
+				}
+			}
+			if kept == nil || len(kept) < len(def.grades.lists[list]) {
+				refuse(name, "its cycles have no outcomes", func() { def.grades.lists[list] = kept })
+			}
 		}
 	}
 	return found

@@ -1,10 +1,10 @@
 -- Two threads that take two locks in opposite orders deadlock. One order for all cannot.
 --
--- The first run is meant to end as hung, with the line at which each thread waits.
+-- The first run expects its deadlock, and shows the line at which each thread waits.
 local function own_first(id) return id, 3 - id end
 local function lower_first() return 1, 2 end
 
-local function accounts(name, order)
+local function accounts(name, order, bug)
   return {
     name = name, mode = "stress", threads = 2,
     state = { locks = lab.array(2, lab.mutex()), transfers = 0 },
@@ -17,11 +17,11 @@ local function accounts(name, order)
       s.locks[first]:unlock()
     end },
     outcome = { "transfers" },
-    allow = { "2" },
+    allow = { "2" }, expect = bug,
   }
 end
 
 return {
-  accounts("own lock first", own_first),
+  accounts("own lock first", own_first, { "deadlock" }),
   accounts("lower lock first", lower_first),
 }

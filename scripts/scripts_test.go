@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/results"
@@ -55,9 +56,6 @@ func TestUnknownName(t *testing.T) {
 	}
 }
 
-// deadlocking is the one workload that is meant to hang. It is the first of lock_order.
-const deadlocking = "own lock first"
-
 // eachWorkload runs a subtest for each workload of each lesson, shortened.
 func eachWorkload(t *testing.T, test func(t *testing.T, workload *scripting.Workload, req runs.Request)) {
 	for _, script := range scripts.List() {
@@ -94,8 +92,6 @@ func TestRun(t *testing.T) {
 		switch {
 		case outline.Name == "increment": // it asserts the count of a run of full length
 			want = []lab.Status{lab.Failed}
-		case outline.Name == deadlocking:
-			want = []lab.Status{lab.Hung, lab.Inconclusive}
 		case len(outline.Expect) > 0:
 			want = append(want, lab.Inconclusive)
 		}
@@ -123,9 +119,8 @@ func TestGradesAreExact(t *testing.T) {
 		if !slices.Equal(possible, graded) {
 			t.Errorf("the possible outcomes are %v, but the graded ones %v", possible, graded)
 		}
-		hasFaults := len(explanation.Faults) > 0
-		if hasFaults != (outline.Name == deadlocking) {
-			t.Errorf("the faults are %v", explanation.Faults)
+		if !explanation.Passes() {
+			t.Errorf("the faults are %v, and it rules out %v", explanation.Faults, explanation.RuledOut)
 		}
 	})
 }
@@ -136,10 +131,11 @@ func TestExpectedInterleavingsShow(t *testing.T) {
 		for _, key := range workload.Outline().Expect {
 			explanation := explainFully(t, workload)
 			outcome, possible := explanation.Outcome(key)
-			if !possible {
-				t.Fatalf("outcome %s is expected, but impossible", key)
+			isFault := slices.ContainsFunc(explanation.Faults, func(f explain.Fault) bool { return engine.FaultWord(f.Kind) == key })
+			if !possible && !isFault {
+				t.Fatalf("%s is expected, but impossible", key)
 			}
-			if outcome.Model == explain.SC {
+			if isFault || outcome.Model == explain.SC {
 				awaitOutcome(t, req, key)
 			}
 		}
@@ -159,7 +155,7 @@ func explainFully(t *testing.T, workload *scripting.Workload) explain.Explanatio
 	return sets[0]
 }
 
-// awaitOutcome makes longer and longer runs, each with a new seed, until one has the outcome.
+// awaitOutcome makes longer and longer runs, each with a new seed, until one has the outcome or the fault.
 func awaitOutcome(t *testing.T, req runs.Request, key string) {
 	req.Settings.Cycles = 0
 	deadline := time.Now().Add(2 * time.Minute) // for a busy machine
@@ -168,7 +164,7 @@ func awaitOutcome(t *testing.T, req runs.Request, key string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if result.Counts()[key] > 0 {
+		if result.Counts()[key] > 0 || engine.IsFaultWord(key) && result.Status == lab.Passed {
 			return
 		}
 		req.Seed++

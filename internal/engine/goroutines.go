@@ -85,6 +85,8 @@ type fault struct {
 	results.Stop
 	// kind is what a model would call it, or "" if a model cannot know of it.
 	kind explain.Kind
+	// word is what a plan can expect it as, or "".
+	word string
 
 	// These describe a hang.
 	hook     string // the one that was running, or ""
@@ -100,7 +102,13 @@ func actorFault(err error) error {
 	if _, hasStatus := errors.AsType[results.Stop](err); hasStatus {
 		return err
 	}
-	return &fault{Stop: results.Stop{Status: results.Failed, Message: err.Error()}, kind: explain.Failure}
+	return &fault{Stop: results.Stop{Status: results.Failed, Message: err.Error()}, kind: explain.Failure, word: FailureWord}
+}
+
+// CheckFailure marks an error as the failure of a check that is no actor's, such as an
+// assertion in a hook. A plan may expect that, but not a mere mistake in the hook.
+func CheckFailure(err error) error {
+	return &fault{Stop: results.Stop{Status: results.Failed, Message: err.Error()}, word: FailureWord}
 }
 
 var errFailFast = errors.New("a forbidden outcome showed")

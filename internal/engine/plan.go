@@ -184,16 +184,6 @@ func (p Plan) validateCopies(copies int) *PlanError {
 	return nil
 }
 
-func (p Plan) validateGrades() *PlanError {
-	wanted := slices.Concat(p.Allow, p.Interesting, p.Expect)
-	for _, key := range p.Forbid {
-		if slices.Contains(wanted, key) {
-			return planErrorf("forbid", "outcome %q is forbidden, so it cannot also be allowed, interesting or expected", key)
-		}
-	}
-	return nil
-}
-
 // threadCount returns the number of threads in a set. It is exact up to
 // MaxThreads, and cannot overflow beyond that.
 func (p Plan) threadCount(copies int) int {

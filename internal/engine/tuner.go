@@ -279,5 +279,5 @@ func (t *tuner) recordOutcome(slot int, outcome *results.Outcome, n int64) {
 }
 
 func (t *tuner) asksAbout(outcome *results.Outcome) bool {
-	return outcome.Grade == results.Interesting || outcome.Grade == results.Forbidden || slices.Contains(t.expected, outcome.Key)
+	return outcome.Grade == results.Interesting || outcome.Grade == results.Forbidden || anyMatches(t.expected, outcome.Key)
 }

@@ -4,11 +4,13 @@ package engine
 //
 // In order: whatever stopped the run decides; else a forbidden outcome fails it;
 // else any reason to doubt it makes it inconclusive; else it has passed.
+// A fault that the plan expects or allows ends a run, but does not decide it.
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,6 +37,9 @@ func (r *run) verdict(res results.Result, cause error) (results.Status, string) 
 }
 
 func (r *run) judge(res results.Result, cause error) (results.Status, string) {
+	if met, ok := errors.AsType[*fault](cause); ok && r.accepts(res, met) {
+		return r.judgeAfterFault(res, met)
+	}
 	if stop, ok := errors.AsType[results.Stop](cause); ok {
 		return stop.Status, stop.Message
 	}
@@ -44,11 +49,33 @@ func (r *run) judge(res results.Result, cause error) (results.Status, string) {
 	if cause != nil && !errors.Is(cause, errFailFast) {
 		return results.Cancelled, "the run was cancelled: " + cause.Error()
 	}
+	return r.weigh(res, r.nothingGraded, r.couldNotRace, r.expectedUnseen, everyCallFailed, modelFindsFault, r.tooShort)
+}
+
+// accepts reports whether the plan expects or allows a fault. A stall that the
+// model knows to be no deadlock is only a slow cycle.
+func (r *run) accepts(res results.Result, met *fault) bool {
+	grade := r.plan.FaultGrade(met.word)
+	return grade != "" && grade != results.Forbidden && !ruledOut(res, met.word)
+}
+
+// judgeAfterFault judges a run that a fault has ended, which the plan accepts. If it
+// was expected, the run has shown what it was for, and nothing else need have shown by then.
+func (r *run) judgeAfterFault(res results.Result, met *fault) (results.Status, string) {
+	doubts := []func(results.Result) string{modelFindsFault}
+	ending := "the run ended in the " + met.word + " that it expects"
+	if !r.plan.ExpectsFault(met.word) {
+		doubts = append(doubts, r.expectedUnseen)
+		ending = "the run ended in a " + met.word + ", which it allows"
+	}
+	status, message := r.weigh(res, doubts...)
+	return status, strings.TrimPrefix(message+"\n"+ending+"\n"+met.Message, "\n")
+}
+
+// weigh fails a run that saw a forbidden outcome, and passes one to which none of the doubts applies.
+func (r *run) weigh(res results.Result, doubts ...func(results.Result) string) (results.Status, string) {
 	if message := r.forbiddenSeen(res); message != "" {
 		return results.Failed, message
-	}
-	doubts := []func(results.Result) string{
-		r.nothingGraded, r.couldNotRace, r.expectedUnseen, everyCallFailed, modelFindsFault, r.tooShort,
 	}
 	for _, doubt := range doubts {
 		if message := doubt(res); message != "" {
@@ -76,7 +103,7 @@ func (r *run) forbiddenSeen(res results.Result) string {
 }
 
 func (r *run) nothingGraded(res results.Result) string {
-	if r.plan.hasGrades() && len(res.Counts()) == 0 {
+	if r.plan.gradesOutcomes() && len(res.Counts()) == 0 {
 		return "the run grades outcomes, but tallied none"
 	}
 	return ""
@@ -91,27 +118,39 @@ func (r *run) couldNotRace(res results.Result) string {
 }
 
 func (r *run) expectedUnseen(res results.Result) string {
-	counts := res.Counts()
-	var missing []string
-	for _, key := range r.plan.Expect {
-		if counts[key] == 0 {
-			missing = append(missing, key)
+	seen := slices.Collect(maps.Keys(res.Counts()))
+	var missing, impossible []string
+	for _, expected := range r.plan.Expect {
+		if slices.ContainsFunc(seen, func(key string) bool { return KeyMatches(expected, key) }) {
+			continue
+		}
+		missing = append(missing, expected)
+		if ruledOut(res, expected) {
+			impossible = append(impossible, expected)
 		}
 	}
-	if missing == nil {
-		return ""
+	switch {
+	case impossible != nil:
+		return fmt.Sprintf("expected %s did not show, and the model finds that impossible", r.nameExpected(impossible))
+	case missing != nil:
+		return fmt.Sprintf("expected %s did not show, so the run may be unable to find its bug", r.nameExpected(missing))
 	}
-	var impossible []string
-	for _, key := range missing {
-		ruledOut := func(s results.Set) bool { return s.Model != nil && slices.Contains(s.Model.RuledOut, key) }
-		if slices.ContainsFunc(res.Sets, ruledOut) {
-			impossible = append(impossible, key)
-		}
+	return ""
+}
+
+// ruledOut reports whether the models rule out something that the plan expects.
+func ruledOut(res results.Result, expected string) bool {
+	return slices.ContainsFunc(res.Sets, func(s results.Set) bool { return s.Model != nil && slices.Contains(s.Model.RuledOut, expected) })
+}
+
+// nameExpected names some entries of the plan's Expect.
+func (r *run) nameExpected(expected []string) string {
+	keys := r.plan.keysIn(expected)
+	names := slices.DeleteFunc(slices.Clone(expected), func(entry string) bool { return slices.Contains(keys, entry) })
+	if len(keys) > 0 {
+		names = append(names, nameOutcomes(keys))
 	}
-	if impossible != nil {
-		return fmt.Sprintf("expected %s did not show, and the model finds that impossible", nameOutcomes(impossible))
-	}
-	return fmt.Sprintf("expected %s did not show, so the run may be unable to find its bug", nameOutcomes(missing))
+	return strings.Join(names, " and ")
 }
 
 func everyCallFailed(res results.Result) string {
@@ -144,7 +183,7 @@ func modelFindsFault(res results.Result) string {
 		if i := slices.IndexFunc(model.Outcomes, explain.Outcome.Forbidden); i >= 0 {
 			return fmt.Sprintf(format, "the forbidden outcome "+model.Outcomes[i].Key, threads)
 		}
-		first := model.Faults[0]
+		first := model.Faults[slices.IndexFunc(model.Faults, explain.Fault.Unwanted)]
 		return fmt.Sprintf(format, "a possible "+first.Kind, threads) + "\n" + first.Message
 	}
 	return ""

@@ -179,13 +179,14 @@ func (d *watchdog) checkProgress(set *activeSet, gap time.Duration) *fault {
 	if hook == nil && set != nil && d.deadlocked(set) {
 		hang := d.hang(set, "deadlock: every unfinished thread is blocked")
 		hang.kind = explain.Deadlock
+		hang.word = DeadlockWord
 		return hang
 	}
 	inSample := set != nil && set.sample != nil // checkCalls names the thread there
 	if d.stalled < r.plan.Stall || inSample {
 		return nil
 	}
-	hang := d.hang(set, "no thread finished a cycle within the stall limit of %v", r.plan.Stall)
+	hang := d.stall(set, "no thread finished a cycle within the stall limit of %v", r.plan.Stall)
 	if hook != nil {
 		hang = d.hang(nil, "the %s hook did not return within the stall limit of %v", *hook, r.plan.Stall)
 	}
@@ -250,12 +251,22 @@ func (d *watchdog) checkCalls(set *activeSet, gap time.Duration) *fault {
 	switch {
 	case longest >= stall && w.drainStalled >= stall/2:
 		name := d.run.threadName(&set.setup, slices.Index(w.inCall, longest))
-		return d.hang(set, "%s did not finish a call within the stall limit of %v", name, stall)
+		return d.stall(set, "%s did not finish a call within the stall limit of %v", name, stall)
 	case w.drainStalled >= drainStalls*stall:
 		return d.hang(set, "the set could not end: for %v, each call that returned left another waiting; "+
 			"a set ends only when no thread is in a call, so let a call wait for its turn first and pass it on last", drainStalls*stall)
 	}
 	return nil
+}
+
+// stall is hang, at the stall limit. If every unfinished thread waits for another,
+// blocked or spinning, a plan that expects a deadlock has met one.
+func (d *watchdog) stall(set *activeSet, format string, args ...any) *fault {
+	hang := d.hang(set, format, args...)
+	if set != nil && allWait(set.statuses(), MayBeWaiting) {
+		hang.word = DeadlockWord
+	}
+	return hang
 }
 
 // hang describes a hang, with what the set's unfinished threads are doing. set may be nil.

@@ -40,7 +40,7 @@ type Explanation struct {
 	Fairness Fairness `json:"fairness,omitempty"`
 	// Livelock is one that the model has found. Fairness is then [FairTiming].
 	Livelock *Livelock `json:"livelock,omitempty"`
-	// RuledOut has the keys that the workload expects and that no cycle of any of
+	// RuledOut has the keys and faults that the workload expects and that no cycle of any of
 	// its sets can give. All sets of a workload have the same list.
 	RuledOut []string `json:"ruled_out,omitempty"`
 }
@@ -87,8 +87,12 @@ type Fault struct {
 	Kind    Kind     `json:"kind"`
 	Message string   `json:"message"` // with file and line
 	Model   Model    `json:"model"`
-	Witness *Witness `json:"witness"` // nil if there are too many
+	Grade   string   `json:"grade,omitempty"` // a lab.Grade, if the workload grades such faults
+	Witness *Witness `json:"witness"`         // nil if there are too many
 }
+
+// Unwanted reports whether the workload neither expects nor allows the fault.
+func (f Fault) Unwanted() bool { return f.Grade == "" || f.Grade == "forbidden" }
 
 // A Kind says what goes wrong in a Fault.
 type Kind string
@@ -117,9 +121,17 @@ type Step struct {
 	Line int    `json:"line,omitempty"`
 	// Source is the text of the line, in the first step that has it.
 	Source string `json:"source,omitempty"`
+	// Calls has the calls of helpers that led to the line, outermost first.
+	Calls  []Call `json:"calls,omitempty"`
 	Action string `json:"action"` // "reads s.x = 0"
 	// Buffered marks a store that waits in a buffer, its arrival in memory, and a load that misses it.
 	Buffered bool `json:"buffered,omitempty"`
+}
+
+// A Call is a line on which a script calls a helper.
+type Call struct {
+	Line   int    `json:"line"`
+	Source string `json:"source,omitempty"` // as in a Step
 }
 
 // A Fence belongs in an actor right after the store on one line, and before the load on another.
@@ -138,9 +150,9 @@ func (e *Explanation) Outcome(key string) (Outcome, bool) {
 	return e.Outcomes[i], true
 }
 
-// Faulty reports whether a cycle can reach a fault or a forbidden outcome.
+// Faulty reports whether a cycle can reach an unwanted fault or a forbidden outcome.
 func (e *Explanation) Faulty() bool {
-	return len(e.Faults) > 0 || slices.ContainsFunc(e.Outcomes, Outcome.Forbidden)
+	return slices.ContainsFunc(e.Faults, Fault.Unwanted) || slices.ContainsFunc(e.Outcomes, Outcome.Forbidden)
 }
 
 // Passes reports whether the explanation finds nothing wrong: it is complete, is

@@ -7,6 +7,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/internal/summary"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
@@ -75,7 +76,11 @@ func livelock(e explain.Explanation) []Block {
 func ruledOut(e explain.Explanation) []Block {
 	var blocks []Block
 	for _, key := range e.RuledOut {
-		text := "The workload expects " + keyWithFields(key, e.OutcomeFields) + ", which the model rules out, so no run of it can pass."
+		expected := keyWithFields(key, e.OutcomeFields)
+		if engine.IsFaultWord(key) {
+			expected = "a " + key
+		}
+		text := "The workload expects " + expected + ", which the model rules out, so no run of it can pass."
 		blocks = append(blocks, Block{Text: text, Tone: Bad})
 	}
 	return blocks

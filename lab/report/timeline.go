@@ -65,7 +65,11 @@ func (row timelineRow) cell() Cell {
 	case row.File != "":
 		cell.Text = place(row.Step) + ": " + row.Action
 	case row.Line != 0:
-		cell.Text = "line " + place(row.Step) + ": " + row.Action
+		lines := ""
+		for _, call := range row.Calls {
+			lines += strconv.Itoa(call.Line) + " > "
+		}
+		cell.Text = "line " + lines + place(row.Step) + ": " + row.Action
 	}
 	if row.Buffered {
 		cell.Tone = Notable
@@ -84,8 +88,8 @@ func place(step explain.Step) string {
 	return fmt.Sprintf("%s:%d", step.File, step.Line)
 }
 
-// sourceListing quotes each line that a step is on. In a litmus test, the
-// threads share a line and each has its own part of it.
+// sourceListing quotes each line that a step is on, or was called from. In a litmus
+// test, the threads share a line and each has its own part of it.
 func sourceListing(steps []explain.Step) string {
 	var quoted []explain.Step
 	placeWidth := 5 // That holds the line numbers of any script, so listings line up.
@@ -93,6 +97,11 @@ func sourceListing(steps []explain.Step) string {
 		if step.Source != "" {
 			quoted = append(quoted, step)
 			placeWidth = max(placeWidth, len(place(step)))
+		}
+		for _, call := range step.Calls {
+			if call.Source != "" {
+				quoted = append(quoted, explain.Step{Line: call.Line, Source: call.Source})
+			}
 		}
 	}
 	slices.SortFunc(quoted, func(a, b explain.Step) int {

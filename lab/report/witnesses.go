@@ -20,7 +20,7 @@ const (
 func runTimelines(r lab.Result) []Block {
 	counts := r.Counts()
 	for _, set := range r.Sets {
-		if set.Model == nil || !set.Model.Faulty() {
+		if set.Model == nil || !set.Model.Faulty() && len(set.Model.Faults) == 0 {
 			continue
 		}
 		forbidden := forbiddenOutcomes(set.Model)
@@ -58,7 +58,11 @@ func faultTimelines(e *explain.Explanation, forbidden []explain.Outcome) []Block
 	}
 	for _, fault := range e.Faults {
 		heading := fmt.Sprintf("Possible %s, with %s", fault.Kind, modelNeeds[fault.Model])
-		blocks = append(blocks, Block{Heading: heading, Tone: Bad}, Block{Text: fault.Message})
+		tone := Bad
+		if !fault.Unwanted() {
+			tone = Notable
+		}
+		blocks = append(blocks, Block{Heading: heading, Tone: tone}, Block{Text: fault.Message})
 		if drawn < mostFaultTimelines {
 			blocks = append(blocks, timeline(fault.Witness)...)
 			drawn++

@@ -23,7 +23,12 @@ const maxExampleValues = 20
 
 // Check returns an error if the workload can never give the key. Its text
 // starts with the key, so that it can follow words such as "forbid has the key".
-func (f KeyFormat) Check(key string) error {
+func (f KeyFormat) Check(key string) error { return f.check(key, false) }
+
+// CheckGraded is Check, for a key in which * may stand for any value of the workload's outcome.
+func (f KeyFormat) CheckGraded(key string) error { return f.check(key, true) }
+
+func (f KeyFormat) check(key string, withWildcards bool) error {
 	if f.Counted != "" {
 		counted, err := regexp.MatchString(f.Counted, key)
 		if err != nil { // an import can bring any text
@@ -45,6 +50,9 @@ func (f KeyFormat) Check(key string) error {
 		return fmt.Errorf("%.80q, but outcome gives %d value(s), joined by _ as in %q", key, len(f.Booleans), example)
 	}
 	for i, text := range values {
+		if withWildcards && text == "*" {
+			continue
+		}
 		// Keys are compared as text, so "01" and "+1" would never match.
 		value, err := strconv.ParseInt(text, 10, 64)
 		if err != nil || strconv.FormatInt(value, 10) != text {

@@ -60,7 +60,7 @@ func baseRawSet(l *lua.LState) int {
 
 func baseAssert(l *lua.LState) int {
 	if lua.LVIsFalse(anyArg(l, 1)) {
-		fail(l, "%s", optional(l, 2, stringArg, "assertion failed!"))
+		throwAsserted(lua.LString(frameAt(l, 1).position() + optional(l, 2, stringArg, "assertion failed!")))
 	}
 	return l.GetTop() // The arguments are the results.
 }
@@ -71,7 +71,7 @@ func baseError(l *lua.LState) int {
 	if text, ok := asString(thrown); ok && level > 0 {
 		thrown = lua.LString(callerAt(l, level).position() + text)
 	}
-	throw(thrown)
+	throwAsserted(thrown)
 	return 0
 }
 

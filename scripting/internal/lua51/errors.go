@@ -19,7 +19,9 @@ type Error struct {
 	File    string
 	Line    int // 0 if no line of File was running
 	Message string
-	cause   error
+	// Asserted says that the script raised it on purpose, with assert or error.
+	Asserted bool
+	cause    error
 }
 
 func (e *Error) Error() string {
@@ -42,6 +44,11 @@ func Abort(err error) {
 func throw(v lua.LValue) {
 	panic(&lua.ApiError{Type: lua.ApiErrorRun, Object: v})
 }
+
+// asserted is the type of the faults that assert and error raise. gopher-lua has no use of its own for it here.
+const asserted = lua.ApiErrorError
+
+func throwAsserted(v lua.LValue) { panic(&lua.ApiError{Type: asserted, Object: v}) }
 
 // fail throws a message that starts with the line that called the running builtin.
 func fail(l *lua.LState, format string, args ...any) {
@@ -105,10 +112,10 @@ func (s *State) uncaughtError(thread *lua.LState, fault *lua.ApiError) *Error {
 	}
 	message := s.errorText(fault.Object)
 	line, rest, ok := s.cutPosition(message)
-	if ok {
-		return &Error{File: s.file, Line: line, Message: rest}
+	if !ok {
+		line, rest = s.runningLine(thread), message
 	}
-	return &Error{File: s.file, Line: s.runningLine(thread), Message: message}
+	return &Error{File: s.file, Line: line, Message: rest, Asserted: fault.Type == asserted}
 }
 
 // cutPosition takes "file:line: " off the front of a message, if it names the

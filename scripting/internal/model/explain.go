@@ -55,6 +55,8 @@ func (c *Cycle) Explain(ctx context.Context, workLimit int64) (explain.Explanati
 		e.assessFairness()
 	}
 	slices.SortFunc(e.result.Outcomes, func(a, b explain.Outcome) int { return results.CompareKeys(a.Key, b.Key) })
+	// A report or a store may keep only the first few faults.
+	slices.SortStableFunc(e.result.Faults, func(a, b explain.Fault) int { return int(ir.Bit(b.Unwanted()) - ir.Bit(a.Unwanted())) })
 	return e.result, e.budget.work + e.witnessBudget.work
 }
 
@@ -179,6 +181,7 @@ func (e *explainer) listOutcome(s *search, f finding, model *memoryModel, grade 
 
 func (e *explainer) listFault(s *search, f finding, model *memoryModel) {
 	fault := explain.Fault{Kind: f.kind, Model: model.name, Message: e.Program.File + ": the way to it is too long to show"}
+	fault.Grade = string(e.Plan.FaultGrade(engine.FaultWord(f.kind)))
 	if sched := s.replay(f, e.witnessBudget); sched != nil {
 		fault.Witness = e.witness(sched, model)
 		fault.Message = e.faultMessage(sched)

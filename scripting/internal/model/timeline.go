@@ -47,7 +47,7 @@ func (c *Cycle) narrate(s *schedule) []explain.Step {
 	}
 	for _, t := range s.stuckThreads() {
 		if !s.takesPartInLap(t) {
-			n.addStep(t.index, t.instr().Line, explain.Step{Action: s.describeStuck(t)})
+			n.addStep(t.index, t.instr(), explain.Step{Action: s.describeStuck(t)})
 		}
 	}
 	return n.steps
@@ -60,22 +60,38 @@ func (n *narrator) addEvent(e event) {
 		n.steps = append(n.steps, explain.Step{Thread: e.thread + 1, Action: n.describe(e), Buffered: true})
 		return
 	}
-	line := n.instrOf(e).Line
-	if n.cycle.line(line).Number != 0 {
-		n.addStep(e.thread, line, explain.Step{Action: n.describe(e) + e.remark, Buffered: e.remark != ""})
+	in := n.instrOf(e)
+	if n.cycle.line(in.Line).Number != 0 {
+		n.addStep(e.thread, in, explain.Step{Action: n.describe(e) + e.remark, Buffered: e.remark != ""})
 	}
 }
 
-// addStep adds a step of a thread at a line of the program.
-func (n *narrator) addStep(thread, programLine int, step explain.Step) {
-	line := n.cycle.line(programLine)
+// addStep adds a step of a thread at an instruction.
+func (n *narrator) addStep(thread int, in *ir.Instr, step explain.Step) {
 	step.Thread = thread + 1
-	step.Line = line.Number
-	if !n.quoted[programLine] {
-		n.quoted[programLine] = true
-		step.Source = line.Text
+	step.Line, step.Source = n.quote(in.Line)
+	for i, call := range in.Calls {
+		// A call says nothing new if what follows is on its own line, as a short closure is.
+		next := in.Line
+		if i+1 < len(in.Calls) {
+			next = in.Calls[i+1].Line
+		}
+		if call.Line != next && n.cycle.line(call.Line).Number != 0 {
+			line, source := n.quote(call.Line)
+			step.Calls = append(step.Calls, explain.Call{Line: line, Source: source})
+		}
 	}
 	n.steps = append(n.steps, step)
+}
+
+// quote returns the number by which users know a line of the program, and the first time also its text.
+func (n *narrator) quote(programLine int) (number int, text string) {
+	line := n.cycle.line(programLine)
+	if n.quoted[programLine] {
+		return line.Number, ""
+	}
+	n.quoted[programLine] = true
+	return line.Number, line.Text
 }
 
 // describe says what an event does.

@@ -46,7 +46,7 @@ func (o *outcomeReader) tally(from, to int, t *engine.Tally) error {
 			width := o.threads[0].width
 			end = min(to, from&^(width-1)+width)
 			if err := o.worker.race(o.threads, from, end, width, &undisturbed, engine.Pacer{}); err != nil {
-				return err
+				return engine.CheckFailure(err)
 			}
 		}
 		for i := range o.key {
