@@ -19,20 +19,22 @@ const (
 	mostThreadCounts   = 4
 )
 
-// History lists stored runs, one to a row, in the order given.
+// History lists stored runs, one to a row, in the order given. Below a Go test, under
+// its id, are the workloads that it ran.
 func History(list []runs.Run) Document {
 	if len(list) == 0 {
 		return Document{{Text: "No runs."}}
 	}
-	table := document.NewTable(list)
+	table := document.NewTable(withWorkloads(list))
 	table.Add(Column{Title: "ID", Numeric: true}, func(run runs.Run) Cell {
 		return Cell{Text: strconv.FormatInt(run.ID, 10), Run: run.ID}
 	})
 	table.Add(Column{Title: "Name"}, func(run runs.Run) Cell {
 		return Cell{Text: display.Shorten(run.Name, longestHistoryName), Run: run.ID}
 	})
+	table.AddText(Column{Title: "Package", Minor: true}, func(run runs.Run) string { return run.Package })
 	table.Add(Column{Title: "Status"}, func(run runs.Run) Cell {
-		return Cell{Text: string(run.Status), Tone: summary.StatusTone(run.Status)}
+		return Cell{Text: statusWord(run.Result), Tone: summary.StatusTone(run.Status)}
 	})
 	table.AddText(Column{Title: "Mode", Minor: true}, func(run runs.Run) string { return string(run.Mode) })
 	table.AddText(Column{Title: "Threads", Numeric: true, Minor: true}, threadCounts)
@@ -42,6 +44,19 @@ func History(list []runs.Run) Document {
 		return Cell{Text: localTime(run.Submitted), Tone: Quiet}
 	})
 	return Document{table.Block()}
+}
+
+// withWorkloads adds a row for each workload of a Go test.
+func withWorkloads(list []runs.Run) []runs.Run {
+	var rows []runs.Run
+	for _, run := range list {
+		rows = append(rows, run)
+		for _, workload := range run.Workloads {
+			workload.Name = workloadName(run, workload)
+			rows = append(rows, runs.Run{ID: run.ID, Result: workload})
+		}
+	}
+	return rows
 }
 
 // threadCounts lists the threads of each set or, for many sets, gives their range.

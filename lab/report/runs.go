@@ -18,7 +18,12 @@ func Results(results ...lab.Result) Document {
 }
 
 // Runs is like Results for stored runs, which have ids and may have searched for a pool size.
+// They may also be Go tests.
 func Runs(suite ...runs.Run) Document {
+	isScript := func(run runs.Run) bool { return run.Kind != runs.Test }
+	if len(suite) > 0 && !slices.ContainsFunc(suite, isScript) {
+		return testsReport(suite)
+	}
 	if len(suite) == 1 {
 		run := suite[0]
 		return slices.Concat(summary.Verdict(run.Result, run.ID), summary.Timings(run.Result), findings(run), summary.MachineNotes(run.Result))

@@ -26,10 +26,15 @@ func details(run runs.Run) Document {
 			facts.Rows = append(facts.Rows, []Cell{{Text: name, Tone: Quiet}, {Text: value}})
 		}
 	}
-	add("File", run.File)
-	add("Parameters", parameters(run.Params))
-	add("Flags", flags(run.Settings))
-	add("Seed", strconv.FormatUint(run.Seed, 10))
+	if run.Kind == runs.Test {
+		add("Package", run.Package)
+		add("Command", searchCommand(run))
+	} else {
+		add("File", run.File)
+		add("Parameters", parameters(run.Params))
+		add("Flags", flags(run.Settings))
+		add("Seed", strconv.FormatUint(run.Seed, 10))
+	}
 	add("Machine", machine(run.Machine))
 	add("Submitted", localTime(run.Submitted))
 	add("Started", localTime(run.Started))
@@ -42,7 +47,7 @@ func details(run runs.Run) Document {
 	if run.Script != "" {
 		blocks = append(blocks, Block{Heading: "Script"}, Block{Code: withLineNumbers(run.Script)})
 	}
-	if len(run.Log) > 0 {
+	if len(run.Log) > 0 && run.Kind != runs.Test { // A test's log is above, with its finding.
 		blocks = append(blocks, Block{Heading: "Log"}, Block{Code: strings.Join(run.Log, "\n")})
 	}
 	return blocks

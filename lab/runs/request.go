@@ -31,7 +31,6 @@ type Request struct {
 	InSuite bool `json:"in_suite,omitempty"`
 
 	// Package is the import path of the package that holds a run of kind Test.
-	// File is then that package as an argument of `lab test`, such as "./pool".
 	Package string       `json:"package,omitempty"`
 	Test    TestSettings `json:"test,omitzero"`
 
@@ -62,6 +61,7 @@ type Settings struct {
 // TestSettings are the flags of `lab test` that a script has no use for. The length
 // of the search is in the Cycles and the Duration of the run's Settings.
 type TestSettings struct {
+	Packages   []string      `json:"packages"`      // the arguments that name its package, such as "./pool"
 	Run        string        `json:"run,omitempty"` // the pattern, if it selected only some of the subtests
 	Race       bool          `json:"race"`
 	Leaks      bool          `json:"leaks,omitempty"`
