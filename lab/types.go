@@ -52,7 +52,7 @@ type ActorCalls = results.ActorCalls
 type State = results.State
 
 // A Value is one field of a State. Its Native method returns it as an int64, a
-// bool or a slice of those.
+// bool or a slice of those, and a record as a map.
 type Value = results.Value
 
 // A Mode is a way to run a workload's threads against each other: [Lockstep],

@@ -15,7 +15,7 @@ import (
 // Yet s.count:add(1) and lab.increment(s.count) need the cell and not its value.
 // So before a script is compiled, wherever a call may be one of those two,
 // object[key] is rewritten as view(object)[key]. A view of s, or of one of its
-// arrays, gives references to cells. Any other object is its own view, so the
+// records or arrays, gives references to cells. Any other object is its own view, so the
 // rewrite changes nothing where it guessed wrong.
 type cellViews struct {
 	view *lua.LFunction // view(object)
@@ -51,8 +51,8 @@ func (v *cellViews) open(l *lua.LState, increment lua.LValue) {
 func indexView(l *lua.LState) int {
 	object := l.CheckUserData(1).Value.(*lua.LUserData)
 	key := l.Get(2)
-	if cell, ok := cellAt(l, object, key); ok {
-		l.Push(cell.reference())
+	if inner, ok := partAt(l, object, key); ok {
+		l.Push(inner.reference())
 	} else {
 		l.Push(l.GetTable(object, key))
 	}
@@ -92,11 +92,13 @@ func isAtomicMethod(name string) bool {
 	return ok
 }
 
-// startsAtS reports whether an expression is s.x or s.a[i].
+// startsAtS reports whether an expression is s.x, s.a[i], s.q.head or the like.
 func startsAtS(index *ast.AttrGetExpr) bool {
-	objectOfField, _, _ := lua51.FieldOfVariable(index)
-	objectOfArray, _, _ := lua51.FieldOfVariable(index.Object)
-	return objectOfField == "s" || objectOfArray == "s"
+	if outer, ok := index.Object.(*ast.AttrGetExpr); ok {
+		return startsAtS(outer)
+	}
+	object, _, _ := lua51.FieldOfVariable(index)
+	return object == "s"
 }
 
 // indexThrough turns object[key] into view(object, moreArgs...)[key].

@@ -7,6 +7,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 )
 
@@ -21,18 +22,46 @@ func (p *spec) checkFieldNames(key string, function *lua.LFunction, fields *comp
 		if p.err != nil {
 			return
 		}
-		_, exists := fields.Index(use.field)
-		if exists || !use.certain && p.mentions(use.field) {
-			continue
+		missing, err := findMissing(fields.State, use.keys)
+		if err != nil && (use.certain || !p.mentions(missing)) {
+			p.failInFunction(key, &mistake{Line: use.line, Message: err.Error()})
 		}
-		_, err := fields.Find(use.field) // for its suggestion
-		p.failInFunction(key, &mistake{Line: use.line, Message: err.Error()})
 	}
 }
 
-// A fieldUse is s.field in the text of a function whose first parameter is s.
+// findMissing follows some keys from a node, and returns the first name that a record lacks.
+func findMissing(node *ir.Node, keys []ast.Expr) (missing string, err error) {
+	for _, key := range keys {
+		name, isName := key.(*ast.StringExpr)
+		switch {
+		case node.Element != nil:
+			node = node.Element
+		case !node.IsRecord() || !isName:
+			return "", nil
+		default:
+			node, err = compile.FindMember(node, name.Value)
+			if err != nil {
+				return name.Value, err
+			}
+		}
+	}
+	return "", nil
+}
+
+// pathOf splits name.a[i].b into its variable, which is nil for any other expression, and its keys.
+func pathOf(node ast.PositionHolder) (variable *ast.IdentExpr, keys []ast.Expr) {
+	index, ok := node.(*ast.AttrGetExpr)
+	if !ok {
+		variable, _ = node.(*ast.IdentExpr)
+		return variable, nil
+	}
+	variable, keys = pathOf(index.Object)
+	return variable, append(keys, index.Key)
+}
+
+// A fieldUse is s.field, or a longer path, in the text of a function whose first parameter is s.
 type fieldUse struct {
-	field   string
+	keys    []ast.Expr
 	line    int
 	certain bool // no condition guards it
 }
@@ -48,11 +77,13 @@ func (s *script) fieldUses(function *lua.LFunction) []fieldUse {
 	certain := unguardedNodes(tree.Stmts)
 
 	var uses []fieldUse
-	var lastIndex *ast.AttrGetExpr // Resolve visits its object next
+	paths := map[*ast.IdentExpr]*ast.AttrGetExpr{} // the longest from each variable, which Resolve visits first
 	reassigned := false
 	lua51.Resolve(tree.Stmts, func(use lua51.Use) {
 		if index, ok := use.Node.(*ast.AttrGetExpr); ok {
-			lastIndex = index
+			if variable, _ := pathOf(index); paths[variable] == nil {
+				paths[variable] = index
+			}
 		}
 		// The body is resolved without the parameters, so a use of one is free.
 		name, isName := use.Node.(*ast.IdentExpr)
@@ -62,12 +93,9 @@ func (s *script) fieldUses(function *lua.LFunction) []fieldUse {
 		if use.Assigned {
 			reassigned = true
 		}
-		isIndexed := lastIndex != nil && lastIndex.Object == name
-		if !isIndexed || reassigned || use.Within != nil {
-			return
-		}
-		if _, field, ok := lua51.FieldOfVariable(lastIndex); ok {
-			uses = append(uses, fieldUse{field: field, line: name.Line(), certain: certain[lastIndex]})
+		if path := paths[name]; path != nil && !reassigned && use.Within == nil {
+			_, keys := pathOf(path)
+			uses = append(uses, fieldUse{keys: keys, line: name.Line(), certain: certain[path]})
 		}
 	})
 	return uses
@@ -118,9 +146,11 @@ func (s *script) mentions(name string) bool {
 	s.mentioned = map[string]bool{}
 	keysOfState := map[ast.Expr]bool{}
 	lua51.Resolve(s.lua.Tree(), func(use lua51.Use) {
-		object, _, isMember := lua51.FieldOfVariable(use.Node)
-		if isMember && use.Within != nil && slices.Index(use.Within.ParList.Names, object) == 0 {
-			keysOfState[use.Node.(*ast.AttrGetExpr).Key] = true
+		variable, keys := pathOf(use.Node)
+		if variable != nil && use.Within != nil && slices.Index(use.Within.ParList.Names, variable.Value) == 0 {
+			for _, key := range keys {
+				keysOfState[key] = true
+			}
 		}
 		if text, ok := use.Node.(*ast.StringExpr); ok && !keysOfState[text] {
 			s.mentioned[text.Value] = true

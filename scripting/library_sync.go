@@ -49,9 +49,9 @@ func labSelect(l *lua.LState) int {
 	return results(count+1, 0, false)
 }
 
-// A hookCase is one case of lab.select. Its channel is the zero cell if the script gave nil or false.
+// A hookCase is one case of lab.select. Its channel is the zero part if the script gave nil or false.
 type hookCase struct {
-	channel cell
+	channel part
 	op      ir.Op
 	sent    int64
 }

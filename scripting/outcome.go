@@ -1,6 +1,9 @@
 package scripting
 
 import (
+	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -39,49 +42,108 @@ func (p *spec) outcome(unit *compile.Unit) *outcome {
 	return nil
 }
 
-// outcomeOfFields makes the code that loads each cell of the named fields, and returns them all.
+// outcomeOfFields makes the code that loads each cell of the named parts of the state, and returns them all.
 func (p *spec) outcomeOfFields(fields *compile.Fields, names []lua.LValue) *outcome {
+	var cells []ir.Cell
+	for _, name := range names {
+		more, err := outcomeCells(fields, name)
+		if err != nil {
+			p.fail("outcome", "%v", err)
+			return nil
+		}
+		cells = append(cells, more...)
+		if len(cells) > maxKeyValues {
+			p.fail("outcome", "outcome is past the limit of 4,096 values in a key; sum them up in a function(s)")
+			return nil
+		}
+	}
+
 	result := &outcome{}
 	var loads []ir.Instr
 	var values []ir.Operand
 	register := ir.ID + 1
-	for _, name := range names {
-		position, ok := p.outcomeField(fields, name)
-		if !ok {
-			return nil
-		}
-		field := &fields.List[position]
-		if len(values)+field.Len > maxKeyValues {
-			p.fail("outcome", "outcome is past the limit of 4,096 values in a key; sum them up in a function(s)")
-			return nil
-		}
-		for index := int64(1); index <= int64(field.Len); index++ {
-			loads = append(loads, ir.Instr{Op: ir.Load, Dst: register, Field: position, Index: ir.K(index)})
-			values = append(values, ir.R(register))
-			register++
-			result.names = append(result.names, strings.TrimPrefix(field.CellName(index), "s."))
-			result.format.Booleans = append(result.format.Booleans, field.Bool)
-		}
+	for _, cell := range cells {
+		field := &fields.List[cell.Field]
+		loads = append(loads, ir.Instr{Op: ir.Load, Dst: register, Field: cell.Field, Index: ir.K(cell.Index)})
+		values = append(values, ir.R(register))
+		register++
+		result.names = append(result.names, strings.TrimPrefix(field.CellName(cell.Index), "s."))
+		result.format.Booleans = append(result.format.Booleans, field.Bool)
 	}
 	result.code = ir.Func{Regs: int(register), Code: append(loads, ir.Instr{Op: ir.Return, Args: values})}
 	return result
 }
 
-// outcomeField returns the position of the field that an item of an outcome's list names.
-func (p *spec) outcomeField(fields *compile.Fields, item lua.LValue) (position int, ok bool) {
+// outcomeCells returns the cells that an item of an outcome's list names.
+func outcomeCells(fields *compile.Fields, item lua.LValue) ([]ir.Cell, error) {
 	name, ok := item.(lua.LString)
 	if !ok {
-		p.fail("outcome", "outcome must list the names of fields, as strings, not %s", describe(item))
-		return 0, false
+		return nil, fmt.Errorf("outcome must list the names of fields, as strings, not %s", describe(item))
 	}
-	position, err := fields.Find(string(name))
+	node, index, err := findPath(fields.State, string(name))
 	if err != nil {
-		p.fail("outcome", "outcome: %v", err)
-		return 0, false
+		return nil, fmt.Errorf("outcome: %w", err)
 	}
-	if field := &fields.List[position]; !field.Kind.HoldsValue() {
-		p.fail("outcome", "outcome cannot list %s, which is %s and has no value", name, compile.Describe(field))
-		return 0, false
+	cells := appendValueCells(nil, fields, node, index)
+	if len(cells) > 0 {
+		return cells, nil
 	}
-	return position, true
+	if node.Element != nil {
+		node = node.Element
+	}
+	if !node.IsCell() {
+		return nil, fmt.Errorf("outcome cannot list %s, which has no field with a value", name)
+	}
+	field := &fields.List[node.Field]
+	hint := ""
+	if field.Kind == ir.Chan {
+		hint = "; for its length, write a function(s) that returns #" + node.String()
+	}
+	return nil, fmt.Errorf("outcome cannot list %s, which is %s and has no value%s", name, compile.Describe(field), hint)
+}
+
+// pathStep matches the first step of ".nodes[2].next".
+var pathStep = regexp.MustCompile(`^(?:\.([^.[]*)|\[(\d{1,9})\])`)
+
+// findPath returns the instance of a part of the state that a path such as "nodes[2].next" names.
+func findPath(state *ir.Node, path string) (node *ir.Node, index int64, err error) {
+	if member := state.Member(path); member != nil { // a field's own name may have any letters
+		return member, 1, nil
+	}
+	node, index = state, 1
+	for rest := "." + path; rest != ""; {
+		step := pathStep.FindStringSubmatch(rest)
+		switch {
+		case step != nil && step[2] == "" && node.IsRecord():
+			node, err = compile.FindMember(node, step[1])
+			if err != nil {
+				return nil, 0, err
+			}
+		case step != nil && step[2] != "" && node.Element != nil:
+			i, _ := strconv.ParseInt(step[2], 10, 64) // the pattern has checked it
+			if i < 1 || i > int64(node.Len) {
+				return nil, 0, fmt.Errorf("index %d%s", i, node.OutOfRange())
+			}
+			index = node.ElementIndex(index, i)
+			node = node.Element
+		default:
+			return nil, 0, fmt.Errorf(`%s has no part %.40s; write a path such as "q.head" or "nodes[1].next"`, node.Name(index), rest)
+		}
+		rest = rest[len(step[0]):]
+	}
+	return node, index, nil
+}
+
+// appendValueCells appends the cells that hold values in one instance of a node, in the order of its text.
+func appendValueCells(cells []ir.Cell, fields *compile.Fields, node *ir.Node, index int64) []ir.Cell {
+	for _, member := range node.Members {
+		cells = appendValueCells(cells, fields, member, index)
+	}
+	for i := range int64(node.Len) {
+		cells = appendValueCells(cells, fields, node.Element, node.ElementIndex(index, i+1))
+	}
+	if node.IsCell() && fields.List[node.Field].Kind.HoldsValue() {
+		cells = append(cells, ir.Cell{Field: node.Field, Index: index})
+	}
+	return cells
 }

@@ -23,10 +23,10 @@ type proxy struct {
 	// changed says that the call in progress has written to the state, or used a lock or channel.
 	changed bool
 
-	copies     *lua.LTable // where the interpreter looks for a field before it calls Go
-	copied     []fieldCopy // the values in copies, which must be kept up to date
-	arrayMeta  *lua.LTable
-	methodMeta *lua.LTable
+	copies    *lua.LTable // where the interpreter looks for a field before it calls Go
+	copied    []fieldCopy // the values in copies, which must be kept up to date
+	innerMeta *lua.LTable // of a record or an array
+	cellMeta  *lua.LTable
 }
 
 // A fieldCopy is a field, and the value that the interpreter has for it.
@@ -38,15 +38,11 @@ type fieldCopy struct {
 // maxCopies bounds the fields that are copied. Every call pays to refresh each, even if only an earlier call read it.
 const maxCopies = 16
 
-// An array is a field of the state, as in s.a. A field that is no array counts as one of a single cell.
-type array struct {
+// A part is one instance of a record, an array or a cell of the state. A cell is here a
+// place, and not a value: what a method is called on, or lab.increment is given.
+type part struct {
 	*proxy
-	field int
-}
-
-// A cell is s.x or s.a[i] as a place, and not as a value: what a method is called on, or lab.increment is given.
-type cell struct {
-	array
+	node  *ir.Node
 	index int64
 }
 
@@ -62,8 +58,8 @@ func newProxy(l *lua.LState, fields *compile.Fields) *proxy {
 	meta := table(map[string]lua.LGFunction{"__newindex": write})
 	meta.RawSetString("__index", p.copies)
 	p.value = &lua.LUserData{Value: p, Metatable: meta}
-	p.arrayMeta = table(map[string]lua.LGFunction{"__index": readElement, "__newindex": write, "__len": length})
-	p.methodMeta = table(map[string]lua.LGFunction{"__index": method, "__len": queueLength})
+	p.innerMeta = table(map[string]lua.LGFunction{"__index": readInner, "__newindex": write, "__len": length, "__eq": samePart})
+	p.cellMeta = table(map[string]lua.LGFunction{"__index": method, "__len": length, "__eq": samePart})
 	return p
 }
 
@@ -74,8 +70,8 @@ func (p *proxy) show(state *vm.State, which hook) {
 		p.refresh()
 		return
 	}
-	for i := range p.fields.List {
-		p.copies.RawSetString(p.fields.List[i].Name, lua.LNil)
+	for _, member := range p.fields.State.Members {
+		p.copies.RawSetString(member.Key, lua.LNil)
 	}
 	p.copied = nil
 }
@@ -94,33 +90,31 @@ func (p *proxy) refresh() {
 
 // Number implements lua51.Record.
 func (p *proxy) Number(name string) (float64, bool) {
-	i, ok := p.fields.Index(name)
-	if !ok || p.state == nil || p.fields.List[i].Array || !compile.HoldsInteger(&p.fields.List[i]) {
+	node := p.fields.State.Member(name)
+	if node == nil || p.state == nil || !node.IsCell() || !compile.HoldsInteger(&p.fields.List[node.Field]) {
 		return 0, false
 	}
-	return float64(p.state.Load(i, 1)), true
+	return float64(p.state.Load(node.Field, 1)), true
 }
 
-// Table implements lua51.Collection.
-func (p *proxy) Table(l *lua.LState) *lua.LTable {
-	array{proxy: p}.needState(l)
-	t := l.CreateTable(0, len(p.fields.List))
-	for i := range p.fields.List {
-		name := p.fields.List[i].Name
-		t.RawSetString(name, l.GetField(p.value, name))
-	}
-	return t
-}
+// whole returns s itself.
+func (p *proxy) whole() part { return part{p, p.fields.State, 1} }
 
 // Table implements lua51.Collection.
-func (a array) Table(l *lua.LState) *lua.LTable {
-	a.needState(l)
-	if !a.declared().Array {
-		l.RaiseError("s.%s is %s, not an array", a.declared().Name, compile.Describe(a.declared()))
+func (p *proxy) Table(l *lua.LState) *lua.LTable { return p.whole().Table(l) }
+
+// Table implements lua51.Collection.
+func (c part) Table(l *lua.LState) *lua.LTable {
+	c.needState(l)
+	if c.node.IsCell() {
+		l.RaiseError("s.%s is %s, not an array", c.declared().Name, compile.Describe(c.declared()))
 	}
-	t := l.CreateTable(a.declared().Len, 0)
-	for i := range a.declared().Len {
-		t.Append(cell{a, int64(i + 1)}.read())
+	t := l.CreateTable(c.node.Len, len(c.node.Members))
+	for _, member := range c.node.Members {
+		t.RawSetString(member.Key, part{c.proxy, member, c.index}.read())
+	}
+	for i := range c.node.Len {
+		t.Append(c.inner(l, lua.LNumber(i+1)).read())
 	}
 	return t
 }
@@ -132,115 +126,116 @@ func luaValue(v int64, isBool bool) lua.LValue {
 	return lua51.Number(float64(v))
 }
 
-// field returns the field that s[key] names, as an array even if it has one cell.
-func (p *proxy) field(l *lua.LState, key lua.LValue) array {
-	i, err := p.fields.Find(lua51.ToString(key))
-	check(l, err)
-	a := array{p, i}
-	a.needState(l)
-	return a
-}
-
-func (a array) declared() *ir.Field { return &a.fields.List[a.field] }
+// declared returns the field of a cell.
+func (c part) declared() *ir.Field { return &c.fields.List[c.node.Field] }
 
 // needState refuses the use of s where a fresh run has no single state.
-func (a array) needState(l *lua.LState) {
-	if a.state == nil {
-		l.RaiseError("%s", noOneState(hookNames[a.hook]))
+func (p *proxy) needState(l *lua.LState) {
+	if p.state == nil {
+		l.RaiseError("%s", noOneState(hookNames[p.hook]))
 	}
 }
 
-// element returns the cell that a[key] names.
-func (a array) element(l *lua.LState, key lua.LValue) cell {
-	a.needState(l)
-	f := a.declared()
+// inner returns the part that a key names in a record or an array.
+func (c part) inner(l *lua.LState, key lua.LValue) part {
+	if c.node.IsRecord() {
+		member, err := compile.FindMember(c.node, lua51.ToString(key))
+		check(l, err)
+		c.needState(l)
+		return part{c.proxy, member, c.index}
+	}
+	c.needState(l)
 	i, ok := whole(key)
 	if !ok {
-		l.RaiseError("an index of s.%s must be an integer, not %s", f.Name, describe(key))
+		l.RaiseError("an index of %v must be an integer, not %s", c.node, describe(key))
 	}
-	if i < 1 || i > int64(f.Len) {
-		check(l, f.BadIndex(i))
+	if i < 1 || i > int64(c.node.Len) {
+		l.RaiseError("index %d%s", i, c.node.OutOfRange())
 	}
-	return cell{a, i}
+	return part{c.proxy, c.node.Element, c.node.ElementIndex(c.index, i)}
 }
 
 // readField is s.name for a field that has no copy yet. It makes one where it can.
 func (p *proxy) readField(l *lua.LState) int {
-	a := p.field(l, l.Get(2))
-	f := a.declared()
-	if f.Array {
-		v := &lua.LUserData{Value: a, Metatable: p.arrayMeta}
-		p.copies.RawSetString(f.Name, v)
-		l.Push(v)
-		return 1
-	}
-	v := cell{a, 1}.read()
-	if f.Kind.HoldsValue() && len(p.copied) < maxCopies && l.Get(2).Type() == lua.LTString {
-		p.copied = append(p.copied, fieldCopy{a.field, p.state.Load(a.field, 1)})
-		p.copies.RawSetString(f.Name, v)
+	c := p.whole().inner(l, l.Get(2))
+	v := c.read()
+	switch {
+	case !c.node.IsCell():
+		p.copies.RawSetString(c.node.Key, v)
+	case c.declared().Kind.HoldsValue() && len(p.copied) < maxCopies && l.Get(2).Type() == lua.LTString:
+		p.copied = append(p.copied, fieldCopy{c.node.Field, p.state.Load(c.node.Field, 1)})
+		p.copies.RawSetString(c.node.Key, v)
 	}
 	l.Push(v)
 	return 1
 }
 
-// readElement is s.a[i].
-func readElement(l *lua.LState) int {
-	l.Push(l.CheckUserData(1).Value.(array).element(l, l.Get(2)).read())
+// readInner is s.a[i] or s.q.head.
+func readInner(l *lua.LState) int {
+	l.Push(l.CheckUserData(1).Value.(part).inner(l, l.Get(2)).read())
 	return 1
 }
 
-// length is #s.a.
+// length is #s.a or #s.channel.
 func length(l *lua.LState) int {
-	l.Push(lua.LNumber(l.CheckUserData(1).Value.(array).declared().Len))
-	return 1
-}
-
-// queueLength is #s.channel.
-func queueLength(l *lua.LState) int {
-	c, _ := cellOf(l.Get(1))
-	if f := c.declared(); f.Kind != ir.Chan {
-		l.RaiseError("s.%s is %s, which has no length", f.Name, compile.Describe(f))
+	c := l.CheckUserData(1).Value.(part)
+	n := int64(c.node.Len)
+	switch {
+	case c.node.IsCell() && c.declared().Kind == ir.Chan:
+		n, _ = c.do(l, ir.Len, 0, 0)
+	case c.node.Element == nil:
+		l.RaiseError("%v has no length, as it is neither an array nor a channel", c.node)
 	}
-	n, _ := c.do(l, ir.Len, 0, 0)
 	l.Push(lua.LNumber(n))
 	return 1
 }
 
-// read returns the cell's value or, for a lock or a channel, the cell itself.
-func (c cell) read() lua.LValue {
-	if f := c.declared(); f.Kind.HoldsValue() {
-		return luaValue(c.state.Load(c.field, c.index), f.Bool)
+// samePart is a == b, for two references.
+func samePart(l *lua.LState) int {
+	l.Push(lua.LBool(l.CheckUserData(1).Value == l.CheckUserData(2).Value))
+	return 1
+}
+
+// read returns the value of a cell that holds one, and any other part itself.
+func (c part) read() lua.LValue {
+	if c.node.IsCell() && c.declared().Kind.HoldsValue() {
+		return luaValue(c.state.Load(c.node.Field, c.index), c.declared().Bool)
 	}
 	return c.reference()
 }
 
-func (c cell) reference() lua.LValue { return &lua.LUserData{Value: c, Metatable: c.methodMeta} }
+func (c part) reference() lua.LValue {
+	if c.node.IsCell() {
+		return &lua.LUserData{Value: c, Metatable: c.cellMeta}
+	}
+	return &lua.LUserData{Value: c, Metatable: c.innerMeta}
+}
 
-// cellAt returns the cell that object[key] names, if object is s or one of its arrays.
-func cellAt(l *lua.LState, object, key lua.LValue) (cell, bool) {
+// partAt returns the part that object[key] names, if object is s or one of its records or arrays.
+func partAt(l *lua.LState, object, key lua.LValue) (part, bool) {
 	if data, ok := object.(*lua.LUserData); ok {
 		switch v := data.Value.(type) {
 		case *proxy:
-			a := v.field(l, key)
-			return cell{a, 1}, !a.declared().Array
-		case array:
-			return v.element(l, key), true
+			return v.whole().inner(l, key), true
+		case part:
+			if !v.node.IsCell() {
+				return v.inner(l, key), true
+			}
 		}
 	}
-	return cell{}, false
+	return part{}, false
 }
 
-// write is s.x = v or s.a[i] = v.
+// write is s.x = v, s.a[i] = v or s.q.head = v.
 func write(l *lua.LState) int {
-	c, ok := cellAt(l, l.Get(1), l.Get(2))
-	f := c.declared()
-	check(l, compile.CheckAssignable(f, !ok))
+	c, _ := partAt(l, l.Get(1), l.Get(2))
+	check(l, c.fields.CheckAssignable(c.node))
 	c.do(l, ir.Store, c.argument(l, 3), 0)
 	return 0
 }
 
 // argument returns a value for the cell to hold.
-func (c cell) argument(l *lua.LState, arg int) int64 {
+func (c part) argument(l *lua.LState, arg int) int64 {
 	f, v := c.declared(), l.Get(arg)
 	if n, ok := whole(v); ok && !f.Bool {
 		return n
@@ -256,11 +251,11 @@ func (c cell) argument(l *lua.LState, arg int) int64 {
 	return 0
 }
 
-func cellOf(v lua.LValue) (c cell, ok bool) {
+func cellOf(v lua.LValue) (c part, ok bool) {
 	if data, isData := v.(*lua.LUserData); isData {
-		c, ok = data.Value.(cell)
+		c, ok = data.Value.(part)
 	}
-	return c, ok
+	return c, ok && c.node.IsCell()
 }
 
 // method looks up cell:name, and returns a function that performs it.
@@ -294,7 +289,7 @@ func method(l *lua.LState) int {
 }
 
 // do performs an operation on the cell, and returns its results.
-func (c cell) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
+func (c part) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
 	v, ok, done := c.try(l, op, a, b)
 	if !done {
 		c.refuseToWait(l, op)
@@ -303,10 +298,10 @@ func (c cell) do(l *lua.LState, op ir.Op, a, b int64) (v int64, ok bool) {
 }
 
 // try is do, but reports whether the operation could be done without waiting.
-func (c cell) try(l *lua.LState, op ir.Op, a, b int64) (v int64, ok, done bool) {
+func (c part) try(l *lua.LState, op ir.Op, a, b int64) (v int64, ok, done bool) {
 	c.needState(l)
 	c.changed = c.changed || op != ir.Load
-	v, ok, status := c.state.Try(op, c.field, c.index, a, b)
+	v, ok, status := c.state.Try(op, c.node.Field, c.index, a, b)
 	c.refresh()
 	if status == primitive.Misused {
 		check(l, primitive.Misuse(c.declared(), op, c.index))
@@ -314,7 +309,7 @@ func (c cell) try(l *lua.LState, op ir.Op, a, b int64) (v int64, ok, done bool) 
 	return v, ok, status == primitive.Done
 }
 
-func (c cell) refuseToWait(l *lua.LState, op ir.Op) {
+func (c part) refuseToWait(l *lua.LState, op ir.Op) {
 	l.RaiseError("the hook %s, but no thread runs beside a hook, so it would wait for ever", primitive.Awaits(c.declared(), op, c.index))
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
@@ -178,29 +179,37 @@ func (r *shapeReader) shapeOfLogical(in *functionText, e *ast.LogicalOpExpr) sha
 	return result
 }
 
-// shapeOfField knows s.x and s.a[i].
+// shapeOfField knows s.x, s.a[i], s.q.head and the like.
 func (r *shapeReader) shapeOfField(in *functionText, e *ast.AttrGetExpr) shape {
-	array, isElement := e.Object.(*ast.AttrGetExpr)
-	if isElement {
-		e = array
-	}
-	object, name, ok := lua51.FieldOfVariable(e)
-	if !ok || object != in.state || !in.names.isFixed(e.Object.(*ast.IdentExpr)) {
-		return anyShape
-	}
-	position, ok := r.def.fields.Index(name)
-	if !ok {
-		return anyShape
-	}
-	field := &r.def.fields.List[position]
+	node := r.nodeOf(in, e)
 	switch {
-	case field.Array != isElement:
+	case node == nil || !node.IsCell():
 		return anyShape
-	case field.Bool:
+	case r.def.fields.List[node.Field].Bool:
 		return booleanShape
 	default:
 		return numberShape
 	}
+}
+
+// nodeOf returns the part of the state that an expression names, or nil if its text does not show one.
+func (r *shapeReader) nodeOf(in *functionText, expr ast.Expr) *ir.Node {
+	switch e := expr.(type) {
+	case *ast.IdentExpr:
+		if e.Value == in.state && in.names.isFixed(e) {
+			return r.def.fields.State
+		}
+	case *ast.AttrGetExpr:
+		outer := r.nodeOf(in, e.Object)
+		if outer == nil {
+			return nil
+		}
+		if key, ok := e.Key.(*ast.StringExpr); ok {
+			return outer.Member(key.Value)
+		}
+		return outer.Element
+	}
+	return nil
 }
 
 func (r *shapeReader) shapeOfCall(in *functionText, call *ast.FuncCallExpr) shape {

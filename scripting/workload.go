@@ -23,7 +23,7 @@ type Workload struct {
 }
 
 func newWorkload(s *script, index int, def *definition, plan engine.Plan) *Workload {
-	program := &ir.Program{File: s.req.File, Fields: def.fields.List, Natives: s.natives, Actors: def.code}
+	program := &ir.Program{File: s.req.File, State: def.fields.State, Fields: def.fields.List, Natives: s.natives, Actors: def.code}
 	if def.outcome != nil {
 		program.Outcome = &def.outcome.code
 	}

@@ -63,8 +63,9 @@ func StatusTone(status results.Status) document.Tone {
 
 // The most of a state that its one line shows.
 const (
-	mostFields = 12
-	mostCells  = 8
+	mostFields         = 12
+	mostCells          = 8
+	mostCellsOfRecords = 12
 )
 
 // State shows a small kept state whole, and the start of a large one.
@@ -84,23 +85,34 @@ func State(r results.Result) []document.Block {
 }
 
 func stateValue(v results.Value) string {
-	var cells []string
-	for _, cell := range v.Cells[:min(len(v.Cells), mostCells)] {
-		switch {
-		case v.Bool:
-			cells = append(cells, fmt.Sprint(cell != 0))
-		case v.Array: // Thousands separators would look like more cells.
-			cells = append(cells, fmt.Sprint(cell))
-		default:
-			cells = append(cells, display.Count(cell))
+	if v.IsCell() && !v.Bool {
+		return display.Count(v.Cells[0])
+	}
+	room := mostCells
+	if v.Cells == nil {
+		room = mostCellsOfRecords
+	}
+	return innerValue(v, &room)
+}
+
+// innerValue writes a value as Lua does, while there is room for more cells. It
+// has no thousands separators, which would look like more cells.
+func innerValue(v results.Value, room *int) string {
+	if v.IsCell() {
+		*room--
+		return fmt.Sprint(v.Native())
+	}
+	var parts []string
+	count := v.Len() + len(v.Fields)
+	for i := 0; i < count && *room > 0; i++ {
+		if v.Array {
+			parts = append(parts, innerValue(v.Element(i), room))
+		} else {
+			parts = append(parts, display.Escape(v.Fields[i].Name)+" = "+innerValue(v.Fields[i].Value, room))
 		}
 	}
-	if len(v.Cells) > mostCells {
-		cells = append(cells, "… of "+display.Count(len(v.Cells)))
+	if len(parts) < count {
+		parts = append(parts, "… of "+display.Count(count))
 	}
-	text := strings.Join(cells, ", ")
-	if v.Array {
-		return "{" + text + "}"
-	}
-	return text
+	return "{" + strings.Join(parts, ", ") + "}"
 }

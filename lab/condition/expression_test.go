@@ -6,14 +6,23 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
+
+func node(next int64) lab.Value {
+	return lab.Value{Fields: []results.Field{{Name: "next", Value: lab.Value{Cells: []int64{next}}}}}
+}
 
 var running = runs.Run{Records: 4, Started: time.Unix(1, 0), Result: lab.Result{
 	Status: lab.Running, CPUs: 2,
 	State: lab.State{
 		"count": {Cells: []int64{7}}, "ready": {Cells: []int64{1}, Bool: true},
 		"slot": {Cells: []int64{10, 20}, Array: true}, "wide": {Cells: []int64{1<<62 + 1}},
+		"q": {Fields: []results.Field{
+			{Name: "head", Value: lab.Value{Cells: []int64{3}}},
+			{Name: "nodes", Value: lab.Value{Array: true, Elements: []lab.Value{node(2), node(0)}}},
+		}},
 	},
 	Sets: []lab.Set{
 		{Cycles: 60, Outcomes: []lab.Outcome{{Key: "0_0", Count: 2, Grade: lab.Forbidden}, {Key: "1_1", Count: 58}}},
@@ -43,6 +52,7 @@ var trueOfRunning = []string{
 	`outcomes["0_0"] == 3 and outcomes["9_9"] == 0 and outcomes["a~=b"] == 0`,
 	"forbidden == 3 and interesting == 39", "forbidden / cycles > 0.02",
 	`state.ready and state["count"] == 7`, "state.slot[1] == 10 and state.slot[2] == 20",
+	"state.q.head == 3", "state.q.nodes[1].next - state.q.nodes[2].next == state.q.head - 1",
 	"state.wide ~= 4611686018427387904", "state.wide % 2 == 1",
 	"-count % 3 == 2 and count % -3 == -2 and 5.5 % 2 == 1.5", "(count + 1) * 2 == 16", "count - (3 - 1) == 5",
 	"2.5 % 0.1 == 0", // only if the product is rounded, as in a script
@@ -97,6 +107,10 @@ var mistakes = map[string]string{
 	"state > 1":               "needs a field",
 	"outcomes[1] > 0":         "in quotes",
 	"state.cuont > 1":         "did you mean state.count?",
+	"state.q.haed > 1":        "did you mean state.q.head?",
+	"state.q > 1":             "is a record",
+	"state.q.nodes.next > 1":  "from 1 to 2",
+	"state.count.x > 1":       "not a record",
 	"state.slot > 1":          "is an array",
 	"state.slot[3] > 1":       "from 1 to 2",
 	"state.slot[0] > 1":       "from 1",

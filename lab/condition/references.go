@@ -19,19 +19,34 @@ var (
 
 // A reference is a value that a condition reads.
 type reference struct {
-	name  string
-	key   string // a field of state, or a key of outcomes
-	index int    // an element of that field, from 1
+	name string
+	key  string // a field of state, or a key of outcomes
+	path []step // from that field to a part of it
+}
+
+// A step leads into an array if it has an index, which counts from 1, and else into a record.
+type step struct {
+	index int
+	field string
+}
+
+func (s step) String() string {
+	if s.index != 0 {
+		return fmt.Sprintf("[%d]", s.index)
+	}
+	return "." + s.field
 }
 
 func (r reference) String() string {
-	switch {
-	case r.name == "outcomes":
+	switch r.name {
+	case "outcomes":
 		return fmt.Sprintf("outcomes[%q]", r.key)
-	case r.index != 0:
-		return fmt.Sprintf("state.%s[%d]", r.key, r.index)
-	case r.name == "state":
-		return "state." + r.key
+	case "state":
+		text := "state." + r.key
+		for _, s := range r.path {
+			text += s.String()
+		}
+		return text
 	}
 	return r.name
 }
@@ -117,12 +132,14 @@ func (c *collector) visitMember(n *ast.MemberNode) {
 		return // findReferences reports the lack
 	case ref.lacksKey():
 		ref.key = key.Value
-	case ref.name != "state" || ref.index != 0:
+	case ref.name != "state":
 		c.fail(fmt.Errorf("%v has no parts", ref))
+	case isKey:
+		ref.path = append(ref.path, step{field: key.Value})
 	case !isIndex || index.Value < 1:
 		c.fail(fmt.Errorf("an index of %v must be a number, from 1", ref))
 	default:
-		ref.index = index.Value
+		ref.path = append(ref.path, step{index: index.Value})
 	}
 	c.indexOf[n] = i
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/expr-lang/expr/vm"
 )
@@ -56,7 +57,7 @@ func valuesOf(run runs.Run, references []reference) *values {
 		state:     run.State,
 		keyFormat: run.KeyFormat,
 	}
-	if count, ok := run.State["count"]; ok && !count.Array && !count.Bool {
+	if count, ok := run.State["count"]; ok && count.IsCell() && !count.Bool {
 		v.Count = count.Cells[0]
 		v.countIs = "state.count"
 	}
@@ -66,21 +67,42 @@ func valuesOf(run runs.Run, references []reference) *values {
 		}
 	}
 	for _, ref := range references {
-		field, ok := run.State[ref.key]
-		if !ok || ref.name != "state" {
-			continue
+		if cell, ok := v.cell(ref); ok {
+			v.State[ref.key] = withCell(v.State[ref.key], ref.path, cell)
 		}
-		if field.Array {
-			// expr counts from 0, and a spare first element makes it count from 1, as Lua does.
-			field.Cells = slices.Concat([]int64{0}, field.Cells)
-		}
-		v.State[ref.key] = field.Native()
 	}
 	return v
 }
 
+// withCell adds a cell to the part of the state that expr sees, which may be nil so far.
+// An array is a map there too, so that it counts from 1, as Lua does.
+func withCell(part any, path []step, cell lab.Value) any {
+	if len(path) == 0 {
+		return cell.Native()
+	}
+	inner, ok := part.(map[any]any)
+	if !ok {
+		inner = map[any]any{}
+	}
+	var key any = path[0].field
+	if path[0].index != 0 {
+		key = path[0].index
+	}
+	inner[key] = withCell(inner[key], path[1:], cell)
+	return inner
+}
+
+// cell returns the integer or boolean of the state that a reference names, if the run has it.
+func (v *values) cell(ref reference) (lab.Value, bool) {
+	if ref.name != "state" {
+		return lab.Value{}, false
+	}
+	cell, err := v.follow(ref)
+	return cell, err == nil && cell.IsCell()
+}
+
 func (v *values) addOutcome(outcome lab.Outcome, references []reference) {
-	if slices.Contains(references, reference{name: "outcomes", key: outcome.Key}) {
+	if slices.ContainsFunc(references, func(ref reference) bool { return ref.name == "outcomes" && ref.key == outcome.Key }) {
 		v.Outcomes[outcome.Key] += outcome.Count
 	}
 	if outcome.Grade == lab.Forbidden {
@@ -105,7 +127,8 @@ func (v *values) has(ref reference) bool {
 	case "records":
 		return v.started
 	case "state":
-		return v.State[ref.key] != nil
+		_, ok := v.cell(ref)
+		return ok
 	case "count", "cycles", "outcomes", "forbidden", "interesting":
 		return v.measured
 	}
@@ -120,26 +143,62 @@ func (v *values) check(ref reference) error {
 			return fmt.Errorf("outcomes has the key %w", err)
 		}
 	case ref.name == "state" && v.measured:
-		return v.checkField(ref)
+		_, err := v.follow(ref)
+		return err
 	}
 	return nil
 }
 
-func (v *values) checkField(ref reference) error {
-	field, ok := v.state[ref.key]
-	switch {
-	case v.state == nil:
-		return fmt.Errorf("unknown name %v: the run has fresh state for each cycle, or none; use outcomes[\"KEY\"]", ref)
-	case !ok && ref.index != 0 && v.status != lab.Passed:
-		return nil // it may be a large array, which checkpoints leave out
-	case !ok:
-		return fmt.Errorf("unknown name %v; %s", ref, suggest.Hint(ref.key, "state.", slices.Sorted(maps.Keys(v.state))))
-	case field.Array && (ref.index == 0 || ref.index > len(field.Cells)):
-		return fmt.Errorf("state.%s is an array; give it an index from 1 to %d", ref.key, len(field.Cells))
-	case !field.Array && ref.index != 0:
-		return fmt.Errorf("state.%s is not an array", ref.key)
+// follow returns the cell of the state that a reference names. It returns the zero
+// Value and no error for one that the run may have, but has not stored.
+func (v *values) follow(ref reference) (lab.Value, error) {
+	if v.state == nil {
+		return lab.Value{}, fmt.Errorf("unknown name %v: the run has fresh state for each cycle, or none; use outcomes[\"KEY\"]", ref)
 	}
-	return nil
+	var part lab.Value
+	for _, name := range slices.Sorted(maps.Keys(v.state)) {
+		part.Fields = append(part.Fields, results.Field{Name: name, Value: v.state[name]})
+	}
+	spelt := "state"
+	path := slices.Concat([]step{{field: ref.key}}, ref.path)
+	for i, s := range path {
+		position := slices.Index(fieldNames(part), s.field)
+		switch {
+		case part.Array && (s.index == 0 || s.index > part.Len()):
+			return lab.Value{}, needsIndex(spelt, part)
+		case part.Array:
+			part = part.Element(s.index - 1)
+		case s.index != 0:
+			return lab.Value{}, fmt.Errorf("%s is not an array", spelt)
+		case part.IsCell():
+			return lab.Value{}, fmt.Errorf("%s is not a record", spelt)
+		case position >= 0:
+			part = part.Fields[position].Value
+		case v.status != lab.Passed && slices.ContainsFunc(path[i:], func(later step) bool { return later.index != 0 }):
+			return lab.Value{}, nil // it may be a large array, which checkpoints leave out
+		default:
+			return lab.Value{}, fmt.Errorf("unknown name %v; %s", ref, suggest.Hint(s.field, spelt+".", fieldNames(part)))
+		}
+		spelt += s.String()
+	}
+	switch {
+	case part.Array:
+		return lab.Value{}, needsIndex(spelt, part)
+	case !part.IsCell():
+		return lab.Value{}, fmt.Errorf("%s is a record; %s", spelt, suggest.Hint("", spelt+".", fieldNames(part)))
+	}
+	return part, nil
+}
+
+func needsIndex(spelt string, array lab.Value) error {
+	return fmt.Errorf("%s is an array; give it an index from 1 to %d", spelt, array.Len())
+}
+
+func fieldNames(record lab.Value) (names []string) {
+	for _, field := range record.Fields {
+		names = append(names, field.Name)
+	}
+	return names
 }
 
 // shown returns, for an answer, the values that the run has for the references, by their spelling.
@@ -157,9 +216,8 @@ func (v *values) shown(references []reference) map[string]any {
 		case "outcomes":
 			shown[ref.String()] = v.Outcomes[ref.key]
 		case "state":
-			field := v.state[ref.key]
-			cell := field.Cells[max(ref.index-1, 0)]
-			shown[ref.String()] = lab.Value{Cells: []int64{cell}, Bool: field.Bool}.Native()
+			cell, _ := v.cell(ref)
+			shown[ref.String()] = cell.Native()
 		default:
 			shown[ref.name] = simple[ref.name]
 		}

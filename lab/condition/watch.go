@@ -171,7 +171,7 @@ func (w *watch) refresh(ctx context.Context) error {
 		w.group.predatesWait = firstCheck || w.group.last().submitted.Before(w.began)
 		w.group.endedBeforeWait = w.group.done() && (firstCheck || w.group.last().ended.Before(w.began))
 	}
-	if slices.Contains(w.query.references, reference{name: "runs"}) {
+	if slices.ContainsFunc(w.query.references, func(ref reference) bool { return ref.name == "runs" }) {
 		count, err := w.source.Count(ctx, runs.Filter{Name: w.query.Name})
 		if err != nil {
 			return err

@@ -88,7 +88,7 @@ return { state = fields(), actors = { idle }, outcome = { "x" }, allow = { "1" }
 ---
 return { actors = { idle }, state = { x = 0.5 } } --> refused: state.x must be a 64-bit integer
 ---
-return { actors = { idle }, state = { x = { 0, 0 } } } --> refused: declare a lab.array
+return { actors = { idle }, state = { x = {} } } --> refused: declare a lab.array
 ---
 return { actors = { idle }, state = { x = lab.mutex } } --> refused: not a function
 ---
@@ -108,7 +108,7 @@ return { actors = { idle }, state = { x = lab.array(0, 0) } } --> refused: at le
 ---
 return { actors = { idle }, state = { x = lab.array(2) } } --> refused: lab.array\(n, field\)
 ---
-return { actors = { idle }, state = { x = lab.array(2, lab.array(2, 0)) } } --> refused: cannot hold arrays
+return { actors = { idle }, state = { x = lab.array(2000, lab.array(2000, 0)) } } --> refused: past the limit
 ---
 return { actors = { idle }, state = { x = lab.array(2, 0, { paded = true }) } } --> refused: padded = true
 ---

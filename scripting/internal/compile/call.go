@@ -111,6 +111,8 @@ func (c *compiler) callMethod(receiver *value, name string, args arguments) []*v
 			}
 			withSelf := arguments{values: append([]*value{receiver}, args.values...), written: args.written + 1}
 			return c.apply(method, withSelf)
+		case kindRecord:
+			c.refuse("%s has no methods; write a function that takes it, and call %s(%v)", c.describe(receiver), name, receiver.node)
 		case kindString, kindMessage:
 			c.refuse("%s cannot call string.%s; join a message with .. instead", c.subject, name)
 		default:

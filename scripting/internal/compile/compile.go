@@ -67,7 +67,7 @@ type Unit struct {
 // Actor compiles a function(s, id).
 func (u *Unit) Actor(fn *lua.LFunction) (ir.Func, error) {
 	c := u.newCompiler("an actor", fn)
-	c.inline(c.fromLua(fn, "the actor"), []*value{stateValue, integer(ir.R(ir.ID))})
+	c.inline(c.fromLua(fn, "the actor"), []*value{instanceOf(u.Fields.State, ir.K(1)), integer(ir.R(ir.ID))})
 	c.endPath(ir.Instr{Op: ir.Return})
 	return c.assemble()
 }
@@ -76,7 +76,7 @@ func (u *Unit) Actor(fn *lua.LFunction) (ir.Func, error) {
 func (u *Unit) Outcome(fn *lua.LFunction) (code ir.Func, bools []bool, err error) {
 	c := u.newCompiler("outcome", fn)
 	c.readOnly = true
-	done := c.inlineBody(c.fromLua(fn, "outcome"), []*value{stateValue})
+	done := c.inlineBody(c.fromLua(fn, "outcome"), []*value{instanceOf(u.Fields.State, ir.K(1))})
 	results := c.join(done)
 	if len(results) == 0 {
 		c.refuse("outcome returns nothing; return the values that make up the key")

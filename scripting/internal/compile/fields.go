@@ -11,61 +11,62 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
-// Fields finds a workload's state fields by name, for actors and hooks alike.
+// Fields are a workload's state, both as a script names it and as instructions do.
 type Fields struct {
+	State *ir.Node
 	List  []ir.Field
-	index map[string]int
 }
 
-// NewFields indexes a list of fields.
+// NewFields returns a state with no records.
 func NewFields(list []ir.Field) *Fields {
-	f := &Fields{List: list, index: make(map[string]int, len(list))}
+	f := &Fields{State: ir.NewState(), List: list}
 	for i := range list {
-		f.index[list[i].Name] = i
+		node := f.State.AddMember(list[i].Name)
+		if list[i].Array {
+			node = node.AddElement(list[i].Len)
+		}
+		node.Field = i
 	}
 	return f
 }
 
-// Index returns the position of a field.
-func (f *Fields) Index(name string) (int, bool) {
-	i, ok := f.index[name]
-	return i, ok
-}
-
-// Find returns the position of a field, or an error that suggests another.
-func (f *Fields) Find(name string) (int, error) {
-	if i, ok := f.index[name]; ok {
-		return i, nil
+// FindMember returns a member of a record, or an error that suggests another.
+func FindMember(record *ir.Node, key string) (*ir.Node, error) {
+	if member := record.Member(key); member != nil {
+		return member, nil
 	}
-	names := make([]string, len(f.List))
-	for i := range f.List {
-		names[i] = f.List[i].Name
+	var keys []string
+	for _, member := range record.Members {
+		keys = append(keys, member.Key)
 	}
-	return 0, fmt.Errorf("s.%s is not a state field; %s", name, fieldHint(name, names))
+	return nil, fmt.Errorf("%v.%s is not a state field; %s", record, key, fieldHint(key, record.String()+".", keys))
 }
 
 // fieldHint says what a script may have meant by a field that the state does not have.
-func fieldHint(name string, names []string) string {
+func fieldHint(name, prefix string, names []string) string {
 	switch {
 	case len(names) == 0:
 		return "declare it in state"
 	case suggest.Nearest(name, names) == "":
-		return "declare it in state, or " + suggest.Hint(name, "s.", names)
+		return "declare it in state, or " + suggest.Hint(name, prefix, names)
 	default:
-		return suggest.Hint(name, "s.", names)
+		return suggest.Hint(name, prefix, names)
 	}
 }
 
 // HoldsInteger reports whether the field's cells are integers.
 func HoldsInteger(f *ir.Field) bool { return f.Kind.HoldsValue() && !f.Bool }
 
-// CheckAssignable says why a script cannot assign a field's cell, or the whole of an array.
-func CheckAssignable(f *ir.Field, wholeArray bool) error {
+// CheckAssignable says why a script cannot assign a part of the state.
+func (f *Fields) CheckAssignable(node *ir.Node) error {
 	switch {
-	case wholeArray:
-		return fmt.Errorf("s.%s is an array, so it cannot be assigned; assign its elements: s.%[1]s[i] = v", f.Name)
-	case !f.Kind.HoldsValue():
-		return fmt.Errorf("s.%s is %s, so it cannot be assigned; call its methods", f.Name, Describe(f))
+	case node.IsRecord():
+		return fmt.Errorf("%v is a record, so it cannot be assigned; assign its fields, as in %v = v", node, node.Members[0])
+	case node.Element != nil:
+		return fmt.Errorf("%v is an array, so it cannot be assigned; assign its elements: %v = v", node, node.Element)
+	}
+	if field := &f.List[node.Field]; !field.Kind.HoldsValue() {
+		return fmt.Errorf("s.%s is %s, so it cannot be assigned; call its methods", field.Name, Describe(field))
 	}
 	return nil
 }
@@ -89,17 +90,21 @@ func FindMethod(f *ir.Field, name string) (primitive.Method, error) {
 
 // methodHint says what a script may have meant by a method that the field does not have.
 func methodHint(f *ir.Field, name string) string {
-	for kind := range ir.NumKinds {
-		if _, ok := MethodOf(kind, name); ok {
-			return "declare it with lab." + primitive.Of(kind).Name
-		}
-	}
 	var names []string
 	for _, m := range primitive.Of(f.Kind).Methods {
 		names = append(names, m.Name)
 	}
+	for kind := range ir.NumKinds {
+		if _, ok := MethodOf(kind, name); !ok {
+			continue
+		}
+		if len(names) == 0 {
+			return "declare it with lab." + primitive.Of(kind).Name
+		}
+		return "declare it with lab." + primitive.Of(kind).Name + ", or " + suggest.Hint(name, ":", names)
+	}
 	if len(names) == 0 {
-		return "only a lab.atomic, a lock or a channel has methods"
+		return "declare it with lab.atomic to give it methods"
 	}
 	return suggest.Hint(name, ":", names)
 }

@@ -215,7 +215,7 @@ func runIR(t testing.TB, fn ir.Func, id int64) execution {
 func (s *script) runLua(t testing.TB, id int64) execution {
 	m := newMemory()
 	state := m.proxy(s.lua.LState, func(l *lua.LState) (int, int64) {
-		field, _ := s.unit.Fields.Index(l.CheckString(2))
+		field := slices.IndexFunc(testFields, func(f ir.Field) bool { return f.Name == l.CheckString(2) })
 		if testFields[field].Array {
 			return field, wholeArray
 		}

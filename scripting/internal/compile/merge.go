@@ -36,14 +36,14 @@ type identity struct {
 	kind    kind
 	number  uint64 // the bits, since a NaN is not equal to itself
 	text    string
-	field   int
+	node    *ir.Node
 	table   *lua.LTable
 	fn      function
 	message *value // a message may have many operands, so it merges only with itself
 }
 
 func (v *value) identity() identity {
-	id := identity{kind: v.kind, number: math.Float64bits(v.number), field: v.field, table: v.table}
+	id := identity{kind: v.kind, number: math.Float64bits(v.number), node: v.node, table: v.table}
 	switch v.kind {
 	case kindString, kindBuiltin, kindAbsent: // the text of a table or a nil only serves messages
 		id.text = v.text
@@ -163,7 +163,7 @@ func (c *compiler) union(values []*value, rule operandRule) *value {
 
 // unionOfAlike is union, for values of one identity.
 func (c *compiler) unionOfAlike(values []*value, rule operandRule) *value {
-	if !c.hasOperand(values[0]) || rule == shareOperands && allEqual(values) {
+	if !values[0].hasOperand() || rule == shareOperands && allEqual(values) {
 		return values[0]
 	}
 	var operands []ir.Operand
@@ -185,9 +185,9 @@ func (c *compiler) unionOfAlike(values []*value, rule operandRule) *value {
 }
 
 // hasOperand reports whether values with the identity of v can differ at run time.
-func (c *compiler) hasOperand(v *value) bool {
-	if v.kind == kindCell {
-		return c.fieldOf(v).Array
+func (v *value) hasOperand() bool {
+	if v.node != nil {
+		return v.node.Enclosing() != nil
 	}
 	return v.kind == kindInt || v.kind == kindBool || v.kind == kindAbsent
 }

@@ -118,6 +118,10 @@ func (c *compiler) compare(operator string, a, b *value) *value {
 		return byEquality(a.isNil() == b.isNil())
 	case isEquality && both(kindTable) && !c.definesEquality(a):
 		return byEquality(a.table == b.table)
+	case isEquality && a.node != nil && a.node == b.node:
+		return c.asBoolean(comparison{cond, a.operand, b.operand})
+	case isEquality && a.node != nil && b.node != nil:
+		return byEquality(false)
 	case isEquality && !either(kindFraction):
 		return c.refuse("%s cannot be compared with %s; compare two integers, or two booleans", c.describe(a), c.describe(b))
 	}
@@ -135,12 +139,12 @@ func (c *compiler) length(v *value) *value {
 	var n int
 	switch v.kind {
 	case kindArray:
-		n = c.fieldOf(v).Len
+		n = v.node.Len
 	case kindCell:
 		if c.fieldOf(v).Kind != ir.Chan {
 			return c.mistyped(v, role, want)
 		}
-		return integer(c.emit(ir.Instr{Op: ir.Len, Field: v.field, Index: v.operand}))
+		return integer(c.emit(ir.Instr{Op: ir.Len, Field: v.node.Field, Index: v.operand}))
 	case kindString:
 		n = len(v.text)
 	case kindTable:

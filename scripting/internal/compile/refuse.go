@@ -128,6 +128,10 @@ func typeHint(v *value, want string) string {
 		return "; compare it: n ~= 0"
 	case v.kind == kindArray:
 		return "; index it from 1"
+	case v.kind == kindRecord && want == anInteger && v.node.Enclosing() != nil:
+		return "; to refer to a record, use its index in the array"
+	case v.kind == kindFraction && v.number >= 1<<63 && v.number <= 1<<64:
+		return "; integers are signed, so set the top bit with lab.shl(1, 63), or all of them with -1"
 	case v.kind == kindFraction || v.kind == kindString || v.kind == kindMessage:
 		return "; compiled code has only 64-bit integers and booleans"
 	case v.kind == kindNil && v.text == "":
@@ -159,10 +163,13 @@ func (c *compiler) describe(v *value) string {
 		return "a table"
 	case kindFunc, kindBuiltin:
 		return "a function"
-	case kindState:
-		return "the state"
+	case kindRecord:
+		if v.node == c.Fields.State {
+			return "the state"
+		}
+		return "the record " + v.node.String()
 	case kindArray:
-		return "the array s." + c.fieldOf(v).Name
+		return "the array " + v.node.String()
 	case kindCell:
 		return fmt.Sprintf("s.%s, %s", c.fieldOf(v).Name, Describe(c.fieldOf(v)))
 	case kindLost:

@@ -6,6 +6,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/lua51"
 	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 )
@@ -118,7 +119,7 @@ func (c *compiler) refuseUndefined(name string) *value {
 	if name == "s" || name == "id" {
 		return c.refuse("%s is not defined here; take it as a parameter: function(s, id)", name)
 	}
-	if _, isField := c.Fields.Index(name); isField {
+	if c.Fields.State.Member(name) != nil {
 		return c.refuse("%s is not defined; did you mean s.%s?", name, name)
 	}
 	closure := c.frame.fn.closure
@@ -140,4 +141,10 @@ func (c *compiler) assignName(name string, to *value) {
 		return
 	}
 	v.value = to
+	if c.block == nil || len(c.block.code) == 0 {
+		return
+	}
+	if last := &c.block.code[len(c.block.code)-1]; last.Op.HasDst() && to.operand == ir.R(last.Dst) {
+		last.Local = name
+	}
 }

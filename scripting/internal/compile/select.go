@@ -92,7 +92,7 @@ func (c *compiler) addCases(cases []ir.Instr, args []selectArgument, position in
 			c.mistyped(subject, role, `a channel, { channel, value }, a duration such as "10ms", or "default"`)
 			return nil
 		}
-		added := ir.Instr{Op: ir.Recv, Field: subject.field, Index: subject.operand, Target: number}
+		added := ir.Instr{Op: ir.Recv, Field: subject.node.Field, Index: subject.operand, Target: number}
 		if arg.sent != nil {
 			added.Op = ir.Send
 			added.A = c.wantInteger(arg.sent, "the value that "+role+" sends")

@@ -18,51 +18,91 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-// fieldOf returns the field of an array or a cell.
-func (c *compiler) fieldOf(v *value) *ir.Field { return &c.Fields.List[v.field] }
+// fieldOf returns the field of a cell.
+func (c *compiler) fieldOf(v *value) *ir.Field { return &c.Fields.List[v.node.Field] }
 
-// place returns the array or the cell that object[key] names.
+// instanceOf returns the instance of a part of the state that has an index.
+func instanceOf(node *ir.Node, index ir.Operand) *value {
+	v := &value{kind: kindCell, node: node, operand: index}
+	if node.IsRecord() {
+		v.kind = kindRecord
+	} else if node.Element != nil {
+		v.kind = kindArray
+	}
+	return v
+}
+
+// place returns the record, the array or the cell that object[key] names.
 func (c *compiler) place(object, key *value) *value {
 	switch object.kind {
-	case kindState:
-		return c.namedField(key)
+	case kindRecord:
+		return c.member(object, key)
 	case kindArray:
-		return &value{kind: kindCell, field: object.field, operand: c.wantInteger(key, "an index")}
+		return c.arrayElement(object, key)
 	}
 	// The script meant the cell, so the message is about that and not about its value.
 	if object.loadedFrom != nil {
 		object = object.loadedFrom
 	}
 	return c.each(object, func(object *value) *value {
-		if object.kind == kindCell && key.kind == kindString {
-			return c.refuse("%s, has no fields; call a method with a colon, as in s.%s:%s()",
-				c.describe(object), c.fieldOf(object).Name, key.text)
+		if object.kind != kindCell || key.kind != kindString {
+			return c.mistyped(object, "what is indexed", "s, a record or an array of the state, or a constant table")
 		}
-		return c.mistyped(object, "what is indexed", "s, a lab.array or a constant table")
+		field := c.fieldOf(object)
+		if _, isMethod := MethodOf(field.Kind, key.text); !isMethod && HoldsInteger(field) {
+			return c.refuse("%s, has no fields; if it is the index of a record, write s.ARRAY[index].%s", c.describe(object), key.text)
+		}
+		return c.refuse("%s, has no fields; call a method with a colon, as in s.%s:%s()", c.describe(object), field.Name, key.text)
 	})
 }
 
-// namedField returns the array or the cell that s[name] names.
-func (c *compiler) namedField(name *value) *value {
+// member returns the part of the state that record[name] names.
+func (c *compiler) member(record, name *value) *value {
 	if name.kind == kindInt {
 		return c.refuse("a field's name must be a constant string, not an integer; to pick a cell by number, declare a lab.array")
 	}
 	if name.kind != kindString {
 		return c.mistyped(name, "a field's name", "a constant string")
 	}
-	field, err := c.Fields.Find(name.text)
+	member, err := FindMember(record.node, name.text)
 	if err != nil {
 		return c.refuse("%v", err)
 	}
-	if c.Fields.List[field].Array {
-		return &value{kind: kindArray, field: field}
+	return instanceOf(member, record.operand)
+}
+
+// arrayElement returns the part of the state that array[key] names.
+//
+// An access checks its own index. But the indexes of arrays inside one another become
+// one, in which a bad index could pass for a cell of another row. So those are checked here.
+func (c *compiler) arrayElement(array, key *value) *value {
+	node := array.node
+	if key.kind == kindString {
+		return c.refuse("%v is an array, so it has no field %s; index it from 1, as in %v", node, key.text, node.Element)
 	}
-	return &value{kind: kindCell, field: field, operand: ir.K(1)}
+	index := c.wantInteger(key, "an index")
+	outer := node.Enclosing()
+	if outer == nil {
+		return instanceOf(node.Element, index)
+	}
+	if outer.Enclosing() == nil {
+		c.checkIndex(outer, array.operand)
+	}
+	c.checkIndex(node, index)
+	length := int64(node.Len)
+	rowEnd := c.compute(ir.Mul, array.operand, ir.K(length))
+	return instanceOf(node.Element, c.compute(ir.Add, rowEnd, c.compute(ir.Sub, index, ir.K(length))))
+}
+
+func (c *compiler) checkIndex(array *ir.Node, index ir.Operand) {
+	message := []*value{text("index "), integer(index), text(array.OutOfRange())}
+	c.failIf(comparison{ir.Lt, index, ir.K(1)}, message...)
+	c.failIf(comparison{ir.Gt, index, ir.K(int64(array.Len))}, message...)
 }
 
 // access returns the instruction that reads or assigns a cell, as s.x and s.x = v do.
 func (c *compiler) access(op ir.Op, cell *value) ir.Instr {
-	return ir.Instr{Op: op, Order: c.fieldOf(cell).Kind.Order(), Field: cell.field, Index: cell.operand}
+	return ir.Instr{Op: op, Order: c.fieldOf(cell).Kind.Order(), Field: cell.node.Field, Index: cell.operand}
 }
 
 // load reads a place that holds a value. Any other, such as an array or a lock, stands for itself.
@@ -85,11 +125,11 @@ func (c *compiler) store(object, key, v *value) {
 	if c.block == nil {
 		return
 	}
-	field := c.fieldOf(place)
-	if err := CheckAssignable(field, place.kind == kindArray); err != nil {
+	if err := c.Fields.CheckAssignable(place.node); err != nil {
 		c.refuse("%v", err)
 		return
 	}
+	field := c.fieldOf(place)
 	in := c.access(ir.Store, place)
 	in.A = c.wantScalar(v, field.Bool, "a value for s."+field.Name)
 	c.emit(in)
@@ -111,7 +151,7 @@ func (c *compiler) callCellMethod(cell *value, name string, args arguments) []*v
 			return nil
 		})
 	}
-	in := ir.Instr{Op: method.Op, Field: cell.field, Index: cell.operand}
+	in := ir.Instr{Op: method.Op, Field: cell.node.Field, Index: cell.operand}
 	in.A, in.B = c.operandsAB(args, method.Args, field.Bool, "an argument of "+call)
 	emit := func(order ir.Order) []*value {
 		in.Order = order
@@ -134,10 +174,10 @@ func (c *compiler) waitOnCondition(cond, lock *value, role string) {
 		c.mistyped(lock, role, "the lab.mutex that the thread holds")
 		return
 	}
-	ticket := c.emit(ir.Instr{Op: ir.CondEnter, Field: cond.field, Index: cond.operand})
-	c.emit(ir.Instr{Op: ir.Unlock, Field: lock.field, Index: lock.operand})
-	c.emit(ir.Instr{Op: ir.CondWait, Field: cond.field, Index: cond.operand, A: ticket})
-	c.emit(ir.Instr{Op: ir.Lock, Field: lock.field, Index: lock.operand})
+	ticket := c.emit(ir.Instr{Op: ir.CondEnter, Field: cond.node.Field, Index: cond.operand})
+	c.emit(ir.Instr{Op: ir.Unlock, Field: lock.node.Field, Index: lock.operand})
+	c.emit(ir.Instr{Op: ir.CondWait, Field: cond.node.Field, Index: cond.operand, A: ticket})
+	c.emit(ir.Instr{Op: ir.Lock, Field: lock.node.Field, Index: lock.operand})
 }
 
 // operandsAB returns the first count arguments, at most two, as an instruction's A and B.

@@ -18,7 +18,7 @@ type value struct {
 
 	number  float64
 	text    string
-	field   int // a position in the list of fields
+	node    *ir.Node
 	table   *lua.LTable
 	fn      *function
 	parts   []*value
@@ -52,9 +52,9 @@ const (
 	kindTable                // table, made by the top level. text is a name for it
 	kindFunc                 // fn
 	kindBuiltin              // text is the name of a library function
-	kindState                // the s of function(s)
-	kindArray                // field
-	kindCell                 // field. operand is the index
+	kindRecord               // node, which may be the s of function(s). operand is the index of its instance
+	kindArray                // the same
+	kindCell                 // the same
 	kindAbsent               // the nil of a table, named by text, that lacks the run-time index in operand
 	kindChoice               // whichever of options has the tag in operand; see merge.go
 	kindLost                 // what could not be carried from one turn of a loop to the next; see carry.go
@@ -84,7 +84,6 @@ var (
 	nilValue      = &value{kind: kindNil}
 	nilOnSomePath = &value{kind: kindNil, dependsOnPath: true}
 	lostValue     = &value{kind: kindLost}
-	stateValue    = &value{kind: kindState}
 	trueValue     = boolean(ir.K(1))
 	falseValue    = boolean(ir.K(0))
 )

@@ -4,18 +4,23 @@ import "fmt"
 
 // A Field is a named cell of the state, or an array of like cells.
 type Field struct {
-	Name     string
+	Name     string // "count", "q.head", "nodes[i].next"
+	Node     *Node  // its place in the state; may be nil if that is directly in s
 	Kind     Kind
-	Bool     bool  // its cells are booleans
-	Init     int64 // the value of each cell before any hook
+	Bool     bool    // its cells are booleans
+	Init     int64   // the value of each cell before any hook
+	Starts   []int64 // if not nil, has that value for each cell in place of Init
 	Array    bool
 	Len      int  // how many cells; 1 unless Array
-	Padded   bool // each cell has a cache line to itself
+	Padded   bool // each element of its array has cache lines to itself
 	Capacity int  // how many values a Chan can queue, or how many permits a Semaphore has
 }
 
 // CellName spells the cell at an index, counted from 1, as a script does.
 func (f *Field) CellName(index int64) string {
+	if f.Node != nil {
+		return f.Node.Name(index)
+	}
 	if f.Array {
 		return fmt.Sprintf("s.%s[%d]", f.Name, index)
 	}
@@ -24,7 +29,11 @@ func (f *Field) CellName(index int64) string {
 
 // BadIndex is the failure of an index outside the field.
 func (f *Field) BadIndex(index int64) error {
-	return fmt.Errorf("index %d is out of range: s.%s has elements 1 to %d", index, f.Name, f.Len)
+	words := outOfRange("s."+f.Name, f.Len)
+	if f.Node != nil {
+		words = f.Node.Enclosing().OutOfRange()
+	}
+	return fmt.Errorf("index %d%s", index, words)
 }
 
 // A Cell is a position in a program's Fields, and an index there that counts from 1.

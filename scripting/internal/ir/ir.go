@@ -20,6 +20,7 @@ import (
 // A Program is the state and the compiled functions of one workload.
 type Program struct {
 	File   string // for messages
+	State  *Node  // how the script names Fields
 	Fields []Field
 	Actors []Func // in the order in which the plan lists them
 	// Outcome, if not nil, gives a cycle's key: the Args of the Return that it
@@ -101,7 +102,8 @@ type Instr struct {
 	// nanoseconds. With a default it gives up at once, and its cases are TrySend and TryRecv.
 	Cases []Instr
 
-	Line int
+	Line  int
+	Local string // the variable that Dst is assigned to, if any, for messages
 	// Calls has the inlined calls that led to the instruction, outermost first.
 	// It is empty for the function's own code.
 	Calls []CallSite

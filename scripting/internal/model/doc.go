@@ -16,6 +16,7 @@
 //   - search.go visits the states breadth first, and notes each [finding].
 //   - graph.go, divergence.go and livelock.go find the ways in which a cycle may
 //     never end.
+//   - growth.go names the counter, if there is one, that keeps a search from finishing.
 //   - replay.go, arrange.go and timeline.go turn the way to a finding into a witness.
 //     advice.go finds the fences that remove it.
 //   - explain.go is the entry point. It searches under each memory model in turn, and

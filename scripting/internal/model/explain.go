@@ -46,7 +46,7 @@ func (c *Cycle) line(number int) Line {
 func (c *Cycle) Explain(ctx context.Context, workLimit int64) (explain.Explanation, int64) {
 	e := newExplainer(ctx, c, workLimit)
 	if err := e.enumerate(); err != nil {
-		e.result.Incomplete = err.Error()
+		e.result.Incomplete = err.Error() + e.growth
 	} else {
 		e.result.Complete = true
 	}
@@ -72,6 +72,7 @@ type explainer struct {
 
 	result    explain.Explanation
 	listed    map[finding]bool // the findings that result has
+	growth    string           // names the value, if any, that has kept the last search from finishing
 	unchecked []*advice        // fences that no search has tried yet
 	loops     []loopReport     // one for each memory model that was searched
 }
@@ -146,6 +147,7 @@ func (e *explainer) enumerate() (err error) {
 func (e *explainer) list(s *search, model *memoryModel) {
 	cancelled := errors.Is(e.budget.ctx.Err(), context.Canceled)
 	if s.err != nil && !cancelled {
+		e.growth = s.blameGrowth(e.Cycle)
 		s.sample(e.budget.extra(min(e.budget.work/samplingShare, maxSamplingWork)))
 	}
 	e.result.States += s.states.len()

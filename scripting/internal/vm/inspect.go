@@ -67,7 +67,7 @@ func (r *runner) Interrupt() {
 //go:norace
 func (t *thread) published() (*instr, unsafe.Pointer) {
 	in, cell := t.at, t.cell
-	if in == nil || cell == nil || in.source.Op.Class() != ir.Sync || !in.inRange(in.layout.indexOf(cell)) {
+	if in == nil || cell == nil || in.source.Op.Class() != ir.Sync || !in.layout.has(cell) {
 		return in, nil
 	}
 	return in, cell

@@ -27,6 +27,7 @@ type layout struct {
 	base   unsafe.Pointer
 	size   uintptr // of a cell, which is also the way from one state to the next
 	stride uintptr // from one element of an array to the next
+	column uintptr // how much of a stride is this field's
 
 	field     *ir.Field
 	primitive *primitive.Primitive
@@ -40,8 +41,7 @@ type layout struct {
 func newMemory(fields []ir.Field, states int, polled bool) *memory {
 	m := &memory{fields: fields, layouts: make([]layout, len(fields))}
 	column := columnLength(states)
-	offsets := map[int]uintptr{} // of the fields that share one block
-	var end uintptr
+	var inBlock []*layout // those that share one block
 	for i := range fields {
 		f, l := &fields[i], &m.layouts[i]
 		l.field, l.primitive = f, primitive.Of(f.Kind)
@@ -50,24 +50,57 @@ func newMemory(fields []ir.Field, states int, polled bool) *memory {
 		if !l.inWord {
 			cell = l.primitive.Runtime.Layout(f)
 		}
-		l.size, l.stride = cell.Size, cell.Size*column
-		if cell.Allocate != nil {
-			// The spare cell keeps an address just past the last one inside the allocation.
-			l.base = cell.Allocate(uintptr(f.Len)*column + 1)
+		l.size, l.column = cell.Size, cell.Size*column
+		l.stride = l.column
+		if cell.Allocate == nil {
+			inBlock = append(inBlock, l)
 			continue
 		}
 		if f.Padded && states == 1 {
-			l.stride = cpu.Line
+			l.stride = (cpu.Line/l.size + 2) * l.size // whole cells, with a line between two wherever they start
+		}
+		// The spare cell keeps an address just past the last one inside the allocation.
+		l.base = cell.Allocate(uintptr(f.Len)*l.stride/l.size + 1)
+	}
+	shareBlock(inBlock, states)
+	return m
+}
+
+// shareBlock gives some fields their places in one new block of memory.
+func shareBlock(inBlock []*layout, states int) {
+	offsets := make([]uintptr, len(inBlock))
+	var end uintptr
+	for first := 0; first < len(inBlock); {
+		// With one state, the fields of an array's records lie record by record.
+		field := inBlock[first].field
+		padded := field.Padded && states == 1
+		if padded {
 			end = wholeLines(end)
 		}
-		offsets[i] = end
-		end += l.stride * uintptr(f.Len)
+		next, stride := first, uintptr(0)
+		for next == first || states == 1 && next < len(inBlock) && inOneArray(field, inBlock[next].field) {
+			offsets[next] = end + stride
+			stride += inBlock[next].stride
+			next++
+		}
+		if padded {
+			stride = wholeLines(stride)
+		}
+		for _, l := range inBlock[first:next] {
+			l.stride = stride
+		}
+		end += stride * uintptr(field.Len)
+		first = next
 	}
 	block := allocate(end)
-	for i, offset := range offsets {
-		m.layouts[i].base = unsafe.Add(block, offset)
+	for i, l := range inBlock {
+		l.base = unsafe.Add(block, offsets[i])
 	}
-	return m
+}
+
+// inOneArray reports whether two fields are parts of the same elements of an array.
+func inOneArray(a, b *ir.Field) bool {
+	return a.Array && a.Node != nil && a.Node.Enclosing() == b.Node.Enclosing()
 }
 
 // columnLength returns how many cells to leave room for in a column. Columns of
@@ -119,6 +152,12 @@ func allocate(bytes uintptr) unsafe.Pointer {
 // cell returns the address of a cell, whose index counts from 1.
 func (l *layout) cell(index int64, state int) unsafe.Pointer {
 	return unsafe.Add(l.base, uintptr(index-1)*l.stride+uintptr(state)*l.size)
+}
+
+// has reports whether an address is that of one of the field's cells.
+func (l *layout) has(cell unsafe.Pointer) bool {
+	offset := uintptr(cell) - uintptr(l.base)
+	return offset/l.stride < uintptr(l.field.Len) && offset%l.stride < l.column
 }
 
 // indexOf is the inverse of cell.

@@ -20,7 +20,10 @@ func NewState(p *ir.Program) *State {
 	s := &State{memory: newMemory(p.Fields, 1, false), written: make([]bool, len(p.Fields))}
 	start := ir.Start{Cells: make([][]int64, len(p.Fields))}
 	for field, f := range p.Fields {
-		start.Cells[field] = slices.Repeat([]int64{f.Init}, f.Len)
+		start.Cells[field] = f.Starts
+		if f.Starts == nil {
+			start.Cells[field] = slices.Repeat([]int64{f.Init}, f.Len)
+		}
 		s.resetField(&start, field, 0, 1)
 	}
 	return s

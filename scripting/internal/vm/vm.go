@@ -134,10 +134,37 @@ const maxProgressCells = 1024
 // report returns the values of the kept state.
 func (s *subject) report(whole bool) results.State {
 	state := results.State{}
-	for field, f := range s.program.Fields {
-		if f.Kind.HoldsValue() && (whole || f.Len <= maxProgressCells) {
-			state[f.Name] = results.Value{Cells: s.state.values(field), Bool: f.Bool, Array: f.Array}
+	for _, node := range s.program.State.Members {
+		if value, ok := s.valueOf(node, 1, whole); ok {
+			state[node.Key] = value
 		}
 	}
 	return state
+}
+
+// valueOf returns one instance of a part of the kept state, unless there is no value in it to show.
+func (s *subject) valueOf(node *ir.Node, index int64, whole bool) (value results.Value, ok bool) {
+	switch {
+	case node.IsCell():
+		f := &s.program.Fields[node.Field]
+		if !f.Kind.HoldsValue() || !whole && f.Len > maxProgressCells {
+			return value, false
+		}
+		return results.Value{Cells: []int64{s.state.Load(node.Field, index)}, Bool: f.Bool}, true
+	case node.IsRecord():
+		for _, member := range node.Members {
+			if inner, ok := s.valueOf(member, index, whole); ok {
+				value.Fields = append(value.Fields, results.Field{Name: member.Key, Value: inner})
+			}
+		}
+		return value, value.Fields != nil
+	}
+	for i := range int64(node.Len) {
+		element, ok := s.valueOf(node.Element, node.ElementIndex(index, i+1), whole)
+		if !ok {
+			return value, false
+		}
+		value.Append(element)
+	}
+	return value, true
 }
