@@ -131,7 +131,7 @@ func typeHint(v *value, want string) string {
 	case v.kind == kindRecord && want == anInteger && v.node.Enclosing() != nil:
 		return "; to refer to a record, use its index in the array"
 	case v.kind == kindFraction && v.number >= 1<<63 && v.number <= 1<<64:
-		return "; integers are signed, so set the top bit with lab.shl(1, 63), or all of them with -1"
+		return "; 64-bit integers are signed, so set the top bit with lab.shl(1, 63), or all of them with -1"
 	case v.kind == kindFraction || v.kind == kindString || v.kind == kindMessage:
 		return "; compiled code has only 64-bit integers and booleans"
 	case v.kind == kindNil && v.text == "":
