@@ -164,6 +164,10 @@ func checkRun(run *runs.Run) error {
 		checkWord("kind", run.Kind, runs.Lua, runs.Test),
 		checkWord("mode", run.Mode, lab.Lockstep, lab.Stress, lab.Throughput, runs.Explore),
 		checkGrades(run.Sets))
+	for _, workload := range run.Workloads {
+		_, errStatus := runs.ParseStatus(string(workload.Status))
+		err = cmp.Or(err, errStatus, checkGrades(workload.Sets))
+	}
 	if err != nil {
 		return fmt.Errorf("run %q: %w", run.Name, err)
 	}

@@ -70,14 +70,15 @@ func TestARunThatIsNoScriptSurvivesTheStoreAndAnExport(t *testing.T) {
 	}}
 	from := queuetest.New(t)
 	claimed := from.Begin(runs.Run{Result: lab.Result{Name: "TestStop", Mode: runs.Explore}, Request: request, KeyFormat: keys})
-	claimed.Commit(runs.Update{Result: &lab.Result{Status: lab.Hung}, Finding: finding})
+	workloads := []lab.Result{*queuetest.Result(lab.Passed, 10)}
+	claimed.Commit(runs.Update{Result: &lab.Result{Status: lab.Hung, Schedules: 14, Workloads: workloads}, Finding: finding})
 	to := queuetest.New(t)
 	must(to.Import(t.Context(), "x", strings.NewReader(export(t, from, 1))))
 
-	want := []any{request, runs.Explore, keys, finding, readWhole(t, from, 1).Group}
+	want := []any{request, runs.Explore, keys, finding, int64(14), workloads, readWhole(t, from, 1).Group}
 	for _, s := range []queuetest.Fixture{from, to} {
 		run := readWhole(t, s, 1)
-		if got := []any{run.Request, run.Mode, run.KeyFormat, run.Finding, run.Group}; !reflect.DeepEqual(got, want) {
+		if got := []any{run.Request, run.Mode, run.KeyFormat, run.Finding, run.Cycles(), run.Workloads, run.Group}; !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

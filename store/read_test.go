@@ -136,10 +136,16 @@ func TestViews(t *testing.T) {
 	run.Commit(runs.Update{Records: queuetest.Numbers(1, 2), Log: []string{"one"}})
 	run.Commit(runs.Update{Records: queuetest.Numbers(3, 4), Log: []string{"two"}, Result: queuetest.Result(lab.Failed, 9)})
 	queued := must(s.Queue.Add(t.Context(), queuetest.Draft("queued")))[0]
+	s.Begin(runs.Run{Request: runs.Request{Kind: runs.Test, Package: "pool"}}).Commit(runs.Update{
+		Result:  &lab.Result{Status: lab.Hung, Schedules: 14, Workloads: []lab.Result{*queuetest.Result(lab.Passed, 5)}},
+		Finding: &runs.Finding{Kind: "deadlock"},
+	})
 	db := openSQL(t, s.Path())
 	for _, test := range []struct{ columns, from, want string }{
-		{"name, status, seed, cpus, script, state ->> 'n', params ->> 'n'", "runs WHERE ended >= started", "[a,failed,7,2,return a,9,3]"},
+		{"name, status, seed, cpus, script, state ->> 'n', params ->> 'n'", "runs WHERE id = 1 AND ended >= started", "[a,failed,7,2,return a,9,3]"},
 		{"kind, group_id", "runs WHERE id = 2", "[lua," + queued.Group + "]"},
+		{"package, schedules, skipped, finding ->> 'kind'", "runs WHERE finding IS NOT NULL", "[pool,14,0,deadlock]"},
+		{"run, position, status, sets ->> '$[0].cycles'", "workloads", "[3,1,passed,5]"},
 		{"run, position, threads, cycles", "sets", "[1,1,2,9]"},
 		{"run, position, key, count, grade, first_cycle", "outcomes", "[1,1,1_2,9,interesting,1]"},
 		{"position, value, label, cycle", "records ORDER BY position", "[1,1,n,1 2,2,n,2 3,3,n,3 4,4,n,4]"},

@@ -52,6 +52,9 @@ func compare(c *cli.Context, l *contentionlab.Lab) error {
 	if err != nil {
 		return err
 	}
+	if err := scaling.Comparable(a, b); err != nil {
+		return err
+	}
 
 	comparison := scaling.Compare(a, b)
 	if c.IsSet("fail-over") {

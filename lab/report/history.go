@@ -25,7 +25,7 @@ func History(list []runs.Run) Document {
 	if len(list) == 0 {
 		return Document{{Text: "No runs."}}
 	}
-	table := document.NewTable(withWorkloads(list))
+	table := document.NewTable(runs.WithWorkloads(list))
 	table.Add(Column{Title: "ID", Numeric: true}, func(run runs.Run) Cell {
 		return Cell{Text: strconv.FormatInt(run.ID, 10), Run: run.ID}
 	})
@@ -44,19 +44,6 @@ func History(list []runs.Run) Document {
 		return Cell{Text: localTime(run.Submitted), Tone: Quiet}
 	})
 	return Document{table.Block()}
-}
-
-// withWorkloads adds a row for each workload of a Go test.
-func withWorkloads(list []runs.Run) []runs.Run {
-	var rows []runs.Run
-	for _, run := range list {
-		rows = append(rows, run)
-		for _, workload := range run.Workloads {
-			workload.Name = workloadName(run, workload)
-			rows = append(rows, runs.Run{ID: run.ID, Result: workload})
-		}
-	}
-	return rows
 }
 
 // threadCounts lists the threads of each set or, for many sets, gives their range.

@@ -34,9 +34,9 @@ func testReport(run runs.Run) Document {
 	if len(run.Log) > 0 {
 		blocks = append(blocks, Block{Heading: "Output"}, Block{Code: strings.Join(run.Log, "\n")})
 	}
-	for _, workload := range run.Workloads {
-		workload.Name = workloadName(run, workload)
-		blocks = append(blocks, Results(workload)...)
+	// Their timings are left out, because no time under the scheduler is a measurement.
+	for _, workload := range run.WorkloadRuns() {
+		blocks = slices.Concat(blocks, summary.Verdict(workload.Result, 0), findings(workload))
 	}
 	if run.Finding != nil && len(run.Finding.Steps) > 0 {
 		blocks = append(blocks, Block{Heading: "Timeline"})
@@ -105,11 +105,6 @@ func statusWord(r lab.Result) string {
 		return "skipped"
 	}
 	return string(r.Status)
-}
-
-// workloadName names a call of lab.Run or linear.Check after the test that made it.
-func workloadName(test runs.Run, workload lab.Result) string {
-	return test.Name + " > " + cmp.Or(workload.Name, "workload")
 }
 
 // findingTimeline draws a finding as a model's witness is drawn.

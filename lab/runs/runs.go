@@ -2,6 +2,7 @@
 package runs
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -38,6 +39,27 @@ type Run struct {
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
+}
+
+// WorkloadRuns returns the workloads of a Go test in the form of runs, for reports.
+// Each has the test's id and package, and a name such as "TestHits > counter".
+func (r Run) WorkloadRuns() []Run {
+	var list []Run
+	for _, workload := range r.Workloads {
+		workload.Name = r.Name + " > " + cmp.Or(workload.Name, "workload")
+		list = append(list, Run{ID: r.ID, Result: workload, Request: Request{Package: r.Package}})
+	}
+	return list
+}
+
+// WithWorkloads returns a list in which each Go test is followed by its WorkloadRuns.
+func WithWorkloads(list []Run) []Run {
+	var all []Run
+	for _, run := range list {
+		all = append(all, run)
+		all = append(all, run.WorkloadRuns()...)
+	}
+	return all
 }
 
 // A Finding is a fault that a run met, with the timeline that led to it. It was

@@ -53,6 +53,16 @@ type ActorChange struct {
 	Difference
 }
 
+// Comparable returns an error if one of the runs is a Go test, which has no sets to compare.
+func Comparable(list ...runs.Run) error {
+	for _, run := range list {
+		if run.Kind == runs.Test {
+			return fmt.Errorf("run %d is the Go test %s, which measures nothing; only the runs of scripts can be compared", run.ID, run.Name)
+		}
+	}
+	return nil
+}
+
 // Compare compares two runs, set by set and actor by actor.
 func Compare(a, b runs.Run) Comparison {
 	pairs, onlyA, onlyB := pairSets(a.Result, b.Result)

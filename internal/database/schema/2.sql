@@ -43,5 +43,18 @@ SELECT id, uid, name, mode, status, message, records,
   (SELECT json_extract(json, '$.state') FROM result WHERE result.run = id) AS state,
   (SELECT text FROM script WHERE hash = run.script) AS script,
   kind,
-  group_id
+  group_id,
+  json_extract(request, '$.package') AS package,
+  (SELECT json_extract(brief, '$.schedules') FROM result WHERE result.run = id) AS schedules,
+  (SELECT json_extract(brief, '$.skipped') IS TRUE FROM result WHERE result.run = id) AS skipped,
+  nullif(finding, 'null') AS finding
 FROM run;
+
+CREATE VIEW workloads AS
+SELECT run, w.key + 1 AS position,
+  json_extract(w.value, '$.name') AS name,
+  json_extract(w.value, '$.mode') AS mode,
+  json_extract(w.value, '$.status') AS status,
+  json_extract(w.value, '$.message') AS message,
+  json_extract(w.value, '$.sets') AS sets
+FROM result, json_each(result.json, '$.workloads') AS w;

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Codes returns, by import path, a hash of what the tests of each package are built
@@ -19,21 +18,26 @@ func (t *Toolchain) Codes(ctx context.Context, patterns []string) (map[string][4
 		return nil, err
 	}
 	sources := map[string][]byte{}
-	codes := map[string][4]byte{}
-	// A package is listed after all that it depends on.
+	dependencies := map[string][]string{}
 	for _, entry := range listed {
-		tested, isTestMain := strings.CutSuffix(entry.ImportPath, ".test")
-		if isTestMain {
-			hash := sha256.New()
-			hash.Write([]byte(t.Version))
-			for _, dependency := range entry.Deps {
-				hash.Write(sources[dependency])
-			}
-			codes[tested] = [4]byte(hash.Sum(nil))
-		}
+		dependencies[entry.ImportPath] = entry.Deps
 		if !entry.Standard {
 			sources[entry.ImportPath] = t.hashSources(entry)
 		}
+	}
+	codes := map[string][4]byte{}
+	for _, entry := range listed {
+		if entry.DepOnly {
+			continue
+		}
+		hash := sha256.New()
+		hash.Write([]byte(t.Version))
+		hash.Write(sources[entry.ImportPath])
+		// The main package of its test binary has this name.
+		for _, dependency := range dependencies[entry.ImportPath+".test"] {
+			hash.Write(sources[dependency])
+		}
+		codes[entry.ImportPath] = [4]byte(hash.Sum(nil))
 	}
 	return codes, nil
 }

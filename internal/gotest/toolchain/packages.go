@@ -31,11 +31,11 @@ type Package struct {
 
 // listedPackage has the fields of `go list -json` that are used here.
 type listedPackage struct {
-	ImportPath, Dir string
-	Standard        bool
-	Module          *struct{ Main bool }
-	Error           *struct{}
-	Deps            []string
+	ImportPath, Dir   string
+	Standard, DepOnly bool
+	Module            *struct{ Main bool }
+	Error             *struct{}
+	Deps              []string
 
 	GoFiles, TestGoFiles, XTestGoFiles, IgnoredGoFiles     []string
 	CgoFiles, CFiles, CXXFiles, HFiles, SFiles, EmbedFiles []string
@@ -44,7 +44,7 @@ type listedPackage struct {
 // Asking for only some fields spares the go command from working out the rest.
 const (
 	testFields = "ImportPath,Dir,Error,TestGoFiles,XTestGoFiles"
-	codeFields = "ImportPath,Dir,Standard,Module,Deps,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,EmbedFiles"
+	codeFields = "ImportPath,Dir,Standard,DepOnly,Module,Deps,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,EmbedFiles"
 )
 
 // filesPackage is the import path that the go command gives to a list of .go files.

@@ -97,7 +97,7 @@ func (p pages) history(w http.ResponseWriter, r *http.Request) error {
 	if len(found) > 0 {
 		content.Report = report.History(found)
 	}
-	if len(found) > 1 { // the header's link compares the two newest
+	if len(found) > 1 && scaling.Comparable(found[:2]...) == nil { // the header's link compares the two newest
 		content.A = found[1].ID
 		content.B = found[0].ID
 	}
@@ -118,7 +118,7 @@ func (p pages) run(w http.ResponseWriter, r *http.Request) error {
 	content := view{Title: fmt.Sprintf("%s: %s", run.Name, run.Status), Run: run, Report: report.ShowWithTimelines(run)}
 	if !run.Status.Done() {
 		content.Refresh = runRefresh
-	} else if len(lastPassed) > 0 {
+	} else if len(lastPassed) > 0 && scaling.Comparable(lastPassed[0], run) == nil {
 		content.A = lastPassed[0].ID
 		content.B = run.ID
 	}
@@ -159,6 +159,9 @@ func (p pages) compare(w http.ResponseWriter, r *http.Request) error {
 		b, err := p.lab.Get(r.Context(), content.B)
 		if err != nil {
 			return err
+		}
+		if err := scaling.Comparable(a, b); err != nil {
+			return statusError{http.StatusBadRequest, err}
 		}
 		content.Report = comparison(a, b)
 	}

@@ -109,3 +109,29 @@ func TestWhatRootLeavesInAStoreBelongsToItsOwner(t *testing.T) {
 		return err
 	}))
 }
+
+func TestGoTestsRunBesideEachOtherButNotBesideAScript(t *testing.T) {
+	s := queuetest.New(t)
+	ctx := t.Context()
+	script, test := queuetest.Draft("script"), queuetest.Draft("TestA")
+	test.Kind = runs.Test
+	lease := must(s.Queue.Lease(ctx))
+	defer lease.Release()
+	must(lease.Add(ctx, script, test, test, script))
+	claim := func(id, wantAhead int64) {
+		t.Helper()
+		if ahead := must(lease.Claim(ctx, id)); ahead != wantAhead {
+			t.Fatalf("run %d waits for run %d, want %d", id, ahead, wantAhead)
+		}
+	}
+	end := func(id int64) { check(t, lease.End(ctx, id, lab.Stop{Status: lab.Passed})) }
+	claim(1, 0)
+	claim(3, 1)
+	end(1)
+	claim(3, 0)
+	claim(2, 0)
+	end(2)
+	claim(4, 3)
+	end(3)
+	claim(4, 0)
+}

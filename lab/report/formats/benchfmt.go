@@ -14,13 +14,19 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// runsBenchfmt writes a line for each set, in which an op is a cycle.
+// runsBenchfmt writes a line for each set, in which an op is a cycle. For a Go test
+// it writes one line, in which an op is a schedule.
 //
 // It does not write a line for each sample: benchstat takes the median of its
 // lines, which would hide pauses, and would mistake samples for separate runs.
 func runsBenchfmt(w io.Writer, list []runs.Run) error {
 	out := benchfmt.NewWriter(w)
 	for _, run := range list {
+		if run.Schedules > 0 && !run.Skipped {
+			if err := out.Write(testBenchmark(run)); err != nil {
+				return err
+			}
+		}
 		for _, set := range run.Sets {
 			ns := estimate.CycleNs(run.Mode, set, estimate.RateOf(set).PerSecond)
 			if ns == 0 { // No cycle finished, so there is no time for one.
@@ -28,7 +34,7 @@ func runsBenchfmt(w io.Writer, list []runs.Run) error {
 			}
 			name := fmt.Sprintf("Lab/name=%s/mode=%s/threads=%d", namePart(run.Name), namePart(string(run.Mode)), set.Threads)
 			err := out.Write(&benchfmt.Result{
-				Config: machineConfig(run.Machine),
+				Config: runConfig(run),
 				Name:   benchfmt.Name(name),
 				Iters:  max(1, int(set.Cycles)),
 				Values: []benchfmt.Value{{Value: ns, Unit: "ns/op"}},
@@ -41,18 +47,28 @@ func runsBenchfmt(w io.Writer, list []runs.Run) error {
 	return nil
 }
 
-// machineConfig has the keys that go test writes. It leaves out the run's id,
+func testBenchmark(run runs.Run) *benchfmt.Result {
+	return &benchfmt.Result{
+		Config: runConfig(run),
+		Name:   benchfmt.Name(fmt.Sprintf("Lab/name=%s/mode=%s/race=%t", namePart(run.Name), runs.Explore, run.Test.Race)),
+		Iters:  int(run.Schedules),
+		Values: []benchfmt.Value{{Value: float64(run.Searched) / float64(run.Schedules), Unit: "ns/op"}},
+	}
+}
+
+// runConfig has the keys that go test writes. It leaves out the run's id,
 // because benchstat compares only results whose configuration agrees.
-func machineConfig(machine runs.Machine) []benchfmt.Config {
+func runConfig(run runs.Run) []benchfmt.Config {
 	var config []benchfmt.Config
 	add := func(key, value string) {
 		if value != "" {
 			config = append(config, benchfmt.Config{Key: key, Value: []byte(display.Escape(value)), File: true})
 		}
 	}
-	add("goos", machine.OS)
-	add("goarch", machine.Arch)
-	add("cpu", machine.CPUModel)
+	add("goos", run.Machine.OS)
+	add("goarch", run.Machine.Arch)
+	add("pkg", run.Package)
+	add("cpu", run.Machine.CPUModel)
 	return config
 }
 

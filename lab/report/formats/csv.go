@@ -24,22 +24,47 @@ var (
 
 // runsCSV has a row for each outcome of each set. A set with no outcome, and a run with no set, has one row.
 func runsCSV(w io.Writer, list []runs.Run) error {
-	noSet := make([]string, len(setColumns))
+	return writeCSV(w, slices.Concat(runColumns, setColumns, outcomeColumns), list, outcomeRows)
+}
+
+func outcomeRows(run runs.Run) [][]string {
 	noOutcome := make([]string, len(outcomeColumns))
-	rows := [][]string{slices.Concat(runColumns, setColumns, outcomeColumns)}
-	for _, run := range list {
-		if len(run.Sets) == 0 {
-			rows = append(rows, slices.Concat(runCells(run), noSet, noOutcome))
+	if len(run.Sets) == 0 {
+		noSet := make([]string, len(setColumns))
+		if run.Mode == runs.Explore {
+			noSet[slices.Index(setColumns, "cycles")] = intCell(run.Schedules)
+			noSet[slices.Index(setColumns, "elapsed_ns")] = intCell(run.Searched)
 		}
-		for _, set := range run.Sets {
-			leading := slices.Concat(runCells(run), setCells(set))
-			if len(set.Outcomes) == 0 {
-				rows = append(rows, slices.Concat(leading, noOutcome))
+		return [][]string{slices.Concat(runCells(run), noSet, noOutcome)}
+	}
+	var rows [][]string
+	for _, set := range run.Sets {
+		leading := slices.Concat(runCells(run), setCells(set))
+		if len(set.Outcomes) == 0 {
+			rows = append(rows, slices.Concat(leading, noOutcome))
+		}
+		for _, outcome := range set.Outcomes {
+			cells := []string{textCell(outcome.Key), intCell(outcome.Count), textCell(outcome.Grade)}
+			rows = append(rows, slices.Concat(leading, cells))
+		}
+	}
+	return rows
+}
+
+// writeCSV writes the rows of each run, and of each workload of a Go test. If there
+// is a Go test in the list, it adds a last column for the package.
+func writeCSV(w io.Writer, columns []string, list []runs.Run, rowsOf func(runs.Run) [][]string) error {
+	hasTest := slices.ContainsFunc(list, func(run runs.Run) bool { return run.Kind == runs.Test })
+	if hasTest {
+		columns = append(columns, "package")
+	}
+	rows := [][]string{columns}
+	for _, run := range runs.WithWorkloads(list) {
+		for _, row := range rowsOf(run) {
+			if hasTest {
+				row = append(row, textCell(run.Package))
 			}
-			for _, outcome := range set.Outcomes {
-				cells := []string{textCell(outcome.Key), intCell(outcome.Count), textCell(outcome.Grade)}
-				rows = append(rows, slices.Concat(leading, cells))
-			}
+			rows = append(rows, row)
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
@@ -62,12 +87,10 @@ func setCells(set lab.Set) []string {
 }
 
 func historyCSV(w io.Writer, list []runs.Run) error {
-	rows := [][]string{slices.Concat(runColumns, historyColumns)}
-	for _, run := range list {
-		rows = append(rows, append(runCells(run), intCell(len(run.Sets)), intCell(run.Cycles()),
-			timeCell(run.Submitted), timeCell(run.Started), timeCell(run.Ended), textCell(run.Message)))
-	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return writeCSV(w, slices.Concat(runColumns, historyColumns), list, func(run runs.Run) [][]string {
+		return [][]string{append(runCells(run), intCell(len(run.Sets)), intCell(run.Cycles()),
+			timeCell(run.Submitted), timeCell(run.Started), timeCell(run.Ended), textCell(run.Message))}
+	})
 }
 
 // comparisonCSV has a row for each set. Actors have none, but a set's verdict answers for them.

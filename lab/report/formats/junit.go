@@ -58,12 +58,18 @@ func runsJUnit(w io.Writer, list []runs.Run) error {
 // runTestCase makes a success only of a run that passed, as the exit status does.
 func runTestCase(run runs.Run) testCase {
 	test := testCase{Name: display.Escape(run.Name), Class: className(run.File), Output: report.Runs(run).String()}
+	if run.Kind == runs.Test {
+		test.Class = display.Escape(run.Package) // Dots and all, as other reporters of Go tests write it.
+	}
 	if !run.Started.IsZero() && run.Ended.After(run.Started) {
 		test.Seconds = fmt.Sprintf("%.3f", run.Ended.Sub(run.Started).Seconds())
 	}
 	why := newProblem(string(run.Status), run.Message)
 	switch run.Status {
 	case lab.Passed:
+		if run.Skipped {
+			test.Skipped = &problem{Message: "the test skipped itself"}
+		}
 	case lab.Failed, lab.Hung, lab.Inconclusive:
 		test.Failure = why
 	case lab.Queued, lab.Running:
