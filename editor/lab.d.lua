@@ -41,6 +41,19 @@ function Atomic:swap(v, order) end
 ---@return boolean
 function Atomic:cas(old, new, order) end
 
+---As `cas`, but returns the value that it found.
+---@param old integer|boolean
+---@param new integer|boolean
+---@param order? lab.Order
+---@return integer|boolean
+function Atomic:compare_exchange(old, new, order) end
+
+---As `add`, but returns the old value.
+---@param n integer
+---@param order? lab.Order
+---@return integer
+function Atomic:fetch_add(n, order) end
+
 ---@param order? "relaxed"|"acquire"|"seq_cst"
 ---@return integer|boolean
 function Atomic:load(order) end
@@ -217,7 +230,7 @@ function lab.shl(a, count) end
 function lab.shr(a, count) end
 
 ---A memory barrier, which is a full one unless it has a weaker order.
----@param order? "acquire"|"release"|"acq_rel"|"seq_cst"
+---@param order? "acquire"|"release"|"acq_rel"|"seq_cst"|"dmb_st"|"isb"
 function lab.fence(order) end
 
 ---Lets other threads run.

@@ -82,7 +82,7 @@ func FindMethod(f *ir.Field, name string) (primitive.Method, error) {
 	switch {
 	case !ok:
 		return m, fmt.Errorf("s.%s is %s, which has no method :%s; %s", f.Name, Describe(f), name, methodHint(f, name))
-	case m.Op == ir.FetchAdd && f.Bool:
+	case (m.Op == ir.FetchAdd || m.Op == ir.ExchangeAdd) && f.Bool:
 		return m, fmt.Errorf("s.%s is a boolean, which :add cannot add to; use :swap or :cas", f.Name)
 	}
 	return m, nil

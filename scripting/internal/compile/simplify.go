@@ -89,12 +89,7 @@ func (b *block) constantLeftIn(register ir.Operand) (constant int64, known bool)
 // simplify removes needless jumps and computations. The loads of the registers
 // in cellNames count as computations.
 func simplify(code []ir.Instr, registers int, cellNames map[ir.Reg]int) []ir.Instr {
-	// Dropping a computation can empty both arms of a branch, and dropping that
-	// branch can leave what it tested unused. Hence the second round.
-	for range 2 {
-		code = dropUnused(tidyJumps(code), registers, cellNames)
-	}
-	return code
+	return tidyJumps(dropUnused(tidyJumps(code), registers, cellNames))
 }
 
 // tidyJumps removes the jumps that code can do without, and code that nothing reaches.
@@ -140,7 +135,8 @@ func reachable(code []ir.Instr) []bool {
 }
 
 // dropIdle deletes the moves and jumps that change nothing, and turns a branch
-// over a jump into one branch.
+// over a jump into one branch. A branch stays even if both its ways go to one place,
+// because on Arm it keeps later stores after the loads that it tests. The VM skips it.
 func dropIdle(code []ir.Instr) []ir.Instr {
 	isTarget := make([]bool, len(code))
 	for pc := range code {
@@ -155,10 +151,10 @@ func dropIdle(code []ir.Instr) []ir.Instr {
 		switch {
 		case in.Op == ir.Move && in.A == ir.R(in.Dst):
 			kept[pc] = false
-		case in.Op.Jumps() && in.Target == pc+1:
+		case in.Op == ir.Jump && in.Target == pc+1:
 			kept[pc] = false
 		case thenJumps && in.Target == code[pc+1].Target: // both ways go to one place
-			kept[pc] = false
+			in.Target = pc + 1
 		case thenJumps && in.Target == pc+2 && !isTarget[pc+1]:
 			in.Cond = in.Cond.Not()
 			in.Target = code[pc+1].Target

@@ -150,12 +150,21 @@ func (c *compiler) elementAtRunTime(table *value, index ir.Operand) *value {
 	done := c.newLabel()
 	c.search(index, starts, func(i int) {
 		if present[starts[i]] {
-			c.jump(done, c.element(table, integer(ir.K(starts[i]))))
+			c.jump(done, c.foundAt(index, c.element(table, integer(ir.K(starts[i])))))
 		} else {
 			c.jump(done, absent)
 		}
 	})
 	return c.joinValue(done)
+}
+
+// foundAt returns an element of a table as a value that depends on its index. The search
+// alone would leave only a control dependency, which on Arm does not order two loads.
+func (c *compiler) foundAt(index ir.Operand, element *value) *value {
+	if element.kind != kindInt || index.Reg == ir.ID {
+		return element
+	}
+	return integer(c.emit(ir.Instr{Op: ir.Lookup, A: element.operand, B: index}))
 }
 
 // integerKeys returns the integers that a table has or inherits as keys, and

@@ -66,7 +66,7 @@ func Eval(op Op, cond Cond, a, b int64) (int64, error) {
 		return 0, ErrZeroDivisor
 	}
 	switch op {
-	case Move:
+	case Move, Lookup:
 		return a, nil
 	case Add:
 		return a + b, nil

@@ -43,6 +43,7 @@ const (
 	Min               // Dst = the lesser of A and B
 	Max               // Dst = the greater
 	Compare           // Dst = A Cond B
+	Lookup            // Dst = A, which a constant table has at the index B; on Arm it depends on B
 	And               // Dst = A & B
 	Or                // Dst = A | B
 	Xor               // Dst = A ^ B
@@ -57,6 +58,11 @@ const (
 	FetchAdd // atomically cell += A; Dst = the new value
 	Swap     // atomically Dst = cell; cell = A
 	CAS      // atomically, if cell is A then cell = B; Dst = whether it was
+
+	// These two give what the cell held, as C's and Arm's do. Working that out from the
+	// result of the two above would add a dependency on A.
+	ExchangeAdd     // as FetchAdd
+	CompareExchange // as CAS
 
 	Lock    // waits until it holds a Mutex or RWMutex alone
 	Unlock  // any thread may; fails if it is not locked
@@ -125,6 +131,7 @@ var ops = [NumOps]struct {
 	Min:     {"min", Arithmetic, 1},
 	Max:     {"max", Arithmetic, 1},
 	Compare: {"compare", Arithmetic, 1},
+	Lookup:  {"lookup", Arithmetic, 1},
 	And:     {"and", Arithmetic, 1},
 	Or:      {"or", Arithmetic, 1},
 	Xor:     {"xor", Arithmetic, 1},
@@ -136,6 +143,9 @@ var ops = [NumOps]struct {
 	FetchAdd: {"fetchadd", Access, 1},
 	Swap:     {"swap", Access, 1},
 	CAS:      {"cas", Access, 1},
+
+	ExchangeAdd:     {"exchangeadd", Access, 1},
+	CompareExchange: {"compareexchange", Access, 1},
 
 	Lock:    {"lock", Sync, 0},
 	Unlock:  {"unlock", Sync, 0},
@@ -192,6 +202,9 @@ func (op Op) HasDst() bool { return op.Results() >= 1 }
 
 // HasOK reports whether the operation writes OK.
 func (op Op) HasOK() bool { return op.Results() >= 2 }
+
+// Compares reports whether the operation writes its cell only if that holds A.
+func (op Op) Compares() bool { return op == CAS || op == CompareExchange }
 
 // Sends reports whether the operation sends on a channel.
 func (op Op) Sends() bool { return op == Send || op == TrySend }

@@ -12,6 +12,8 @@ var (
 		{Name: "add", Op: ir.FetchAdd, Order: ir.SeqCst, Args: 1, Params: "v"},
 		{Name: "swap", Op: ir.Swap, Order: ir.SeqCst, Args: 1, Params: "v"},
 		{Name: "cas", Op: ir.CAS, Order: ir.SeqCst, Args: 2, Params: "old, new", Bool: true},
+		{Name: "fetch_add", Op: ir.ExchangeAdd, Order: ir.SeqCst, Args: 1, Params: "v"},
+		{Name: "compare_exchange", Op: ir.CompareExchange, Order: ir.SeqCst, Args: 2, Params: "old, new"},
 		{Name: "load", Op: ir.Load, Order: ir.SeqCst},
 		{Name: "store", Op: ir.Store, Order: ir.SeqCst, Args: 1, Params: "v"},
 		{Name: "load_plain", Op: ir.Load},
@@ -43,6 +45,12 @@ func Apply(op ir.Op, old, a, b int64) Access {
 			return Access{Value: old, Says: "finds that {cell} is not {a}"}
 		}
 		return Access{Value: b, Result: 1, Says: "changes {cell} from {a} to {b}"}
+	case ir.ExchangeAdd:
+		return Access{Value: old + a, Result: old, Says: "adds {a} to {cell}, which was {result}"}
+	case ir.CompareExchange:
+		access := Apply(ir.CAS, old, a, b)
+		access.Result = old
+		return access
 	default:
 		panic(unknown(op))
 	}

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"runtime"
+	"sync/atomic"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
@@ -27,9 +28,14 @@ func needsNoBarrier(in *ir.Instr) bool {
 }
 
 // dropNeedlessBarriers makes such accesses plain, and such fences jumps to the next instruction.
+// It also drops the dependency of a Lookup, which only the model has a use for.
 func dropNeedlessBarriers(code []ir.Instr) {
 	for pc := range code {
 		in := &code[pc]
+		if in.Op == ir.Lookup {
+			in.Op = ir.Move
+			in.B = ir.Operand{}
+		}
 		if !needsNoBarrier(in) {
 			continue
 		}
@@ -39,4 +45,18 @@ func dropNeedlessBarriers(code []ir.Instr) {
 			in.Target = pc + 1
 		}
 	}
+}
+
+// exchange performs an ExchangeAdd or a CompareExchange, neither of which sync/atomic has.
+func exchange(op ir.Op, cell *int64, a, b int64) (old int64) {
+	if op == ir.ExchangeAdd {
+		return atomic.AddInt64(cell, a) - a
+	}
+	for !atomic.CompareAndSwapInt64(cell, a, b) {
+		old = atomic.LoadInt64(cell)
+		if old != a {
+			return old
+		}
+	}
+	return a
 }

@@ -153,7 +153,9 @@ func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bo
 				*in.d.word() = atomic.SwapInt64(cell, *in.a.word())
 			case op == loadOrderedAt:
 				*in.d.word() = atomic.LoadInt64(cell)
-			case op == ir.Select || in.trySync(unsafe.Pointer(cell), 0) != primitive.Done:
+			case op == ir.ExchangeAdd || op == ir.CompareExchange || op == ir.Select:
+				return in, left, false
+			case in.trySync(unsafe.Pointer(cell), 0) != primitive.Done:
 				return in, left, false
 			}
 		case op == ir.Sub:

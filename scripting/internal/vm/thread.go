@@ -144,7 +144,7 @@ func (t *thread) perform(in *instr, state int) error {
 }
 
 // synchronize acts on a lock or a channel, and waits if it must and may. An access
-// to a value comes here only if its index is out of range.
+// to a value comes here only if its index is out of range, or if it is one for [exchange].
 //
 //go:norace
 func (t *thread) synchronize(in *instr, state int) error {
@@ -153,6 +153,10 @@ func (t *thread) synchronize(in *instr, state int) error {
 		return t.failure(in, in.layout.field.BadIndex(index))
 	}
 	cell := in.layout.cell(index, state)
+	if in.layout.field.Kind.HoldsValue() {
+		*in.d.of(state) = exchange(in.op, (*int64)(cell), *in.a.of(state), *in.b.of(state))
+		return nil
+	}
 	status := in.trySync(cell, state)
 	if status == primitive.MustWait {
 		if t.strategy == sharedColumns {
