@@ -36,6 +36,9 @@ func TestEveryScriptIsListedAndDocumented(t *testing.T) {
 	rest := string(page)
 	for _, script := range scripts.List() {
 		listed = append(listed, script.Name+".lua")
+		if !strings.Contains(string(page), "## "+script.Topic+"\n") {
+			t.Errorf("docs/lessons.md lacks the topic %s", script.Topic)
+		}
 		_, afterLink, found := strings.Cut(rest, "(../scripts/"+script.Name+".lua)")
 		if !found {
 			t.Fatalf("docs/lessons.md lacks %s, or has it out of order", script.Name)

@@ -12,7 +12,7 @@ import (
 func examplesCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "examples",
-		Usage:     "list the built-in scripts in reading order, or print one",
+		Usage:     "list the built-in scripts by topic, in reading order, or print one",
 		ArgsUsage: "[NAME]",
 		Description: "Examples:\n" +
 			"  lab examples\n" +
@@ -29,29 +29,36 @@ func examples(c *cli.Context) error {
 		return printExample(c, c.Args().First())
 	}
 	if _, isTerminal := terminal(c.App.Writer); isTerminal && !c.Bool("json") {
-		return listExamplesInTable(c)
+		return listExamplesInTables(c)
 	}
 	return listExamplesByLine(c)
 }
 
-// listExamplesInTable wraps the summaries to the terminal's width.
-func listExamplesInTable(c *cli.Context) error {
-	table := &report.Table{Columns: make([]report.Column, 2)}
-	for _, script := range scripts.List() {
+// listExamplesInTables gives each topic a table, which wraps the summaries to the terminal's width.
+func listExamplesInTables(c *cli.Context) error {
+	list := scripts.List()
+	var page report.Document
+	var table *report.Table
+	for i, script := range list {
+		if i == 0 || script.Topic != list[i-1].Topic {
+			table = &report.Table{Columns: make([]report.Column, 2)}
+			page = append(page, report.Block{Heading: script.Topic}, report.Block{Table: table})
+		}
 		table.Rows = append(table.Rows, []report.Cell{{Text: script.Name}, {Text: script.Summary}})
 	}
-	return report.Document{{Table: table}}.WriteText(c.App.Writer)
+	return page.WriteText(c.App.Writer)
 }
 
-// listExamplesByLine keeps each script to one line, for other programs to read.
+// listExamplesByLine keeps each script to one line that starts with its name, for other programs to read.
 func listExamplesByLine(c *cli.Context) error {
 	list := scripts.List()
-	nameWidth := 0
+	nameWidth, topicWidth := 0, 0
 	for _, script := range list {
 		nameWidth = max(nameWidth, len(script.Name))
+		topicWidth = max(topicWidth, len(script.Topic))
 	}
 	for _, script := range list {
-		if err := printResult(c, script, "%-*s  %s", nameWidth, script.Name, script.Summary); err != nil {
+		if err := printResult(c, script, "%-*s  %-*s  %s", nameWidth, script.Name, topicWidth, script.Topic, script.Summary); err != nil {
 			return err
 		}
 	}
