@@ -268,8 +268,14 @@ func (w *specimenWriter) waits(count int) (all []*specimen) {
 		waker := w.pick("<mu>:lock(); <n>:add(1); "+wake+"; <mu>:unlock()", "<mu>:lock(); <n>:add(1); <mu>:unlock(); "+wake, "<n>:add(1); "+wake)
 		waiter := "<mu>:lock(); " + w.pick("if <n> == 0 then <p>:wait(<mu>); see(1) end", "while <n> == 0 do <p>:wait(<mu>); see(2) end") +
 			"; see(<n>:add(1)); " + w.pick("", wake+";") + " <mu>:unlock()"
+		if w.oneIn(3) { // the lock's cell is then not fixed
+			waker = strings.ReplaceAll(waker, "<mu>", "<locks:1>")
+			waiter = strings.ReplaceAll(waiter, "<mu>", "<locks:seen % 1 + 1>")
+		}
+		locks := w.field("locks", []ir.Kind{ir.Mutex, ir.RWMutex}[w.random.IntN(2)])
+		locks.length = 1
 		actors := [][]string{{waker}, {waiter}, {waiter}}[:2+w.random.IntN(2)]
-		all = append(all, &specimen{fields: []specimenField{w.field("p", ir.CondVar), w.field("n", ir.Atomic)}, actors: actors, copies: 1})
+		all = append(all, &specimen{fields: []specimenField{w.field("p", ir.CondVar), w.field("n", ir.Atomic), locks}, actors: actors, copies: 1})
 	}
 	return all
 }

@@ -135,3 +135,15 @@ return actor(function(s) lab.fence("relaxed") end) --> refused: cannot have the 
 return hook(function(s) s.n:store(1, "acquire") end) --> failed: cannot have the order "acquire"
 ---
 return { actors = { idle }, model = "x86" } --> refused: is not a model
+---
+-- Two threads take turns on one condition, each waiting with a lock of its own.
+return { cycles = 200, threads = 2, fresh = true, state = { c = lab.cond(), turn = lab.atomic(1), locks = { lab.mutex(), lab.mutex() } },
+  actors = { function(s, id)
+    local own, other = s.locks[id], s.locks[3 - id]
+    for _ = 1, 3 do
+      own:lock()
+      while s.turn ~= id do s.c:wait(own) end
+      own:unlock()
+      other:lock(); s.turn = 3 - id; s.c:broadcast(); other:unlock()
+    end
+  end } }

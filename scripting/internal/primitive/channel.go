@@ -102,8 +102,8 @@ func tryOnce(move Move, givesUp string) Move {
 	return move
 }
 
-// A goChannel is the cell of a channel. Go cannot be asked whether one is closed, so it has a flag.
-type goChannel struct {
+// A GoChannel is the cell of a channel. Go cannot be asked whether one is closed, so it has a flag.
+type GoChannel struct {
 	c      chan int64
 	closed atomic.Bool
 }
@@ -114,12 +114,12 @@ const channelHeader = 100
 type channelRuntime struct{}
 
 func (channelRuntime) Layout(f *ir.Field) Layout {
-	return layoutWithPointers[goChannel](channelHeader + 8*f.Capacity)
+	return layoutWithPointers[GoChannel](channelHeader + 8*f.Capacity)
 }
 
 // Reset keeps an open channel, since making one for each cycle would be most of the cycle's cost.
 func (channelRuntime) Reset(cell unsafe.Pointer, f *ir.Field, word int64, queued []int64) {
-	c := (*goChannel)(cell)
+	c := (*GoChannel)(cell)
 	if c.c == nil || c.closed.Load() {
 		c.c = make(chan int64, f.Capacity)
 		c.closed.Store(false)
@@ -137,7 +137,7 @@ func (channelRuntime) Reset(cell unsafe.Pointer, f *ir.Field, word int64, queued
 
 // Save has to take the values out to see them, and then puts them back.
 func (r channelRuntime) Save(cell unsafe.Pointer, f *ir.Field) (word int64, queued []int64) {
-	c := (*goChannel)(cell)
+	c := (*GoChannel)(cell)
 	if c.closed.Load() {
 		word = closed
 	}
@@ -149,7 +149,7 @@ func (r channelRuntime) Save(cell unsafe.Pointer, f *ir.Field) (word int64, queu
 }
 
 func (channelRuntime) Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, status Status) {
-	c := (*goChannel)(cell)
+	c := (*GoChannel)(cell)
 	switch op {
 	case ir.Send:
 		return 0, false, c.send(a, nil)
@@ -164,14 +164,14 @@ func (channelRuntime) Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok b
 	case ir.Close:
 		return 0, false, doneOr(c.close(), Misused)
 	case ir.Len:
-		return int64(len(c.c)), false, Done
+		return c.Len(), false, Done
 	default:
 		panic(unknown(op))
 	}
 }
 
 func (channelRuntime) Wait(op ir.Op, cell unsafe.Pointer, a int64, halt <-chan struct{}) (v int64, ok bool, status Status) {
-	c := (*goChannel)(cell)
+	c := (*GoChannel)(cell)
 	if op == ir.Send {
 		return 0, false, c.send(a, halt)
 	}
@@ -184,11 +184,28 @@ func (channelRuntime) Unblock(unsafe.Pointer) {}
 // Blocks cannot tell whether the thread's partner has come already.
 func (channelRuntime) Blocks(ir.Op, unsafe.Pointer) bool { return true }
 
+// Len returns how many values wait.
+func (c *GoChannel) Len() int64 { return int64(len(c.c)) }
+
+// TrySend reports whether it sent a value. If not, the channel may be full or closed.
+func (c *GoChannel) TrySend(v int64) bool { return c.send(v, nil) == Done }
+
+// TryReceive receives, and reports whether it could without waiting.
+func (c *GoChannel) TryReceive() (v int64, ok, ready bool) {
+	select {
+	case v, ok = <-c.c:
+		return v, ok, true
+	default:
+		return 0, false, false
+	}
+}
+
 // send waits for room until halt is ready, or not at all if halt is nil.
-func (c *goChannel) send(v int64, halt <-chan struct{}) (status Status) {
+func (c *GoChannel) send(v int64, halt <-chan struct{}) (status Status) {
+	status = Misused // it stays so if the send panics, because the channel is closed
 	defer func() {
-		if recover() != nil { // it is closed, perhaps only since the send began
-			status = Misused
+		if status == Misused {
+			_ = recover()
 		}
 	}()
 	if halt == nil {
@@ -208,14 +225,10 @@ func (c *goChannel) send(v int64, halt <-chan struct{}) (status Status) {
 }
 
 // receive waits for a value until halt is ready, or not at all if halt is nil.
-func (c *goChannel) receive(halt <-chan struct{}) (v int64, ok bool, status Status) {
+func (c *GoChannel) receive(halt <-chan struct{}) (v int64, ok bool, status Status) {
 	if halt == nil {
-		select {
-		case v, ok = <-c.c:
-			return v, ok, Done
-		default:
-			return 0, false, MustWait
-		}
+		v, ok, ready := c.TryReceive()
+		return v, ok, doneOr(ready, MustWait)
 	}
 	select {
 	case v, ok = <-c.c:
@@ -226,7 +239,7 @@ func (c *goChannel) receive(halt <-chan struct{}) (v int64, ok bool, status Stat
 }
 
 // close reports whether the channel was open.
-func (c *goChannel) close() bool {
+func (c *GoChannel) close() bool {
 	if c.closed.Swap(true) {
 		return false
 	}

@@ -1,10 +1,8 @@
 package primitive
 
 import (
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -14,15 +12,15 @@ import (
 // longest, and nothing else ends a wait.
 //
 // A wait compiles to the four steps that Go takes: CondEnter, Unlock, CondWait and
-// Lock. So no instruction has two cells, and the lock's steps are its own.
+// Lock. So in the model no step has two cells, and the lock's steps are its own.
 var cond = Primitive{
 	Name: "cond",
 	Methods: []Method{
 		{Name: "wait", Op: ir.CondWait, Args: 1, Params: "mutex", Does: "wakes from {cell}", Awaits: "waits for a signal on {cell}"},
-		{Name: "signal", Op: ir.Signal, Does: "signals {cell}", Awaits: "is about to signal {cell}"},
-		{Name: "broadcast", Op: ir.Broadcast, Does: "broadcasts on {cell}", Awaits: "is about to broadcast on {cell}"},
+		{Name: "signal", Op: ir.Signal, Does: "signals {cell}"},
+		{Name: "broadcast", Op: ir.Broadcast, Does: "broadcasts on {cell}"},
 	},
-	Unnamed:     []Method{{Op: ir.CondEnter, Does: "begins to wait on {cell}", Awaits: "is about to wait on {cell}"}},
+	Unnamed:     []Method{{Op: ir.CondEnter, Does: "begins to wait on {cell}"}},
 	Step:        stepCond,
 	SeesQueue:   true,
 	MayOnlyRead: func(op ir.Op, _ ir.OpSet, _ bool) bool { return op == ir.Signal || op == ir.Broadcast },
@@ -70,38 +68,53 @@ func wake(v View, tickets []int64, saysIfNone string) Move {
 
 func clockOfTicket(ticket int64) Clocks { return 1 << (ticket % 64) }
 
-// A GoCond is the cell of a condition.
+// A GoCond is the cell of a condition. Real threads take the first three steps of a wait in
+// one call, since a sync.Cond does.
 //
-// A sync.Cond joins the waiters and parks in one call, but a script's thread unlocks
-// its mutex between the two. A signal in that gap would be lost. So CondEnter shuts
-// a gate, which keeps out signals and other waiters, and sync.Cond opens it when it
-// has taken the thread's ticket. No thread blocks while it has the gate shut.
+// A sync.Cond has its one lock for good, but a script names a lock in each wait. So the cond's
+// Locker is a go-between, which the waiting thread points at its lock just before the call.
 type GoCond struct {
-	cond sync.Cond
-	gate gate
+	sync.Cond
+	locker condLocker
 }
 
-// A gate is the sync.Locker of a GoCond. A thread that wakes does not need it again.
-type gate struct{ shut atomic.Bool }
-
-func (g *gate) Unlock() { g.shut.Store(false) }
-func (g *gate) Lock()   {}
-
-// TrySignal signals, unless a thread is just beginning to wait.
-func (c *GoCond) TrySignal() bool {
-	if c.gate.shut.Load() {
-		return false
-	}
-	c.cond.Signal()
-	return true
+type condLocker struct {
+	lock sync.Locker
+	// The lock itself guards the field above, if all threads wait with the same one. Otherwise inUse does.
+	inUse     sync.Mutex
+	locksVary bool
 }
 
-// TryBroadcast broadcasts, unless a thread is just beginning to wait.
-func (c *GoCond) TryBroadcast() bool {
-	if c.gate.shut.Load() {
+func (l *condLocker) Unlock() {
+	lock := l.lock
+	if l.locksVary {
+		l.inUse.Unlock()
+	}
+	lock.Unlock()
+}
+
+// Lock does nothing. The wait's own ir.Lock follows, so that a hang report can tell the two apart.
+func (l *condLocker) Lock() {}
+
+// UnlockAndWait joins the waiters, unlocks the cell of a Mutex or an RWMutex, and waits to be
+// woken. It reports whether the lock was held, and does nothing if not. locksVary says
+// that threads may wait on this condition with several locks, and must be the same in every call.
+func (c *GoCond) UnlockAndWait(kind ir.Kind, cell unsafe.Pointer, locksVary bool) bool {
+	var lock sync.Locker
+	switch {
+	case kind == ir.Mutex && (*GoMutex)(cell).claimUnlock():
+		lock = &(*GoMutex)(cell).Mutex
+	case kind == ir.RWMutex && (*GoRWMutex)(cell).claimUnlock(ir.Unlock):
+		lock = &(*GoRWMutex)(cell).RWMutex
+	default:
 		return false
 	}
-	c.cond.Broadcast()
+	if locksVary {
+		c.locker.inUse.Lock()
+		c.locker.locksVary = true
+	}
+	c.locker.lock = lock
+	c.Wait()
 	return true
 }
 
@@ -113,52 +126,33 @@ func (condRuntime) Layout(*ir.Field) Layout { return layoutWithPointers[GoCond](
 //
 //go:norace
 func (condRuntime) Reset(cell unsafe.Pointer, _ *ir.Field, _ int64, _ []int64) {
-	c := (*GoCond)(cell)
-	if c.cond.L == nil {
-		c.cond.L = &c.gate
+	if c := (*GoCond)(cell); c.L == nil {
+		c.L = &c.locker
 	}
 }
 
 func (condRuntime) Save(unsafe.Pointer, *ir.Field) (word int64, queued []int64) { return 0, nil }
 
 func (condRuntime) Try(op ir.Op, cell unsafe.Pointer, _ int64) (v int64, ok bool, status Status) {
-	c := (*GoCond)(cell)
 	switch op {
-	case ir.CondEnter:
-		return 0, false, doneOr(c.gate.shut.CompareAndSwap(false, true), MustWait)
 	case ir.CondWait:
 		return 0, false, MustWait
 	case ir.Signal:
-		return 0, false, doneOr(c.TrySignal(), MustWait)
+		(*GoCond)(cell).Signal()
 	case ir.Broadcast:
-		return 0, false, doneOr(c.TryBroadcast(), MustWait)
+		(*GoCond)(cell).Broadcast()
 	default:
 		panic(unknown(op))
 	}
+	return 0, false, Done
 }
 
-// The gate is shut for no longer than an unlock takes, unless its thread loses its
-// CPU. So a thread tries it this often before it gives way.
-const triesAtGate = 200
-
-func (r condRuntime) Wait(op ir.Op, cell unsafe.Pointer, _ int64, halt <-chan struct{}) (v int64, ok bool, status Status) {
-	if op == ir.CondWait {
-		(*GoCond)(cell).cond.Wait()
-		return 0, false, Done
-	}
-	for len(halt) == 0 {
-		for range triesAtGate {
-			_, _, status = r.Try(op, cell, 0)
-			if status == Done {
-				return 0, false, Done
-			}
-		}
-		runtime.Gosched()
-	}
-	return 0, false, MustWait
+// Wait is never called: a wait has two cells, and goes through [GoCond.UnlockAndWait].
+func (condRuntime) Wait(op ir.Op, _ unsafe.Pointer, _ int64, _ <-chan struct{}) (v int64, ok bool, status Status) {
+	panic(unknown(op))
 }
 
-func (condRuntime) Unblock(cell unsafe.Pointer) { (*GoCond)(cell).cond.Broadcast() }
+func (condRuntime) Unblock(cell unsafe.Pointer) { (*GoCond)(cell).Broadcast() }
 
-// Blocks cannot tell whether a waiting thread has been woken already.
-func (condRuntime) Blocks(op ir.Op, _ unsafe.Pointer) bool { return op == ir.CondWait }
+// Blocks cannot tell whether the thread has been woken already.
+func (condRuntime) Blocks(ir.Op, unsafe.Pointer) bool { return true }

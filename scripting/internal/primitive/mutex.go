@@ -109,7 +109,7 @@ func (mutexRuntime) Reset(cell unsafe.Pointer, _ *ir.Field, word int64, _ []int6
 	m := (*GoMutex)(cell)
 	*m = GoMutex{}
 	if word == locked {
-		m.tryLock()
+		m.TryLockAndFlag()
 	}
 }
 
@@ -121,9 +121,9 @@ func (mutexRuntime) Try(op ir.Op, cell unsafe.Pointer, _ int64) (v int64, ok boo
 	m := (*GoMutex)(cell)
 	switch op {
 	case ir.Lock:
-		return 0, false, doneOr(m.tryLock(), MustWait)
+		return 0, false, doneOr(m.TryLockAndFlag(), MustWait)
 	case ir.TryLock:
-		return ir.Bit(m.tryLock()), false, Done
+		return ir.Bit(m.TryLockAndFlag()), false, Done
 	case ir.Unlock:
 		return 0, false, doneOr(m.unlock(), Misused)
 	default:
@@ -139,15 +139,16 @@ func (mutexRuntime) Wait(_ ir.Op, cell unsafe.Pointer, _ int64, _ <-chan struct{
 	return 0, false, Done
 }
 
-func (mutexRuntime) Unblock(cell unsafe.Pointer) { (*GoMutex)(cell).unlockIfHeld() }
+func (mutexRuntime) Unblock(cell unsafe.Pointer) { (*GoMutex)(cell).UnlockIfFlagged() }
 
 //go:norace
 func (mutexRuntime) Blocks(_ ir.Op, cell unsafe.Pointer) bool { return (*GoMutex)(cell).held != 0 }
 
-// tryLock sets the flag with a plain store, since an atomic one would add half to the cost of a lock.
+// TryLockAndFlag reports whether it locked the mutex. It sets the flag with a plain
+// store, since an atomic one would add half to the cost of a lock.
 //
 //go:norace
-func (m *GoMutex) tryLock() bool {
+func (m *GoMutex) TryLockAndFlag() bool {
 	if !m.TryLock() {
 		return false
 	}
@@ -155,7 +156,8 @@ func (m *GoMutex) tryLock() bool {
 	return true
 }
 
-func (m *GoMutex) unlockIfHeld() bool {
+// UnlockIfFlagged reports whether the flag was set, and so whether it unlocked the mutex.
+func (m *GoMutex) UnlockIfFlagged() bool {
 	if !atomic.CompareAndSwapInt32(&m.held, 1, 0) {
 		return false
 	}
@@ -163,11 +165,20 @@ func (m *GoMutex) unlockIfHeld() bool {
 	return true
 }
 
-// unlock reports whether the mutex was locked. A clear flag does not settle that,
-// for a thread may have locked it and not yet set the flag. Only taking the mutex
-// proves that it was free.
+// unlock reports whether the mutex was locked.
 func (m *GoMutex) unlock() bool {
-	for !m.unlockIfHeld() {
+	if !m.claimUnlock() {
+		return false
+	}
+	m.Unlock()
+	return true
+}
+
+// claimUnlock reports whether the mutex is locked, and then the caller must unlock it. A
+// clear flag does not settle that, for a thread may have locked it and not yet set the
+// flag. Only taking the mutex proves that it was free.
+func (m *GoMutex) claimUnlock() bool {
+	for !atomic.CompareAndSwapInt32(&m.held, 1, 0) {
 		if m.TryLock() {
 			m.Unlock()
 			return false

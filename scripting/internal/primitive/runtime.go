@@ -21,7 +21,7 @@ type Runtime interface {
 	// Try performs an operation unless it would have to wait, and returns its Dst and OK.
 	Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, status Status)
 	// Wait performs an operation that Try could not, and blocks for as long as that
-	// takes. To end a run, the VM puts an element in halt, and then calls Unblock
+	// takes. To end a run, the VM makes halt ready, and then calls Unblock
 	// again and again. Wait must return after one or the other.
 	Wait(op ir.Op, cell unsafe.Pointer, a int64, halt <-chan struct{}) (v int64, ok bool, status Status)
 	// Unblock lets a thread out of Wait, at the price of the cell's meaning.

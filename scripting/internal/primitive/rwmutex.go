@@ -195,8 +195,10 @@ func (rwMutexRuntime) Wait(op ir.Op, cell unsafe.Pointer, _ int64, _ <-chan stru
 
 func (rwMutexRuntime) Unblock(cell unsafe.Pointer) {
 	l := (*GoRWMutex)(cell)
-	for released := true; released; {
-		released = l.unlockIfHeld(ir.Unlock) || l.unlockIfHeld(ir.RUnlock)
+	for _, op := range []ir.Op{ir.Unlock, ir.RUnlock} {
+		for l.uncount(op) {
+			l.release(op)
+		}
 	}
 }
 
@@ -222,14 +224,10 @@ func (l *GoRWMutex) tryRLock() bool {
 	return true
 }
 
-// unlockIfHeld performs an Unlock or an RUnlock if the count shows such a holder.
-func (l *GoRWMutex) unlockIfHeld(op ir.Op) bool {
+// uncount takes a holder for an Unlock or an RUnlock off the count, if that shows one.
+func (l *GoRWMutex) uncount(op ir.Op) bool {
 	if op == ir.Unlock {
-		won := atomic.CompareAndSwapInt32(&l.holders, writerHolds, 0)
-		if won {
-			l.Unlock()
-		}
-		return won
+		return atomic.CompareAndSwapInt32(&l.holders, writerHolds, 0)
 	}
 	for {
 		readers := atomic.LoadInt32(&l.holders)
@@ -237,16 +235,32 @@ func (l *GoRWMutex) unlockIfHeld(op ir.Op) bool {
 			return false
 		}
 		if atomic.CompareAndSwapInt32(&l.holders, readers, readers-1) {
-			l.RUnlock()
 			return true
 		}
 	}
 }
 
-// unlock performs an Unlock or an RUnlock, and reports whether the lock was held
-// in that way. As with a GoMutex, a count of 0 does not prove that it is free.
+func (l *GoRWMutex) release(op ir.Op) {
+	if op == ir.Unlock {
+		l.Unlock()
+	} else {
+		l.RUnlock()
+	}
+}
+
+// unlock performs an Unlock or an RUnlock, and reports whether the lock was held in that way.
 func (l *GoRWMutex) unlock(op ir.Op) bool {
-	for !l.unlockIfHeld(op) {
+	if !l.claimUnlock(op) {
+		return false
+	}
+	l.release(op)
+	return true
+}
+
+// claimUnlock reports whether the lock is held in the way that an operation needs, and then the
+// caller must release it. As with a GoMutex, a count of 0 does not prove that it is free.
+func (l *GoRWMutex) claimUnlock(op ir.Op) bool {
+	for !l.uncount(op) {
 		holders := atomic.LoadInt32(&l.holders)
 		heldOtherwise := op == ir.Unlock && holders > 0 || op == ir.RUnlock && holders == writerHolds
 		if heldOtherwise {

@@ -9,6 +9,7 @@ package primitive
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -26,22 +27,20 @@ func SelectAwaits(fields []ir.Field, in *ir.Instr, indexes []int64) string {
 	return "waits " + strings.Join(waits, " or ")
 }
 
-// The most receives and sends that the fixed selects have.
-const (
-	fewReceives, fewSends   = 2, 1
-	someReceives, someSends = 4, 2
-	manyReceives, manySends = 8, 8
-)
-
-// A GoSelect runs one select of one thread. Its cases are numbered as the instruction has them.
+// A GoSelect runs one select of one thread.
 type GoSelect struct {
-	// channels has the receives, and from firstSend on the sends. values is what those send.
-	channels  []chan int64
-	values    []int64
+	// slots has the receives, and from firstSend on the sends.
+	slots     []selectSlot
 	firstSend int
-	slots     []int        // for each case, its position in channels
-	cases     []int        // the inverse
-	cells     []*goChannel // for each case
+	slotOf    []int // for each case
+	// run returns the slot that it took, or -1.
+	run func(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool)
+}
+
+type selectSlot struct {
+	*GoChannel
+	value    *int64 // to send
+	position int    // among the cases
 }
 
 // NoCase is what a select chooses when it gives up.
@@ -53,74 +52,60 @@ func NewGoSelect(cases []ir.Instr) *GoSelect {
 	for i := range cases {
 		sends += int(ir.Bit(cases[i].Op.Sends()))
 	}
-	s := &GoSelect{cells: make([]*goChannel, len(cases))}
-	switch receives := len(cases) - sends; {
-	case receives <= fewReceives && sends <= fewSends:
-		s.firstSend, sends = fewReceives, fewSends
-	case receives <= someReceives && sends <= someSends:
-		s.firstSend, sends = someReceives, someSends
-	default:
-		s.firstSend, sends = max(receives, manyReceives), max(sends, manySends)
+	receives := len(cases) - sends
+	s := &GoSelect{}
+	s.run = s.runReflected
+	for _, fixed := range fixedSelects {
+		if receives <= fixed.receives && sends <= fixed.sends {
+			receives, sends, s.run = fixed.receives, fixed.sends, fixed.run
+			break
+		}
 	}
-	s.channels = make([]chan int64, s.firstSend+sends)
-	s.values = make([]int64, len(s.channels))
-	s.cases = make([]int, len(s.channels))
+	s.firstSend = receives
+	s.slots = slices.Repeat([]selectSlot{{GoChannel: new(GoChannel), value: new(int64)}}, receives+sends)
 
 	nextSlot := map[bool]int{false: 0, true: s.firstSend} // by whether a case sends
 	for i := range cases {
 		slot := nextSlot[cases[i].Op.Sends()]
 		nextSlot[cases[i].Op.Sends()]++
-		s.slots = append(s.slots, slot)
-		s.cases[slot] = i
+		s.slotOf = append(s.slotOf, slot)
+		s.slots[slot].position = i
 	}
 	return s
 }
 
-// Set gives a case its channel, and the value to send.
-func (s *GoSelect) Set(position int, cell unsafe.Pointer, value int64) {
-	c := (*goChannel)(cell)
-	slot := s.slots[position]
-	if s.channels[slot] != c.c { // a store of a pointer is dear while the collector runs
-		s.cells[position] = c
-		s.channels[slot] = c.c
-	}
-	s.values[slot] = value
+// Set gives a case its channel, and the place of the value to send.
+func (s *GoSelect) Set(position int, cell unsafe.Pointer, value *int64) {
+	slot := &s.slots[s.slotOf[position]]
+	slot.GoChannel = (*GoChannel)(cell)
+	slot.value = value
 }
 
-// Run performs the select. It waits if mayWait is set, but only until timeout is ready,
-// which may be nil. The status is Misused if the chosen case sends on a closed channel.
-func (s *GoSelect) Run(mayWait bool, timeout <-chan time.Time) (chosen int, v int64, ok bool, status Status) {
-	defer func() {
-		if status == MustWait { // the select has panicked
-			_ = recover()
-			chosen, status = s.closedSend(), Misused
-		}
-	}()
-	status = MustWait
-	var slot int
-	switch size := len(s.channels); {
-	case size == fewReceives+fewSends:
-		slot, v, ok = s.runFew(mayWait, timeout)
-	case size == someReceives+someSends:
-		slot, v, ok = s.runSome(mayWait, timeout)
-	case size == manyReceives+manySends && mayWait:
-		slot, v, ok = s.waitMany(timeout)
-	case size == manyReceives+manySends:
-		slot, v, ok = s.tryMany()
-	default:
-		slot, v, ok = s.runReflected(mayWait, timeout)
+// Run performs the select, and returns the position of the case that it took. It waits if
+// mayWait is set, but only until timeout is ready, which may be nil. The status is Misused
+// if that case sends on a closed channel.
+func (s *GoSelect) Run(mayWait bool, timeout <-chan time.Time) (position int, v int64, ok bool, status Status) {
+	status = Misused
+	if s.firstSend < len(s.slots) { // only a send can panic
+		defer func() {
+			if status == Misused {
+				_ = recover()
+				position = s.closedSend()
+			}
+		}()
 	}
-	if slot == NoCase {
+	slot, v, ok := s.run(s.slots, mayWait, timeout)
+	if slot < 0 {
 		return NoCase, 0, false, Done
 	}
-	return s.cases[slot], v, ok, Done
+	return s.slots[slot].position, v, ok, Done
 }
 
 // closedSend returns the first case that sends on a closed channel.
 func (s *GoSelect) closedSend() int {
-	for position, slot := range s.slots {
-		if slot >= s.firstSend && s.cells[position].closed.Load() {
-			return position
+	for _, slot := range s.slots[s.firstSend:] {
+		if slot.closed.Load() {
+			return slot.position
 		}
 	}
 	panic("primitive: a select has panicked, but sends on no closed channel")
@@ -130,7 +115,7 @@ func (s *GoSelect) closedSend() int {
 //
 //go:norace
 func UnblockSelect(op ir.Op, cell unsafe.Pointer) {
-	c := (*goChannel)(cell)
+	c := (*GoChannel)(cell)
 	switch {
 	case c.closed.Load():
 	case op.Sends():
@@ -140,12 +125,12 @@ func UnblockSelect(op ir.Op, cell unsafe.Pointer) {
 	}
 }
 
-func (s *GoSelect) runReflected(mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
-	cases := make([]reflect.SelectCase, len(s.channels), len(s.channels)+1)
-	for i, c := range s.channels {
-		cases[i] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(c)}
+func (s *GoSelect) runReflected(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
+	cases := make([]reflect.SelectCase, len(slots), len(slots)+1)
+	for i, c := range slots {
+		cases[i] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(c.c)}
 		if i >= s.firstSend {
-			cases[i].Dir, cases[i].Send = reflect.SelectSend, reflect.ValueOf(s.values[i])
+			cases[i].Dir, cases[i].Send = reflect.SelectSend, reflect.ValueOf(*c.value)
 		}
 	}
 	givingUp := reflect.SelectCase{Dir: reflect.SelectDefault}
@@ -155,7 +140,7 @@ func (s *GoSelect) runReflected(mayWait bool, timeout <-chan time.Time) (slot in
 	slot, received, ok := reflect.Select(append(cases, givingUp))
 	switch {
 	case slot == len(cases):
-		return NoCase, 0, false
+		return -1, 0, false
 	case ok:
 		return slot, received.Int(), true
 	default:

@@ -1,153 +1,186 @@
 package primitive
 
-// These are the fixed selects that select.go chooses from. Each returns the slot of the case that it took.
-
 import "time"
 
-func (s *GoSelect) runFew(mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
-	c := (*[fewReceives + fewSends]chan int64)(s.channels)
-	values := (*[len(c)]int64)(s.values)
+// fixedSelects are those that a [GoSelect] chooses from, the quickest first. The receives of
+// each have its first slots, and the sends the rest.
+var fixedSelects = []struct {
+	receives, sends int
+	run             func(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool)
+}{
+	{2, 0, select2And0},
+	{1, 1, select1And1},
+	{4, 0, select4And0},
+	{3, 2, select3And2},
+	{8, 4, select8And4},
+}
+
+func select2And0(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
+	c := (*[2]selectSlot)(slots)
 	if !mayWait {
 		select {
-		case v, ok = <-c[0]:
-			return 0, v, ok
-		case v, ok = <-c[1]:
-			return 1, v, ok
-		case c[2] <- values[2]:
-			return 2, 0, false
+		case v, ok = <-c[0].c:
+		case v, ok = <-c[1].c:
+			slot = 1
 		default:
-			return NoCase, 0, false
+			slot = -1
 		}
+		return slot, v, ok
 	}
 	select {
-	case v, ok = <-c[0]:
-		return 0, v, ok
-	case v, ok = <-c[1]:
-		return 1, v, ok
-	case c[2] <- values[2]:
-		return 2, 0, false
+	case v, ok = <-c[0].c:
+	case v, ok = <-c[1].c:
+		slot = 1
 	case <-timeout:
-		return NoCase, 0, false
+		slot = -1
 	}
+	return slot, v, ok
 }
 
-func (s *GoSelect) runSome(mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
-	c := (*[someReceives + someSends]chan int64)(s.channels)
-	values := (*[len(c)]int64)(s.values)
+func select1And1(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
+	c := (*[2]selectSlot)(slots)
 	if !mayWait {
 		select {
-		case v, ok = <-c[0]:
-			return 0, v, ok
-		case v, ok = <-c[1]:
-			return 1, v, ok
-		case v, ok = <-c[2]:
-			return 2, v, ok
-		case v, ok = <-c[3]:
-			return 3, v, ok
-		case c[4] <- values[4]:
-			return 4, 0, false
-		case c[5] <- values[5]:
-			return 5, 0, false
+		case v, ok = <-c[0].c:
+		case c[1].c <- *c[1].value:
+			slot = 1
 		default:
-			return NoCase, 0, false
+			slot = -1
 		}
+		return slot, v, ok
 	}
 	select {
-	case v, ok = <-c[0]:
-		return 0, v, ok
-	case v, ok = <-c[1]:
-		return 1, v, ok
-	case v, ok = <-c[2]:
-		return 2, v, ok
-	case v, ok = <-c[3]:
-		return 3, v, ok
-	case c[4] <- values[4]:
-		return 4, 0, false
-	case c[5] <- values[5]:
-		return 5, 0, false
+	case v, ok = <-c[0].c:
+	case c[1].c <- *c[1].value:
+		slot = 1
 	case <-timeout:
-		return NoCase, 0, false
+		slot = -1
 	}
+	return slot, v, ok
 }
 
-func (s *GoSelect) tryMany() (slot int, v int64, ok bool) {
-	c := (*[manyReceives + manySends]chan int64)(s.channels)
-	values := (*[len(c)]int64)(s.values)
-	select {
-	case v, ok = <-c[0]:
-		return 0, v, ok
-	case v, ok = <-c[1]:
-		return 1, v, ok
-	case v, ok = <-c[2]:
-		return 2, v, ok
-	case v, ok = <-c[3]:
-		return 3, v, ok
-	case v, ok = <-c[4]:
-		return 4, v, ok
-	case v, ok = <-c[5]:
-		return 5, v, ok
-	case v, ok = <-c[6]:
-		return 6, v, ok
-	case v, ok = <-c[7]:
-		return 7, v, ok
-	case c[8] <- values[8]:
-		return 8, 0, false
-	case c[9] <- values[9]:
-		return 9, 0, false
-	case c[10] <- values[10]:
-		return 10, 0, false
-	case c[11] <- values[11]:
-		return 11, 0, false
-	case c[12] <- values[12]:
-		return 12, 0, false
-	case c[13] <- values[13]:
-		return 13, 0, false
-	case c[14] <- values[14]:
-		return 14, 0, false
-	case c[15] <- values[15]:
-		return 15, 0, false
-	default:
-		return NoCase, 0, false
+func select4And0(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
+	c := (*[4]selectSlot)(slots)
+	if !mayWait {
+		select {
+		case v, ok = <-c[0].c:
+		case v, ok = <-c[1].c:
+			slot = 1
+		case v, ok = <-c[2].c:
+			slot = 2
+		case v, ok = <-c[3].c:
+			slot = 3
+		default:
+			slot = -1
+		}
+		return slot, v, ok
 	}
+	select {
+	case v, ok = <-c[0].c:
+	case v, ok = <-c[1].c:
+		slot = 1
+	case v, ok = <-c[2].c:
+		slot = 2
+	case v, ok = <-c[3].c:
+		slot = 3
+	case <-timeout:
+		slot = -1
+	}
+	return slot, v, ok
 }
 
-func (s *GoSelect) waitMany(timeout <-chan time.Time) (slot int, v int64, ok bool) {
-	c := (*[manyReceives + manySends]chan int64)(s.channels)
-	values := (*[len(c)]int64)(s.values)
-	select {
-	case v, ok = <-c[0]:
-		return 0, v, ok
-	case v, ok = <-c[1]:
-		return 1, v, ok
-	case v, ok = <-c[2]:
-		return 2, v, ok
-	case v, ok = <-c[3]:
-		return 3, v, ok
-	case v, ok = <-c[4]:
-		return 4, v, ok
-	case v, ok = <-c[5]:
-		return 5, v, ok
-	case v, ok = <-c[6]:
-		return 6, v, ok
-	case v, ok = <-c[7]:
-		return 7, v, ok
-	case c[8] <- values[8]:
-		return 8, 0, false
-	case c[9] <- values[9]:
-		return 9, 0, false
-	case c[10] <- values[10]:
-		return 10, 0, false
-	case c[11] <- values[11]:
-		return 11, 0, false
-	case c[12] <- values[12]:
-		return 12, 0, false
-	case c[13] <- values[13]:
-		return 13, 0, false
-	case c[14] <- values[14]:
-		return 14, 0, false
-	case c[15] <- values[15]:
-		return 15, 0, false
-	case <-timeout:
-		return NoCase, 0, false
+func select3And2(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
+	c := (*[5]selectSlot)(slots)
+	if !mayWait {
+		select {
+		case v, ok = <-c[0].c:
+		case v, ok = <-c[1].c:
+			slot = 1
+		case v, ok = <-c[2].c:
+			slot = 2
+		case c[3].c <- *c[3].value:
+			slot = 3
+		case c[4].c <- *c[4].value:
+			slot = 4
+		default:
+			slot = -1
+		}
+		return slot, v, ok
 	}
+	select {
+	case v, ok = <-c[0].c:
+	case v, ok = <-c[1].c:
+		slot = 1
+	case v, ok = <-c[2].c:
+		slot = 2
+	case c[3].c <- *c[3].value:
+		slot = 3
+	case c[4].c <- *c[4].value:
+		slot = 4
+	case <-timeout:
+		slot = -1
+	}
+	return slot, v, ok
+}
+
+func select8And4(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
+	c := (*[12]selectSlot)(slots)
+	if !mayWait {
+		select {
+		case v, ok = <-c[0].c:
+		case v, ok = <-c[1].c:
+			slot = 1
+		case v, ok = <-c[2].c:
+			slot = 2
+		case v, ok = <-c[3].c:
+			slot = 3
+		case v, ok = <-c[4].c:
+			slot = 4
+		case v, ok = <-c[5].c:
+			slot = 5
+		case v, ok = <-c[6].c:
+			slot = 6
+		case v, ok = <-c[7].c:
+			slot = 7
+		case c[8].c <- *c[8].value:
+			slot = 8
+		case c[9].c <- *c[9].value:
+			slot = 9
+		case c[10].c <- *c[10].value:
+			slot = 10
+		case c[11].c <- *c[11].value:
+			slot = 11
+		default:
+			slot = -1
+		}
+		return slot, v, ok
+	}
+	select {
+	case v, ok = <-c[0].c:
+	case v, ok = <-c[1].c:
+		slot = 1
+	case v, ok = <-c[2].c:
+		slot = 2
+	case v, ok = <-c[3].c:
+		slot = 3
+	case v, ok = <-c[4].c:
+		slot = 4
+	case v, ok = <-c[5].c:
+		slot = 5
+	case v, ok = <-c[6].c:
+		slot = 6
+	case v, ok = <-c[7].c:
+		slot = 7
+	case c[8].c <- *c[8].value:
+		slot = 8
+	case c[9].c <- *c[9].value:
+		slot = 9
+	case c[10].c <- *c[10].value:
+		slot = 10
+	case c[11].c <- *c[11].value:
+		slot = 11
+	case <-timeout:
+		slot = -1
+	}
+	return slot, v, ok
 }

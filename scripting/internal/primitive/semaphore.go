@@ -52,7 +52,8 @@ type GoSemaphore chan struct{}
 // Acquire waits for a permit.
 func (s GoSemaphore) Acquire() { s <- struct{}{} }
 
-func (s GoSemaphore) tryAcquire() bool {
+// TryAcquire reports whether it took a permit.
+func (s GoSemaphore) TryAcquire() bool {
 	select {
 	case s <- struct{}{}:
 		return true
@@ -104,9 +105,9 @@ func (semaphoreRuntime) Try(op ir.Op, cell unsafe.Pointer, _ int64) (v int64, ok
 	s := *(*GoSemaphore)(cell)
 	switch op {
 	case ir.TakePermit:
-		return 0, false, doneOr(s.tryAcquire(), MustWait)
+		return 0, false, doneOr(s.TryAcquire(), MustWait)
 	case ir.TryPermit:
-		return ir.Bit(s.tryAcquire()), false, Done
+		return ir.Bit(s.TryAcquire()), false, Done
 	case ir.ReturnPermit:
 		return 0, false, doneOr(s.Release(), Misused)
 	default:

@@ -93,10 +93,12 @@ type GoWaitGroup struct {
 // Add reports whether the addition was allowed.
 func (g *GoWaitGroup) Add(delta int64) bool {
 	word := g.word.Add(delta)
-	// Nobody waits, and the counter is in range.
-	isSimple := uint64(word) <= MaxGroupCount && uint64(word-delta) <= MaxGroupCount
-	return isSimple || g.finishAdd(word, delta)
+	// Usually nobody waits, and the counter is in range both before and after.
+	return uint64(word|(word-delta)) <= MaxGroupCount || g.finishAdd(word, delta)
 }
+
+// IsZero reports whether a wait would return at once.
+func (g *GoWaitGroup) IsZero() bool { return groupCounter(g.word.Load()) == 0 }
 
 func (g *GoWaitGroup) finishAdd(word, delta int64) bool {
 	if !mayAdd(word-delta, delta) {
@@ -139,7 +141,7 @@ func (waitGroupRuntime) Try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok
 	case ir.GroupDone:
 		return 0, false, doneOr(g.Add(-1), Misused)
 	case ir.GroupWait:
-		return 0, false, doneOr(groupCounter(g.word.Load()) == 0, MustWait)
+		return 0, false, doneOr(g.IsZero(), MustWait)
 	default:
 		panic(unknown(op))
 	}
@@ -165,5 +167,5 @@ func (waitGroupRuntime) Wait(_ ir.Op, cell unsafe.Pointer, _ int64, _ <-chan str
 func (waitGroupRuntime) Unblock(cell unsafe.Pointer) { (*GoWaitGroup)(cell).wake <- struct{}{} }
 
 func (waitGroupRuntime) Blocks(_ ir.Op, cell unsafe.Pointer) bool {
-	return groupCounter((*GoWaitGroup)(cell).word.Load()) != 0
+	return !(*GoWaitGroup)(cell).IsZero()
 }

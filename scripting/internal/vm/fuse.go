@@ -48,7 +48,7 @@ func (z *fuser) fuse() []fused {
 		if targets[pc] {
 			blockStart = len(out)
 		}
-		if z.useless(pc) {
+		if z.useless(pc) || beginsWait(z.f, pc) {
 			continue
 		}
 		next := z.single(pc)

@@ -53,7 +53,7 @@ func (r *runner) Interrupt() {
 			continue
 		}
 		r.released.Store(true)
-		if in.op == ir.Select {
+		if in.selection != nil {
 			primitive.UnblockSelect(in.source.Cases[0].Op, cell)
 		} else {
 			in.layout.primitive.Runtime.Unblock(cell)
@@ -80,9 +80,9 @@ func (t *thread) status(index int) engine.ThreadStatus {
 		return engine.ThreadStatus{Thread: index, Place: t.placeOf(&t.code[0]), Doing: "is running"}
 	}
 	status := engine.ThreadStatus{Thread: index, Place: t.placeOf(in)}
-	if cell != nil && in.op == ir.Select {
+	if cell != nil && in.selection != nil {
 		status.Doing = in.selection.awaits(t.program.Fields, in.source, t.state)
-		if in.source.Target == 0 {
+		if !in.selection.hasTimeout && in.selection.mayWait {
 			status.Wait = engine.Blocked
 		} else if in.waits { // it will time out, and go round its loop
 			status.Wait, status.Retries = engine.MayBeWaiting, t.spins

@@ -8,8 +8,8 @@ import (
 
 // The VM's own operations, beyond the IR's. They are not in the IR's opcode table.
 //
-// Their order matters to runFast, which tells the last two groups from all else
-// with one comparison each.
+// Their order matters to runFast, which tells the last group, and the two before it,
+// from all else with one comparison each.
 const (
 	loadOrdered   ir.Op = ir.NumOps + iota // of a fixed cell
 	loadOrderedAt                          // of any other
@@ -24,6 +24,22 @@ const (
 	unlockWriter
 	lockReader
 	unlockReader
+
+	// Operations on a fixed cell that are tried in line; scalar only. See direct.go.
+	tryLockMutex
+	tryUnlockMutex
+	trySend
+	channelLength
+	pollChannel
+	signal
+	broadcast
+	addToGroup
+	passGroup
+	returnPermit
+	// These three may block.
+	takePermit
+	awaitSignal
+	selectChannel
 
 	branch // also stands for Jump. Its comparison is never Gt or Ge
 	loopLe // adds to a counter, and then takes the branch on it that follows; scalar only
@@ -49,6 +65,8 @@ type instr struct {
 	otherSwaps []swap     // that a syncWord tries next
 	increment  *increment // of a repeat
 	selection  *selection // of a Select
+	unlock     *instr     // of a CondWait
+	locksVary  bool       // of a CondWait: others on its condition may have another lock
 	source     *ir.Instr
 }
 

@@ -12,6 +12,7 @@ type linker struct {
 	memory         *memory
 	width          int                      // the most states in a span; a power of two
 	oversubscribed bool                     // there are more threads than CPUs
+	varyingLocks   []bool                   // see findVaryingLocks
 	constants      map[int64]unsafe.Pointer // a column of each, which all threads share
 }
 
@@ -100,6 +101,9 @@ func (lf *linkedFunc) bind(fu fused) instr {
 		in.op, in.b = ir.Add, lf.operand(ir.K(-fu.b.Const))
 	case fu.op == ir.Mod && divisor > 0 && divisor&(divisor-1) == 0:
 		in.op, in.b = ir.And, lf.operand(ir.K(divisor-1))
+	case fu.op == ir.CondWait:
+		in.unlock = lf.bindUnlock(fu.pc)
+		in.locksVary = lf.varyingLocks[source.Field]
 	case fu.op == ir.Select:
 		in.selection = lf.bindSelect(source)
 	case fu.op.Class() == ir.Sync && in.layout.inWord:

@@ -70,7 +70,8 @@ func (t *thread) spunOnce(in *instr) {
 
 // runFast runs calls until none is left. It stops early at an instruction that may
 // wait or fail, which it has not run, or at a jump back once it is time to check
-// for a signal. It returns where it is, and how many calls are left.
+// for a signal. A direct operation that has waited counts as a jump to the next
+// instruction. It returns where it is, and how many calls are left.
 //
 // It calls few functions, so that Go keeps its variables in registers. It tests for
 // the commonest operations first: that is quicker than the jump through a table
@@ -105,7 +106,7 @@ func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bo
 				in = in.to
 				continue
 			}
-		case op >= lockMutex: // or any other end of a short critical section
+		case op >= lockMutex: // or any other end of a short critical section, or a direct operation
 			switch op {
 			case lockMutex:
 				t.publish(in, in.a.at)
@@ -125,6 +126,66 @@ func (t *thread) runFast(in, first *instr, left int) (_ *instr, _ int, atJump bo
 			case unlockWriter:
 				(*primitive.GoRWMutex)(in.a.at).Unlock()
 				t.at = nil
+			case tryLockMutex:
+				done := (*primitive.GoMutex)(in.b.at).TryLockAndFlag()
+				if !done {
+					return in, left, false
+				}
+			case tryUnlockMutex:
+				done := (*primitive.GoMutex)(in.b.at).UnlockIfFlagged()
+				if !done {
+					return in, left, false
+				}
+			case trySend:
+				done := (*primitive.GoChannel)(in.b.at).TrySend(*in.a.word())
+				if !done {
+					return in, left, false
+				}
+			case channelLength:
+				*in.d.word() = (*primitive.GoChannel)(in.b.at).Len()
+			case pollChannel:
+				v, ok, ready := (*primitive.GoChannel)(in.b.at).TryReceive()
+				in.setChoice(0, int(ir.Bit(ready))-1, v, ok, primitive.Done) // its one case, or NoCase
+			case signal:
+				(*primitive.GoCond)(in.b.at).Signal()
+			case broadcast:
+				(*primitive.GoCond)(in.b.at).Broadcast()
+			case addToGroup:
+				done := (*primitive.GoWaitGroup)(in.b.at).Add(*in.a.word())
+				if !done {
+					return in, left, false
+				}
+			case passGroup:
+				if !(*primitive.GoWaitGroup)(in.b.at).IsZero() {
+					return in, left, false
+				}
+			case returnPermit:
+				done := (*primitive.GoSemaphore)(in.b.at).Release()
+				if !done {
+					return in, left, false
+				}
+			case takePermit:
+				t.publish(in, in.b.at)
+				(*primitive.GoSemaphore)(in.b.at).Acquire()
+				t.at = nil
+				if t.signal.Raised() { // it may have waited for long, or been let go by Interrupt
+					return in, left, true
+				}
+			case awaitSignal:
+				t.publish(in, in.b.at)
+				held := (*primitive.GoCond)(in.b.at).UnlockAndWait(in.unlock.layout.field.Kind, in.unlock.b.at, in.locksVary)
+				t.at = nil
+				if t.signal.Raised() || !held {
+					return in, left, held
+				}
+			case selectChannel:
+				t.publish(in, in.b.at)
+				position, v, ok, status := in.selection.goSelect.Run(in.selection.mayWait, nil)
+				done := in.setChoice(0, position, v, ok, status)
+				t.at = nil
+				if t.signal.Raised() || !done {
+					return in, left, done
+				}
 			}
 		case op == ir.Move:
 			*in.d.word() = *in.a.word()

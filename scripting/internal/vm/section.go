@@ -58,6 +58,10 @@ func (lf *linkedFunc) straightRun(start int, arrivals []int) (end int, closed bo
 		case in.op == branch && lf.fused[end].target > end:
 			jumpsFrom++
 			farthest = max(farthest, lf.fused[end].target)
+		case in.op == ir.Signal || in.op == ir.Broadcast:
+			if _, fixed := fixedCell(lf.fields, in.source); !fixed {
+				return end, false
+			}
 		case !cannotFail(in.op):
 			return end, farthest <= end && jumpsTo == jumpsFrom
 		}

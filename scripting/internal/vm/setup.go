@@ -58,6 +58,7 @@ func (s *subject) newRunner(setup engine.Setup, how strategy) (*runner, error) {
 		memory:         r.hookState.memory,
 		width:          min(engine.MaxWidth, setup.States, floorPowerOfTwo(maxRegisterWords/registers)),
 		oversubscribed: len(setup.Actors) > setup.CPUs,
+		varyingLocks:   findVaryingLocks(s.program),
 		constants:      map[int64]unsafe.Pointer{},
 	}
 	r.addThreads(setup)
@@ -116,6 +117,7 @@ func (r *runner) newScalarThread(lf *linkedFunc) *thread {
 	}
 	lf.fuseLoops()
 	lf.markShortSections()
+	lf.markDirectOps()
 	return t
 }
 

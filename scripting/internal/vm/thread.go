@@ -111,8 +111,11 @@ func (t *thread) failure(in *instr, err error) error {
 //
 //go:norace
 func (t *thread) perform(in *instr, state int) error {
-	if in.op == ir.Select {
+	if in.selection != nil {
 		return t.choose(in, state)
+	}
+	if in.unlock != nil {
+		return t.waitOnCondition(in, state)
 	}
 	if in.layout.field != nil {
 		return t.synchronize(in, state)

@@ -5,7 +5,7 @@
 //   - specialise.go makes the thread's id, and all that follows from it, constant;
 //   - fuse.go merges instructions, so that there are fewer to dispatch;
 //   - link.go replaces registers, constants and cells by their addresses;
-//   - increment.go and section.go replace common shapes by Go's own code.
+//   - increment.go, section.go and direct.go replace common shapes by Go's own code.
 //
 // Two interpreters run that code. Stress mode keeps many states, and runs each
 // instruction over a span of them (column.go), under a schedule (worker.go). The
