@@ -12,7 +12,8 @@
 //  2. script.go runs the top level, with the lab table of library.go. It returns
 //     one table or a list of them, which suite.go takes apart.
 //  3. spec.go reads a table's keys into a definition, and refuses what is wrong
-//     with them. fields.go, actors.go, outcome.go and grades.go each read a part.
+//     with them. fields.go with declaration.go, actors.go, outcome.go and grades.go
+//     each read a part.
 //     Actors and the outcome function are compiled on the way.
 //  4. plan.go applies the request's settings, which gives the engine's plan.
 //

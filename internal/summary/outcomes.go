@@ -73,8 +73,8 @@ func outcomeRows(sets []results.Set) []outcomeRow {
 
 // fieldColumnsWidth is the most room that the columns of a key's fields may take
 // together. The other columns of a typical table take some 60, so the whole
-// table stays within 100.
-const fieldColumnsWidth = 40
+// table stays within 120. That is room for four names such as nodes[1].next.
+const fieldColumnsWidth = 60
 
 // fieldValue matches what a field can put in a key. Other keys come from lab.count.
 var fieldValue = regexp.MustCompile(`^(-?\d+|true|false)$`)

@@ -45,12 +45,12 @@ func TestTheOnlyFieldNamesTheKey(t *testing.T) {
 }
 
 func TestFieldsTooWideForColumnsAreNamedBelow(t *testing.T) {
-	expectOutcomes(t, resultOf([]string{"seen_by_the_first_reader", "seen_by_the_second_reader"}, "0_1"), `
+	expectOutcomes(t, resultOf([]string{"the_value_seen_by_the_first_reader", "the_value_seen_by_the_second_reader"}, "0_1"), `
  Outcome  Percent  Count  Grade
 ───────────────────────────────
  0_1      100.00%      1  -
 
-Each outcome is the values of these fields, joined by _: seen_by_the_first_reader, seen_by_the_second_reader.
+Each outcome is the values of these fields, joined by _: the_value_seen_by_the_first_reader, the_value_seen_by_the_second_reader.
 `)
 }
 

@@ -114,3 +114,24 @@ return { state = { q = { head = 0 } }, actors = { idle }, outcome = { "q.head[1]
 ---
 return { state = { q = { head = 0 } }, actors = { idle }, end_of_cycle = function(s) lab.count(s.q.head) end,
   forbid = { "none" } } --> refused: no call of lab.count can give
+---
+-- ipairs goes through arrays of the state and constant tables.
+local steps, none = { { by = 2 }, { by = 3 }, nil, { by = 9 } }, {}
+return both(function(s)
+  for i in ipairs(s.a) do s.a[i] = i end
+  for _, lock in ipairs(s.locks) do lock:lock() end
+  local digits = 0
+  for i, v in ipairs(s.a) do
+    if i == 3 then break end
+    for _, step in ipairs(s.flag and none or steps) do digits = 10 * digits + v * step.by end
+  end
+  for _ in ipairs(none) do error("empty") end
+  assert(digits == 2346 and not s.locks[2]:trylock())
+end)
+---
+return actor(function(s)
+  for _, count in ipairs(s.counts) do count:add(2) end
+  assert(s.counts[1] + s.counts[2] == 4)
+end)
+---
+return actor(function(s) for _ in ipairs(s.x) do end end) --> refused: the argument of ipairs must be an array

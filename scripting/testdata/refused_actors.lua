@@ -87,7 +87,7 @@ return actor(function(s, id) local n = s.n; n:add(1); s.x = n end) --> refused: 
 return actor(function(s, id) local t = {} end) --> refused: cannot make a table
 ---
 local t = { 1 }
-return actor(function(s, id) for _, v in ipairs(t) do s.x = v end end) --> refused: for i = 1, #t do
+return actor(function(s, id) for _, v in pairs(t) do s.x = v end end) --> refused: only with ipairs
 ---
 local t = { 1 }
 return actor(function(s, id) t[1] = 2 end) --> refused: cannot change the outer table t

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -65,6 +66,57 @@ func (c *compiler) forLoop(s *ast.NumberForStmt) {
 			c.declare(s.Name, i)
 			c.statements(s.Stmts)
 		})
+	})
+}
+
+// ipairsLoop compiles for i, v in ipairs(list), as a loop that counts and reads list[i] at each turn.
+func (c *compiler) ipairsLoop(s *ast.GenericForStmt) {
+	call, isCall := s.Exprs[0].(*ast.FuncCallExpr)
+	if !isCall || len(s.Exprs) > 1 || call.Receiver != nil || len(call.Args) != 1 || !c.expr(call.Func).isBuiltin("ipairs") {
+		c.refuse("%s can use for ... in only with ipairs; write for i, v in ipairs(t) do, or count: for i = 1, #t do", c.subject)
+		return
+	}
+	list := c.expr(call.Args[0])
+	length := c.each(list, c.listLength)
+	c.countedLoop(counting{ir.K(1), length.operand, ir.K(1)}, c.carriedBy(s), func(i *value) {
+		c.inScope(func() {
+			values := []*value{i}
+			if len(s.Names) > 1 && s.Names[1] != "_" { // a load that the script does not want could be a race
+				values = append(values, c.each(list, func(list *value) *value { return c.presentElement(list, i) }))
+			}
+			for position, name := range s.Names {
+				c.declare(name, nth(values, position))
+			}
+			c.statements(s.Stmts)
+		})
+	})
+}
+
+// listLength returns how many elements ipairs gives, which for a table is up to its first nil.
+func (c *compiler) listLength(list *value) *value {
+	switch list.kind {
+	case kindArray:
+		return c.length(list)
+	case kindTable:
+		c.Constants.Table(list.table, list.text, c.line)
+		length := 0
+		for list.table.RawGet(lua.LNumber(length+1)) != lua.LNil {
+			length++
+		}
+		c.spend(length)
+		return integer(ir.K(int64(length)))
+	default:
+		return c.mistyped(list, "the argument of ipairs", "an array of the state or a constant table")
+	}
+}
+
+// presentElement returns list[i], where that is known to exist. So it is never nil, and an integer is no condition.
+func (c *compiler) presentElement(list, i *value) *value {
+	return c.each(c.index(list, i), func(element *value) *value {
+		if element.kind == kindAbsent {
+			return c.mistyped(element, "an element", "present")
+		}
+		return element
 	})
 }
 

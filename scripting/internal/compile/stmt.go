@@ -50,7 +50,7 @@ func (c *compiler) statement(s ast.Stmt) {
 	case *ast.NumberForStmt:
 		c.forLoop(s)
 	case *ast.GenericForStmt:
-		c.refuse("%s cannot use for ... in; count instead: for i = 1, #t do", c.subject)
+		c.ipairsLoop(s)
 	case *ast.ReturnStmt:
 		c.jump(c.frame.done, c.exprList(s.Exprs)...)
 	case *ast.BreakStmt:

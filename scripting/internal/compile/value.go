@@ -129,6 +129,8 @@ func (v *value) knownNumber() (float64, bool) {
 
 func (v *value) isNil() bool { return v.kind == kindNil || v.kind == kindAbsent }
 
+func (v *value) isBuiltin(name string) bool { return v.kind == kindBuiltin && v.text == name }
+
 // isLeftOut reports whether a value is a nil that may stand for an optional argument. Any
 // other nil is a variable or an entry that never has a value, and is most likely misspelt.
 func (v *value) isLeftOut() bool { return v == nilValue || v.kind == kindAbsent || v.dependsOnPath }
