@@ -19,6 +19,11 @@ var (
 	}
 )
 
+// IsBuildFlag reports whether a name, without its dash, is that of a flag which may be in Config.Flags.
+func IsBuildFlag(name string) bool {
+	return slices.Contains(switchFlags, name) || slices.Contains(valueFlags, name)
+}
+
 // buildFlags are the user's flags for the go command.
 type buildFlags struct {
 	// given are those of the command line, each as -name=value.
@@ -61,15 +66,14 @@ func isBool(text string, want bool) bool {
 // nextFlag reads the first flag of a command line.
 func nextFlag(args []string) (name, value string, rest []string, err error) {
 	name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-	isSwitch := slices.Contains(switchFlags, name)
 	switch {
 	case !strings.HasPrefix(args[0], "-"):
 		return "", "", nil, fmt.Errorf("%q is among the build flags; packages go before the --", args[0])
-	case !isSwitch && !slices.Contains(valueFlags, name):
+	case !IsBuildFlag(name):
 		return "", "", nil, fmt.Errorf("-%s is not one of go's build flags, which are all that may follow the --; `lab help test` lists lab's own", name)
 	case hasValue:
 		return name, value, args[1:], nil
-	case isSwitch:
+	case slices.Contains(switchFlags, name):
 		return name, "true", args[1:], nil
 	case len(args) == 1:
 		return "", "", nil, fmt.Errorf("the build flag -%s needs a value", name)
@@ -99,17 +103,28 @@ func (f buildFlags) forGo() []string {
 	return flags
 }
 
-// withCompilerFlag returns -gcflags that give one more flag to each package outside
-// the standard library. Such flags do not add up: a package gets only the last whose
-// pattern matches it. So the user's are all repeated, with the flag put into each.
-func (f buildFlags) withCompilerFlag(flag, goroot string) []string {
-	values := []string{"all=" + flag, "std="}
+// withCompilerFlag returns -gcflags that give one more flag to the packages outside
+// the standard library, which the patterns match. Such flags do not add up: a package
+// gets only the last whose pattern matches it. So the user's are all repeated, with
+// the flag put into each.
+//
+// Giving the flag to "all" and taking it from "std" would be simpler. But in Go 1.27,
+// "std" does not match a package that only tests import.
+func (f buildFlags) withCompilerFlag(flag string, patterns []string, goroot string) []string {
+	var values []string
+	giveToEach := func(flags string) {
+		for _, pattern := range patterns {
+			values = append(values, pattern+"="+flags)
+		}
+	}
+	giveToEach(flag)
 	for _, value := range f.values["gcflags"] {
 		value = strings.TrimSpace(value)
 		pattern, theirs, _ := strings.Cut(value, "=")
 		switch {
 		case pattern == "all" || pattern == "...":
-			values = append(values, value+" "+flag, "std="+theirs)
+			values = append(values, value)
+			giveToEach(theirs + " " + flag)
 		case isStandard(pattern, goroot):
 			values = append(values, value)
 		default:

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"go/ast"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -27,15 +29,20 @@ type Package struct {
 	Faulty bool
 	// Args name just this package on a command line in the current folder.
 	Args []string
+	// Code is a hash of the Go version, and of the sources outside the standard library that its
+	// tests are built from. It is the same in any checkout, and with or without the race detector.
+	Code [4]byte
+
+	nonStandard []string // package patterns that match those sources
 }
 
 // listedPackage has the fields of `go list -json` that are used here.
 type listedPackage struct {
-	ImportPath, Dir   string
-	Standard, DepOnly bool
-	Module            *struct{ Main bool }
-	Error             *struct{}
-	Deps              []string
+	ImportPath, Dir string
+	Standard        bool
+	Module          *struct{ Main bool }
+	Error           *struct{}
+	Deps            []string
 
 	GoFiles, TestGoFiles, XTestGoFiles, IgnoredGoFiles     []string
 	CgoFiles, CFiles, CXXFiles, HFiles, SFiles, EmbedFiles []string
@@ -43,8 +50,8 @@ type listedPackage struct {
 
 // Asking for only some fields spares the go command from working out the rest.
 const (
-	testFields = "ImportPath,Dir,Error,TestGoFiles,XTestGoFiles"
-	codeFields = "ImportPath,Dir,Standard,DepOnly,Module,Deps,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,EmbedFiles"
+	testFields  = "ImportPath,Dir,Error,TestGoFiles,XTestGoFiles"
+	graphFields = "ImportPath,Dir,Standard,Module,Deps,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,EmbedFiles"
 )
 
 // filesPackage is the import path that the go command gives to a list of .go files.
@@ -52,8 +59,13 @@ const filesPackage = "command-line-arguments"
 
 // List returns the packages that the patterns match.
 func (t *Toolchain) List(ctx context.Context, patterns []string) ([]Package, error) {
+	var dependencies graph
+	var errGraph error
+	var loading sync.WaitGroup
+	loading.Go(func() { dependencies, errGraph = t.loadGraph(ctx, patterns) })
 	listed, err := t.list(ctx, t.race, testFields, patterns...)
-	if err != nil {
+	loading.Wait()
+	if err := cmp.Or(err, errGraph); err != nil {
 		return nil, err
 	}
 	here, err := os.Getwd()
@@ -65,6 +77,8 @@ func (t *Toolchain) List(ctx context.Context, patterns []string) ([]Package, err
 		files := slices.Concat(entry.TestGoFiles, entry.XTestGoFiles)
 		pkg := Package{ImportPath: entry.ImportPath, Dir: entry.Dir, HasTestFiles: len(files) > 0, Faulty: entry.Error != nil}
 		pkg.Args = entry.args(here, patterns)
+		pkg.Code = dependencies.code(t.Version, pkg.ImportPath)
+		pkg.nonStandard = dependencies.patterns(t.GOROOT, pkg.ImportPath)
 		for _, file := range files {
 			names, err := t.testsIn(filepath.Join(entry.Dir, file))
 			pkg.Tests = append(pkg.Tests, names...)

@@ -42,15 +42,18 @@ type Toolchain struct {
 	Version string // as runtime.Version would give it
 	GOROOT  string // as the file names in a built binary spell it
 
-	work    *workFolder
-	flags   []string // for every go command that loads packages, but for -race
-	race    bool
-	overlay overlay
+	race         bool
+	compilerFlag string
+	user         buildFlags
+	flags        []string // for every go command that loads packages
+	work         *workFolder
+	overlay      overlay
+	gowork       string
 }
 
 // goEnv holds the answers of `go env`.
 type goEnv struct {
-	GOROOT, GOVERSION, GOFLAGS, GOMODCACHE, GOTMPDIR, GOOS, GOHOSTOS, CC string
+	GOROOT, GOVERSION, GOFLAGS, GOMODCACHE, GOTMPDIR, GOWORK, GOOS, GOHOSTOS, CC string
 
 	Cgo string `json:"CGO_ENABLED"`
 }
@@ -72,8 +75,8 @@ func Open(ctx context.Context, config Config) (*Toolchain, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Toolchain{Version: env.GOVERSION, GOROOT: env.GOROOT, work: work, race: config.Race}
-	if err := t.prepare(env, user, config); err != nil {
+	t := &Toolchain{Version: env.GOVERSION, GOROOT: env.GOROOT, work: work, race: config.Race, compilerFlag: config.CompilerFlag, user: user}
+	if err := t.prepare(env, config); err != nil {
 		t.Close()
 		return nil, err
 	}
@@ -83,7 +86,7 @@ func Open(ctx context.Context, config Config) (*Toolchain, error) {
 // Close removes the overlay and every binary that was built.
 func (t *Toolchain) Close() { t.work.remove() }
 
-func (t *Toolchain) prepare(env goEnv, user buildFlags, config Config) error {
+func (t *Toolchain) prepare(env goEnv, config Config) error {
 	patched, err := config.Patch(env.GOROOT)
 	if err != nil {
 		return fmt.Errorf("this lab cannot put its scheduler into %s: %w; upgrade lab, or choose another Go with GOTOOLCHAIN", t.Version, err)
@@ -96,7 +99,7 @@ func (t *Toolchain) prepare(env goEnv, user buildFlags, config Config) error {
 			return err
 		}
 	}
-	t.overlay, err = readOverlay(user.last("overlay"))
+	t.overlay, err = readOverlay(t.user.last("overlay"))
 	if err != nil {
 		return err
 	}
@@ -104,11 +107,9 @@ func (t *Toolchain) prepare(env goEnv, user buildFlags, config Config) error {
 	if err != nil {
 		return err
 	}
-	t.flags = append(user.forGo(), "-overlay="+overlayFile)
-	if !config.Race {
-		t.flags = append(t.flags, user.withCompilerFlag(config.CompilerFlag, env.GOROOT)...)
-	}
-	return nil
+	t.flags = append(t.user.forGo(), "-overlay="+overlayFile)
+	t.gowork, err = t.copyWorkspace(env.GOWORK)
+	return err
 }
 
 func isInside(folder, path string) bool {
@@ -120,7 +121,7 @@ func isInside(folder, path string) bool {
 func readEnv(ctx context.Context) (goEnv, error) {
 	var env goEnv
 	text, err := output(ctx, exec.CommandContext(ctx, "go", "env", "-json",
-		"GOROOT", "GOVERSION", "GOFLAGS", "GOMODCACHE", "GOTMPDIR", "GOOS", "GOHOSTOS", "CC", "CGO_ENABLED"))
+		"GOROOT", "GOVERSION", "GOFLAGS", "GOMODCACHE", "GOTMPDIR", "GOWORK", "GOOS", "GOHOSTOS", "CC", "CGO_ENABLED"))
 	if errors.Is(err, exec.ErrNotFound) {
 		return env, errors.New("there is no go command on the PATH; lab test builds your tests with your own Go, from https://go.dev/dl")
 	}
@@ -163,7 +164,7 @@ func (t *Toolchain) run(ctx context.Context, verb string, race bool, args ...str
 	args = slices.Concat([]string{verb}, t.flags, []string{fmt.Sprint("-race=", race)}, args)
 	command := exec.CommandContext(ctx, filepath.Join(t.GOROOT, "bin", "go"), args...)
 	// The toolchain is chosen already. What a killed build leaves goes with the work folder.
-	command.Env = append(os.Environ(), "GOTOOLCHAIN=local", "GOROOT="+t.GOROOT, "GOTMPDIR="+t.work.path)
+	command.Env = append(os.Environ(), "GOTOOLCHAIN=local", "GOROOT="+t.GOROOT, "GOTMPDIR="+t.work.path, "GOWORK="+t.gowork)
 	return output(ctx, command)
 }
 

@@ -154,11 +154,39 @@ package dep
 	t.Setenv("GOFLAGS", "-mod=mod")
 	before := snapshot(t)
 	tools := open(t)
-	must(tools.Codes(t.Context(), []string{"."}))
 	failures := tools.Check(t.Context(), must(tools.List(t.Context(), []string{"."})))
 	wantError(t, failures["example.com/m"], "go get example.com/dep")
 	if !maps.Equal(before, snapshot(t)) {
 		t.Errorf("go.mod is now:\n%s", snapshot(t)["go.mod"])
+	}
+}
+
+func TestAWorkspaceGetsNoChecksums(t *testing.T) {
+	folder := enter(t, `
+-- go.work --
+go 1.21
+use m
+-- m/go.mod --
+module example.com/m
+go 1.21
+require example.com/dep v1.0.0
+-- m/m_test.go --
+package m
+import _ "example.com/missing"
+-- proxy/example.com/dep/@v/v1.0.0.mod --
+module example.com/dep
+`)
+	t.Setenv("PATH", filepath.Join(must(readEnv(t.Context())).GOROOT, "bin")+":"+os.Getenv("PATH"))
+	t.Setenv("GOTOOLCHAIN", "local")
+	t.Setenv("GOPROXY", "file://"+folder+"/proxy")
+	t.Setenv("GOSUMDB", "off")
+	t.Setenv("GOMODCACHE", t.TempDir())
+	before := snapshot(t)
+	tools := open(t)
+	must(tools.List(t.Context(), []string{"./m"}))
+	wantWords(t, string(must(os.ReadFile(tools.gowork+".sum"))), "example.com/dep v1.0.0/go.mod")
+	if after := snapshot(t); !maps.Equal(before, after) {
+		t.Errorf("the workspace has %v", slices.Collect(maps.Keys(after)))
 	}
 }
 
@@ -207,10 +235,12 @@ replace example.com/dep => ../other
 		setUp string
 		flags []string
 	}{
-		"modfile":   {flags: []string{"-modfile", "other.mod"}},
-		"overlay":   {flags: []string{"--overlay=overlay.json"}},
-		"workspace": {setUp: "cd .. && go work init m other"},
-		"vendor":    {setUp: "go mod vendor && cp ../other/dep.go vendor/example.com/dep"},
+		"modfile":                 {flags: []string{"-modfile", "other.mod"}},
+		"overlay":                 {flags: []string{"--overlay=overlay.json"}},
+		"workspace":               {setUp: "cd .. && go work init m other"},
+		"replaced in a workspace": {setUp: "go work init . && go work edit -replace example.com/dep=../other"},
+		"vendored workspace":      {setUp: "go work init . && go work vendor && cp ../other/dep.go vendor/example.com/dep"},
+		"vendor":                  {setUp: "go mod vendor && cp ../other/dep.go vendor/example.com/dep"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(filepath.Join(enter(t, other), "m"))
@@ -226,7 +256,7 @@ func TestCodeFollowsTheSourcesAndNothingElse(t *testing.T) {
 		check(t, exec.Command("sh", "-ec", script).Run())
 		tools := open(t)
 		tools.race = race
-		return must(tools.Codes(t.Context(), []string{"./..."}))["example.com/m"]
+		return must(tools.List(t.Context(), []string{"./..."}))[0].Code
 	}
 	original := codeAfter("", false)
 	if codeAfter("", true) != original {
@@ -307,18 +337,19 @@ func TestTheCompilerFlagAndTheUsersBothReachTheRightPackages(t *testing.T) {
 		wantTheirs    []string
 	}{
 		{},
-		{flag: "-gcflags=-d=checkptr", wantTheirs: []string{"example.com/m_test"}},
-		{flag: "-gcflags=all=-d=checkptr", wantTheirs: []string{"example.com/m_test", "example.com/dep", "unicode/utf8"}},
-		{flag: "-gcflags=unicode/...=-d=checkptr", wantTheirs: []string{"unicode/utf8"}},
+		{flag: "-gcflags=-d=checkptr", wantTheirs: []string{"unicode/m_test"}},
+		{flag: "-gcflags=all=-d=checkptr", wantTheirs: []string{"unicode/m_test", "example.com/dep", "unicode/utf8"}},
+		{flag: "-gcflags=unicode/utf8=-d=checkptr", wantTheirs: []string{"unicode/utf8"}},
 		{goflags: "'-gcflags=example.com/dep=-d=checkptr -e'", wantTheirs: []string{"example.com/dep"}},
 		{goflags: "-gcflags=all=-d=checkptr", flag: "-gcflags=", wantTheirs: []string{"example.com/dep", "unicode/utf8"}},
 	} {
-		t.Chdir(filepath.Join(enter(t, dependent), "m"))
+		// The main module's path begins as that of a standard package does.
+		t.Chdir(filepath.Join(enter(t, strings.Replace(dependent, "example.com/m", "unicode/m", 1)), "m"))
 		t.Setenv("GOFLAGS", test.goflags)
 		tools := open(t, strings.Fields(test.flag)...)
-		args := slices.Concat([]string{"test", "-c", "-n", "-a", "-vet=off"}, tools.flags)
+		args := slices.Concat([]string{"test", "-n", "-a"}, tools.flags, tools.buildArgs(os.DevNull, must(tools.List(t.Context(), []string{"."}))))
 		commands := string(must(exec.Command("go", args...).CombinedOutput()))
-		for _, pkg := range []string{"example.com/m_test", "example.com/dep", "unicode/utf8"} {
+		for _, pkg := range []string{"unicode/m_test", "example.com/dep", "unicode/utf8"} {
 			line := must(compileLine(commands, pkg))
 			if strings.Contains(line, ours) == (pkg == "unicode/utf8") || strings.Contains(line, theirs) != slices.Contains(test.wantTheirs, pkg) {
 				t.Errorf("%+v: %s", test, line)
@@ -384,7 +415,8 @@ func TestOnlyTheFolderOfADeadCommandIsRemoved(t *testing.T) {
 	live, dead := must(newWorkFolder(parent)), must(newWorkFolder(parent))
 	defer live.remove()
 	check(t, dead.lock.Close())
-	foreign := must(os.MkdirTemp(parent, workPrefix))
+	foreign := filepath.Join(parent, workPrefix+"notes")
+	check(t, os.Mkdir(foreign, 0o700))
 	longAgo := time.Now().Add(-time.Hour)
 	for _, path := range []string{lockPath(live.path), lockPath(dead.path), foreign} {
 		check(t, os.Chtimes(path, longAgo, longAgo))
