@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -42,11 +43,11 @@ func (r reference) String() string {
 	case "outcomes":
 		return fmt.Sprintf("outcomes[%q]", r.key)
 	case "state":
-		text := "state." + r.key
+		parts := []string{"state." + r.key}
 		for _, s := range r.path {
-			text += s.String()
+			parts = append(parts, s.String())
 		}
-		return text
+		return strings.Join(parts, "")
 	}
 	return r.name
 }
