@@ -15,8 +15,12 @@ type Test struct {
 	Name   string // "TestStop"
 	// Subtests is what follows the first slash in a pattern for go test -run. If it is empty, all subtests run.
 	Subtests string
-	Race     bool   // the binary has the race detector
-	GOROOT   string // as the binary's file names spell it
+	// Earlier are the tests that go test would run before this one. If it fails alone
+	// but not after them, they run before each of its processes.
+	Earlier []string
+	Short   bool   // as go test -short
+	Race    bool   // the binary has the race detector
+	GOROOT  string // as the binary's file names spell it
 	// Code is a hash of the sources and the Go version that the binary was built from.
 	Code [4]byte
 }
@@ -28,12 +32,20 @@ type Search struct {
 	Seed      uint64
 	Leaks     bool          // fail a leak that every schedule leaves
 	Late      time.Duration // how far timers may get ahead of a goroutine that could run
+	// Stall is how long a test may compute or wait for the outside without a step, before the
+	// search gives up as inconclusive. If it is 0, it is DefaultStall.
+	Stall time.Duration
 }
+
+// DefaultStall is the default of Search.Stall.
+const DefaultStall = 30 * time.Second
 
 // A Report is what a search or a replay found.
 type Report struct {
-	Status    lab.Status
-	Skipped   bool // the test called Skip, and its Status is Passed
+	Status  lab.Status
+	Skipped bool // the test called Skip, and its Status is Passed
+	// Isolated says that the test used no files, network or child processes.
+	Isolated  bool
 	Schedules int64
 	Elapsed   time.Duration // of the search, without shrinking and confirming
 	Message   string        // why the test did not pass

@@ -1,0 +1,253 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
+	"github.com/contentionlab/contentionlab/internal/gotest/timeline"
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+// inexactTries is how often a schedule is replayed if it depends on the outside world.
+const inexactTries = 5
+
+// mostDrift is how far ahead of the true time a replay's clock may start. Further
+// ahead, a test could fail only because a certificate of its own has expired.
+const mostDrift = time.Hour
+
+// A finding is a fault that a token gives in a new process.
+type finding struct {
+	fault
+	token Token
+	exit  exit
+}
+
+// Replay runs one schedule again.
+func Replay(ctx context.Context, test Test, token Token) (Report, error) {
+	r, err := newRunner(test, 0)
+	if err != nil {
+		return Report{}, err
+	}
+	defer r.close()
+	s := &search{runner: r}
+	start := time.Now()
+	found, err := s.reproduce(ctx, token, fault{})
+	s.report.Schedules = 1
+	s.report.Elapsed = time.Since(start)
+
+	const otherCode = "the token is from other code: the sources, their dependencies or the Go version have changed since it was made"
+	switch {
+	case err != nil:
+	case found.kind != "":
+		found.token.code = token.code
+		s.present(found)
+		if token.code != test.Code {
+			s.note("The fault still shows, though %s.", otherCode)
+		}
+	case found.exit.stalled:
+		s.conclude(lab.Inconclusive, s.describeStall(found.exit))
+	case token.code != test.Code:
+		s.conclude(lab.Inconclusive, otherCode+". Its schedule passed, but that does not show that the fault is gone; search again without --replay")
+	case !test.Race:
+		s.conclude(lab.Inconclusive, "the schedule passed this time; if its fault was a data race, replay it with the race detector on")
+	default:
+		s.conclude(lab.Inconclusive, "the schedule passed this time: "+s.whyNotExact())
+	}
+	return s.finish(err)
+}
+
+// tokenFor returns the token of a process's last schedule.
+func (s *search) tokenFor(j job, result exit) Token {
+	token := Token{
+		code: s.test.Code, test: hashName(s.test.Name), seed: j.plan.Seed, number: result.Number,
+		late: j.plan.Late, switches: result.switches, earlier: j.earlier,
+	}
+	if result.fault(0).kind == timeline.Endless {
+		token.longest = result.Longest
+	}
+	if result.Switches > protocol.MaxSwitches && !j.plan.Replay {
+		token = token.drawnAgain(result.Length)
+	}
+	return token
+}
+
+// drawnAgain returns a token whose switches are drawn from its seed, as they first were.
+func (t Token) drawnAgain(length int64) Token {
+	t.switches = nil
+	t.length = max(length, 1)
+	return t
+}
+
+// examine follows up on a process that met a fault. It concludes the search if the fault is real.
+func (s *search) examine(ctx context.Context, j job, result exit) error {
+	found, err := s.confirm(ctx, j, result, 0)
+	if err != nil {
+		return err
+	}
+	if found.kind == "" {
+		s.dismiss(result, found.exit)
+		return nil
+	}
+	if result.Number == 0 && !s.earlier && len(s.test.Earlier) > 0 && found.kind != timeline.Race {
+		afterEarlier := j
+		afterEarlier.earlier = true
+		retried, err := s.run(ctx, afterEarlier)
+		if err != nil {
+			return err
+		}
+		if retried.Ended > 0 && retried.fault(0) == (fault{}) {
+			s.earlier = true
+			s.learn(retried)
+			s.note("The test fails unless the tests before it have run, so they ran first.")
+			return s.passed(ctx, afterEarlier, retried)
+		}
+	}
+	return s.explain(ctx, found, result)
+}
+
+// confirm replays a process's last schedule in a new process. If the fault does not
+// show there, the finding has none, and holds the last replay.
+func (s *search) confirm(ctx context.Context, j job, result exit, leak uint32) (finding, error) {
+	token := s.tokenFor(j, result)
+	token.leak = leak
+	found, err := s.reproduce(ctx, token, fault{})
+	drift := time.Duration(result.Epoch - currentEpoch())
+	if err != nil || found.kind != "" || s.uses != 0 || result.Hurried || drift > mostDrift {
+		return found, err
+	}
+	// The test may seed its random numbers from the clock.
+	token.epoch = result.Epoch
+	return s.reproduce(ctx, token, fault{})
+}
+
+// reproduce runs a token's schedule thoroughly, and leaves its trace in the runner's memory.
+// The finding has no fault unless the wanted one showed; the zero fault stands for any.
+func (s *search) reproduce(ctx context.Context, token Token, wanted fault) (finding, error) {
+	j := token.job()
+	j.plan.Thorough = true
+	j.plan.Tracing = true
+	for try := 1; ; try++ {
+		result, err := s.run(ctx, j)
+		if err != nil {
+			return finding{}, err
+		}
+		s.uses |= result.Uses
+		met := result.fault(token.leak)
+		if met.kind != "" && met == cmp.Or(wanted, met) {
+			return finding{fault: met, token: token, exit: result}, nil
+		}
+		if s.uses == 0 || result.stalled || try == inexactTries {
+			return finding{exit: result}, nil
+		}
+	}
+}
+
+// dismiss changes the search after a fault that did not replay.
+func (s *search) dismiss(result, replayed exit) {
+	s.learn(replayed)
+	switch {
+	case replayed.stalled:
+		s.conclude(lab.Inconclusive, s.describeStall(replayed))
+	case result.Hurried:
+		s.steady = true
+	case result.fault(0).kind == timeline.Endless && replayed.Ended > 0:
+		// The schedule was only long, and the search now knows how long one can be.
+	case result.Ended > 0:
+		s.alone = true
+		s.spent = 0 // Schedules are far slower from here on.
+		s.note("The test does not repeat in one process, so each schedule after the first %d had its own.", s.report.Schedules)
+	default:
+		s.noteUnreplayed(result)
+	}
+}
+
+func (s *search) noteUnreplayed(result exit) {
+	if s.unreplayed == "" {
+		s.unreplayed = fmt.Sprintf("schedule %d met a %s, but its replay did not: %s", result.Number+1, cmp.Or(result.fault(0).kind, timeline.Leak), s.whyNotExact())
+		s.report.Output = lines(result.output)
+	}
+}
+
+// explain shrinks a finding, and concludes the search with it. first is the process that first met it.
+func (s *search) explain(ctx context.Context, found finding, first exit) error {
+	small, err := s.shrink(ctx, found)
+	if err != nil {
+		return err
+	}
+	tokens := []Token{small, found.token}
+	if len(small.switches) > mostWrittenSwitches && first.Number > 0 {
+		tokens = append([]Token{found.token.drawnAgain(first.Length)}, tokens...)
+	}
+	for _, token := range tokens {
+		again, err := s.reproduce(ctx, token, found.fault)
+		if err != nil {
+			return err
+		}
+		if again.kind != "" {
+			s.present(again)
+			return nil
+		}
+	}
+	s.noteUnreplayed(found.exit)
+	return nil
+}
+
+// present concludes the search with a finding whose trace is in the runner's memory.
+func (s *search) present(found finding) {
+	story := timeline.Tell(timeline.Case{
+		Kind: found.kind, Test: s.test.Name, Dir: s.test.Dir, GOROOT: s.test.GOROOT,
+		Trace: &s.memory.Trace, Phase: found.exit.Phase, Leak: found.token.leak,
+		Output: found.exit.output, End: found.exit.describeEnd(),
+	})
+	s.report.Finding = &runs.Finding{
+		Kind: string(story.Kind), Replay: found.token.String(), Threads: story.Threads, Steps: story.Steps, Cause: story.Cause,
+	}
+	s.report.Output = lines(story.Output)
+	switch found.kind {
+	case timeline.Failure, timeline.Panic, timeline.Race:
+		s.conclude(lab.Failed, story.Message)
+	default:
+		s.conclude(lab.Hung, story.Message)
+	}
+}
+
+func lines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
+
+func (s *search) whyNotExact() string {
+	if s.uses != 0 {
+		return "the test " + outsideCauses(s.uses)
+	}
+	return "the test depends on something that lab does not control, such as crypto/rand, a finalizer, or the order of a large map whose keys are pointers"
+}
+
+// describeEnd says how a process ended.
+func (e exit) describeEnd() string {
+	if e.signal != "" {
+		return "the process was ended by a signal (" + e.signal + ")"
+	}
+	return fmt.Sprintf("the process exited with status %d", e.code)
+}
+
+// describeStall says why a process was killed. It must be the runner's latest.
+func (s *search) describeStall(result exit) string {
+	const advice = "; if it needs longer, raise --stall"
+	if result.Computing != 0 {
+		place := timeline.Place(&s.memory.Trace, result.Computing, s.test.Dir, s.test.GOROOT)
+		return fmt.Sprintf("a goroutine computed for %v at %s without synchronising, so lab cannot tell whether it ever ends%s", s.stall, place, advice)
+	}
+	cause := "waits for something outside the process"
+	if result.Uses != 0 {
+		cause = outsideCauses(result.Uses)
+	}
+	return fmt.Sprintf("the test stopped getting anywhere, and lab cannot tell whether it ever ends, because it %s%s", cause, advice)
+}

@@ -1,0 +1,219 @@
+package explore
+
+// The first schedule is the plain one, in a process of its own. The others run in
+// batches, many to a process, since starting one takes as long as a thousand small schedules.
+//
+// Schedules that share a process also share its package-level variables, so a later one
+// can fail only because an earlier one ran. That is why no fault counts until it has
+// replayed in a new process. If it does not, every further schedule gets its own process.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
+	"github.com/contentionlab/contentionlab/lab"
+)
+
+// orderSchedules is how many schedules a test gets if it has nothing to interleave,
+// but does depend on the order of a map, on random numbers or on select.
+const orderSchedules = 100
+
+// Code that runs only at first use, such as lazy initialisation, races only in a process's
+// first schedule. Where a test has some, batches are short, and single schedules come between.
+const (
+	firstUseBatch   = 200
+	firstUseSingles = 8
+)
+
+// networkRate bounds the schedules a second of a test that uses the network. A closed
+// connection keeps its port for a minute, and a machine has about 28,000 ports.
+const networkRate = 200
+
+type search struct {
+	*runner
+	Search
+	progress func(schedules int64)
+	report   Report
+
+	spent           time.Duration // of Search.Duration
+	length, longest int64         // as in protocol.Plan
+	uses            protocol.Uses
+	interleaves     bool // some schedule has had a choice
+
+	steady   bool // a leaping clock has misled the test once, so it keeps its true pace
+	alone    bool // each schedule needs its own process
+	earlier  bool // Test.Earlier must run first
+	firstUse bool // the latest batch had code that only its first schedule ran, or none has run yet
+	singles  int  // how many schedules come singly before the next batch
+
+	leaks leaks
+	// unreplayed describes a fault that a new process had, and that did not happen again.
+	unreplayed string
+}
+
+// Explore searches the schedules of a test, until it finds a fault or has done what was asked.
+// An error means that the test could not be run.
+func Explore(ctx context.Context, test Test, options Search, progress func(schedules int64)) (Report, error) {
+	r, err := newRunner(test, options.Stall)
+	if err != nil {
+		return Report{}, err
+	}
+	defer r.close()
+	s := &search{runner: r, Search: options, progress: progress, firstUse: true}
+	for s.report.Status == "" && err == nil {
+		err = s.step(ctx)
+	}
+	return s.finish(err)
+}
+
+// step runs one process, and follows up on what it met.
+func (s *search) step(ctx context.Context) error {
+	j := s.nextJob()
+	start := time.Now()
+	result, err := s.run(ctx, j)
+	if err != nil {
+		return err
+	}
+	if err := s.account(ctx, j, result, time.Since(start)); err != nil {
+		return err
+	}
+	switch {
+	case result.Phase == protocol.NotStarted:
+		return fmt.Errorf("the test binary did not start: %s", result.describeEnd())
+	case result.stalled && result.Phase != protocol.TearingDown:
+		s.conclude(lab.Inconclusive, s.describeStall(result))
+	case result.fault(0) != fault{}:
+		err = s.examine(ctx, j, result)
+	case result.Phase == protocol.SettingUp:
+		s.report.Skipped = true
+		s.note("TestMain ended without running the test.")
+		s.conclude(lab.Passed, "")
+	default:
+		err = s.passed(ctx, j, result)
+	}
+	if s.report.Status == "" && s.exhausted() {
+		s.conclude(lab.Passed, "")
+	}
+	return err
+}
+
+func (s *search) nextJob() job {
+	done := s.report.Schedules
+	plan := protocol.Plan{
+		Seed: s.Seed ^ uint64(hashName(s.test.Name)), First: done, Count: 1 << 40, Late: int64(s.Late),
+		Epoch: currentEpoch(), Length: s.length, Longest: s.longest, Hurry: !s.steady, Replay: done == 0,
+	}
+	plan.Usual, plan.Ignored = s.leaks.forPlan()
+	switch {
+	case done == 0 || s.alone:
+		plan.Count = 1
+	case s.singles > 0:
+		plan.Count = 1
+		s.singles--
+	case !s.interleaves:
+		plan.Count = orderSchedules - done
+	case s.firstUse || s.uses&protocol.UsesNetwork != 0:
+		plan.Count = firstUseBatch
+	}
+	if s.Schedules != 0 {
+		plan.Count = min(plan.Count, s.Schedules-done)
+	}
+	if s.Duration != 0 {
+		plan.Budget = int64(max(s.Duration-s.spent, 1))
+	}
+	progress := func(ended int64) { s.progress(done + ended) }
+	return job{plan: plan, earlier: s.earlier, progress: progress}
+}
+
+// account adds a process's schedules and its time to the search's.
+func (s *search) account(ctx context.Context, j job, result exit, took time.Duration) error {
+	ran := result.Ended
+	if result.Phase != protocol.SettingUp && result.Number == j.plan.First+result.Ended {
+		ran++ // The last one did not come to its end.
+	}
+	s.uses |= result.Uses
+	if rest := time.Duration(ran)*time.Second/networkRate - took; s.uses&protocol.UsesNetwork != 0 && rest > 0 {
+		select {
+		case <-time.After(rest):
+			took += rest
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	s.report.Schedules += ran
+	s.report.Elapsed += took
+	s.progress(s.report.Schedules)
+	if j.plan.First <= 1 && result.Searching != 0 {
+		took = time.Duration(result.Searching) // A slow TestMain must leave time for a search.
+	}
+	s.spent += took
+	s.learn(result)
+	if result.Ended > 1 {
+		s.firstUse = result.FirstUse
+		if s.firstUse {
+			s.singles = firstUseSingles
+		}
+	}
+	return nil
+}
+
+// learn keeps what a process's schedules say about the test.
+func (s *search) learn(result exit) {
+	s.interleaves = s.interleaves || result.Choices > 0 || result.NextLength > 0
+	if result.Ended > 0 {
+		s.length = result.NextLength
+		s.longest = max(s.longest, result.Longest)
+	}
+}
+
+// passed follows up on a process whose schedules all passed.
+func (s *search) passed(ctx context.Context, j job, result exit) error {
+	first := result.Number == 0
+	switch {
+	case first && result.Skipped:
+		s.report.Skipped = true
+		s.conclude(lab.Passed, "")
+		return nil
+	case first && result.Ended > 0 && !result.Ran && s.test.Subtests != "":
+		s.conclude(lab.Inconclusive, "no subtest matches --run")
+		return nil
+	}
+	err := s.compareLeaks(ctx, j, result)
+	if s.report.Status == "" && first && !s.interleaves && result.Draws == 0 {
+		s.conclude(lab.Passed, "")
+	}
+	return err
+}
+
+func (s *search) exhausted() bool {
+	done := s.report.Schedules
+	timeUp := s.Duration != 0 && s.spent >= s.Duration
+	return timeUp || s.Schedules != 0 && done >= s.Schedules || !s.interleaves && done >= orderSchedules
+}
+
+func (s *search) conclude(status lab.Status, message string) {
+	if status == lab.Passed && s.unreplayed != "" {
+		status, message = lab.Inconclusive, s.unreplayed
+	}
+	s.report.Status = status
+	s.report.Message = message
+}
+
+func (s *search) note(format string, values ...any) {
+	s.report.Notes = append(s.report.Notes, fmt.Sprintf(format, values...))
+}
+
+// finish completes the report. A search whose context has ended is cancelled, and has not failed.
+func (s *search) finish(err error) (Report, error) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		s.report.Status, err = lab.Cancelled, nil
+	}
+	s.report.Isolated = s.uses&(protocol.UsesFiles|protocol.UsesNetwork|protocol.UsesProcesses|protocol.UsesCgo) == 0
+	if s.uses != 0 && !s.report.Skipped {
+		s.note("The test %s, which lab does not control, so its replay is not exact.", outsideCauses(s.uses))
+	}
+	return s.report, err
+}

@@ -1,0 +1,29 @@
+package harness
+
+// This file declares what the harness uses of packages testing and runtime, so that
+// it can be compiled, vetted and linted here. It is left out of a test binary.
+
+// A T stands for testing.T.
+type T struct {
+	level   int
+	ran     bool
+	barrier chan bool
+	tstate  *struct {
+		match *struct{ subNames map[string]int32 }
+	}
+	Run     func(name string, test func(*T)) bool
+	Skipped func() bool
+}
+
+// An InternalTest stands for testing.InternalTest.
+type InternalTest struct {
+	Name string
+	F    func(*T)
+}
+
+var labruntime struct {
+	LabTarget    func() string
+	LabBegin     func() bool
+	LabEnd       func(failed, skipped, ran bool)
+	LabNextRound func()
+}

@@ -1,0 +1,61 @@
+// Package harness runs a test once for each schedule. Nothing imports it: package
+// patch adds this file to a copy of the user's package testing.
+package harness
+
+import "flag"
+
+// labTarget names the test whose schedules are searched. It is empty if lab did not start this process.
+var labTarget = labruntime.LabTarget()
+
+// labCurrent is the latest top-level test to have started.
+var labCurrent *T
+
+// labDone says that the search is over, so that no further test runs.
+var labDone bool
+
+// labScheduler is how lab's own packages find the scheduler, through flag.Lookup.
+type labScheduler struct{}
+
+func (labScheduler) String() string { return labTarget }
+
+func (labScheduler) Set(string) error { return nil }
+
+// NextRound starts a cycle, which gets a scheduling strategy of its own.
+func (labScheduler) NextRound() { labruntime.LabNextRound() }
+
+// LabInit makes the scheduler known.
+func LabInit() {
+	if labTarget != "" {
+		flag.Var(labScheduler{}, "test.lab", "the test that lab is searching (read only)")
+	}
+}
+
+// LabStarts notes that a test is starting.
+func LabStarts(t *T) {
+	if t.level == 1 && labTarget != "" {
+		labCurrent = t
+	}
+}
+
+// LabRun stands in for running a top-level test. Tests that come before the target
+// run once, as they would under go test, and those after it are left out.
+func LabRun(root *T, test InternalTest) {
+	if labDone {
+		return
+	}
+	if test.Name != labTarget {
+		root.Run(test.Name, test.F)
+		return
+	}
+	// With no barrier in its parent, a test's call of Parallel returns at once.
+	barrier := root.barrier
+	root.barrier = nil
+	for labruntime.LabBegin() {
+		// Otherwise subtests would get new names, such as "case#01", in each schedule.
+		clear(root.tstate.match.subNames)
+		passed := root.Run(test.Name, test.F)
+		labruntime.LabEnd(!passed, labCurrent.Skipped(), labCurrent.ran)
+	}
+	root.barrier = barrier
+	labDone = true
+}

@@ -1,0 +1,216 @@
+package scheduler
+
+import (
+	"unsafe"
+
+	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
+)
+
+// LabPoint comes just before an operation on an object. Other goroutines may run first.
+//
+//go:noinline
+func LabPoint(op protocol.Op, object unsafe.Pointer, detail int64) {
+	labPoint(getfp(), op, uintptr(object), detail)
+}
+
+// LabPause is a point after an unlock or a go statement. What follows those may
+// touch something that has no point of its own, such as a racy variable.
+//
+//go:noinline
+func LabPause() { labPoint(getfp(), protocol.OpPause, 0, 0) }
+
+// LabChannelPoint comes just before an operation on a channel.
+//
+//go:noinline
+func LabChannelPoint(op protocol.Op, c *hchan, block bool) {
+	switch {
+	case op == protocol.OpSend && !block:
+		op = protocol.OpTrySend
+	case op == protocol.OpReceive && !block:
+		op = protocol.OpTryReceive
+	}
+	labPoint(getfp(), op, uintptr(unsafe.Pointer(c)), int64(labChannelKind(c)))
+}
+
+// LabSelectPoint comes just before a select with several cases.
+//
+//go:noinline
+func LabSelectPoint(first *scase, sends, receives int, block bool) {
+	cases := unsafe.Slice(first, sends+receives)
+	var hasDefault int64
+	if !block {
+		hasDefault = 1
+	}
+	if labPoint(getfp(), protocol.OpSelect, 0, hasDefault) {
+		labState.Draws++
+		labTraceCases(cases, sends)
+	}
+}
+
+// LabFilePoint comes just before an operation on a path. Files are shared state too.
+//
+//go:noinline
+func LabFilePoint() {
+	if labPoint(getfp(), protocol.OpFile, 0, 0) {
+		labState.Uses |= protocol.UsesFiles
+	}
+}
+
+// LabYield stands in for Gosched, and reports whether it did.
+//
+//go:noinline
+func LabYield() bool { return labPoint(getfp(), protocol.OpYield, 0, 0) }
+
+// labPoint takes a step for the code that called the function whose frame pointer
+// is fp, and reports whether it did. It does not where the operation is no point.
+//
+// The frame pointer is into a stack that may move at any call, so it is turned
+// into a depth at once.
+//
+//go:nosplit
+func labPoint(fp uintptr, op protocol.Op, object uintptr, detail int64) bool {
+	gp := getg()
+	if gp.lab.id == 0 || gp.m.locks != 0 {
+		return false
+	}
+	return labIndirect.step(gp, gp.stack.hi-fp, op, object, detail)
+}
+
+func labStep(gp *g, depth uintptr, op protocol.Op, object uintptr, detail int64) bool {
+	// The runtime may preempt at any call. The watchdog, which then runs, must not see half a step.
+	mp := acquirem()
+	site, depth := labFindSite(gp, labFrame{depth: depth}, labGroupsBelow(op))
+	if site == nil {
+		releasem(mp)
+		return false
+	}
+	siteID := site.id
+	labCountStep(gp, site)
+	labTraceAfter()
+	gp.lab.key = labVisit(gp, siteID, op)
+	gp.lab.object = object
+	labWatchProgress(gp, siteID, op, object, depth)
+	switches := labDecide(gp, siteID, op)
+	if switches {
+		labTracePreempt(gp, op)
+	}
+	releasem(mp)
+
+	if switches {
+		mcall(labStepAside)
+	}
+	labDrawOnConflict(gp)
+	labTraceStep(gp, op, object, detail)
+	return true
+}
+
+func labCountStep(gp *g, site *labSite) {
+	labState.Steps++
+	labTurn.streak++
+	labState.Computing = 0
+	gp.lab.computes = false
+	labClock.now += labStepTime
+	if gp.lab.schedule != 0 || labState.Phase != protocol.Testing {
+		labState.Progress++
+	}
+	if gp.lab.schedule != 0 {
+		site.lastSchedule = labSchedule.serial
+	}
+}
+
+// labDecide reports whether the goroutine gives up the turn at its point, and sets up the switch if so.
+func labDecide(gp *g, site uint32, op protocol.Op) bool {
+	if gp != labTurn.holder.ptr() {
+		// It lost the turn during a system call, and has run on since.
+		labComeInside(gp)
+		return true
+	}
+	if labSchedule.waiting {
+		labCheckLeftovers()
+	}
+	labPollNetwork()
+	timerDue := labTimerDue()
+	othersReady := labTurn.first != 0 || timerDue
+	if othersReady || labCanDelay() {
+		labState.Choices++
+	}
+
+	next := labPlannedSwitch(gp.lab.key)
+	forced := timerDue || othersReady && (op == protocol.OpYield || labTurn.streak >= labPlainQuantum())
+	if !labStrategy.plain {
+		next.Delay = labDrawDelay(gp)
+		next.Preempts = labDrawAtPoint(gp, site, op)
+	}
+	if !forced && !next.Preempts && next.Delay == 0 {
+		return false
+	}
+	labTurn.next = next
+	labTurn.forced = forced
+	return true
+}
+
+// LabRandom stands in for the runtime's random numbers, which math/rand and maps use too.
+// Each goroutine has a sequence of its own at each site. So a draw elsewhere, as in a
+// cache that only a process's first schedule fills, changes nothing here.
+//
+//go:nosplit
+//go:noinline
+func LabRandom() uint64 {
+	gp := getg()
+	return labDraw(gp, gp.stack.hi-getfp())
+}
+
+// LabDraws reports whether the calling goroutine takes its random numbers from LabRandom.
+//
+//go:nosplit
+func LabDraws() bool { return getg().lab.id != 0 }
+
+func labDraw(gp *g, depth uintptr) uint64 {
+	mp := acquirem()
+	site, _ := labFindSite(gp, labFrame{depth: depth}, labAnyGroup)
+	passed := labSites.passed
+	if passed&^labRuntimeGroup == labRandomGroup {
+		labState.Draws++
+	}
+	key := labVisit(gp, site.id+uint32(passed), protocol.OpNone)
+	releasem(mp)
+	return labMix(key ^ labSchedule.seed)
+}
+
+// LabSelectOrder stands in for the random numbers that order the cases of a select.
+func LabSelectOrder(n uint32) uint32 {
+	gp := getg()
+	if gp.lab.id == 0 {
+		return cheaprandn(n)
+	}
+	return uint32(labMix(gp.lab.key^labSchedule.seed+uint64(n)) % uint64(n))
+}
+
+// LabRangesOverMap notes that the order of a map may matter to the test.
+//
+//go:noinline
+func LabRangesOverMap() {
+	gp := getg()
+	if gp.lab.id == 0 {
+		return
+	}
+	depth := gp.stack.hi - getfp()
+	site, _ := labFindSite(gp, labFrame{depth: depth}, labRuntimeGroup)
+	if site != nil {
+		labState.Draws++
+	}
+}
+
+// LabCheapRandom is what a library gets when it links to the runtime's cheaprand by name.
+//
+//go:linkname LabCheapRandom runtime.cheaprand
+func LabCheapRandom() uint32 { return uint32(rand()) }
+
+// labMix is the finaliser of SplitMix64 (Steele, Lea and Flood, OOPSLA 2014). The
+// scheduler has no random state: each choice is a hash of the seed and the moment.
+func labMix(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

@@ -1,0 +1,236 @@
+package scheduler
+
+// Every strategy gives each goroutine a priority, and runs the ready one with the
+// highest. They differ in when priorities change. None is best for all bugs, so
+// schedules take them in turn:
+//
+//   - Partial order sampling draws a new priority at every point, and for every
+//     goroutine that is about to touch the same object (Yuan, Yang and Gu, CAV 2018).
+//   - A random walk draws one at a share of the points.
+//   - PCT drops the holder below all others at a few points (Burckhardt, Kothari,
+//     Musuvathi and Nagarakatte, ASPLOS 2010). It holds one goroutine in a narrow
+//     window while the others do a great deal.
+//   - Stopping at sites does that whenever a goroutine comes to one of a few lines. It
+//     gathers several in the same window, and a rare line is as likely as a hot loop.
+
+import "github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
+
+type labMethod uint8
+
+const (
+	labPartialOrder labMethod = iota
+	labRandomWalk
+	labPCT
+	labStopAllAtSites
+	labStopSomeAtSites
+)
+
+type labRecipe struct {
+	method labMethod
+	// size is the number of changes for PCT. For the others, one in so many points or sites is chosen.
+	size uint64
+}
+
+// labRecipes are the strategies. The first labSparingRecipes of them make few switches.
+var labRecipes = [...]labRecipe{
+	{labPCT, 1}, {labPCT, 2}, {labPCT, 3},
+	{labPartialOrder, 1}, {labRandomWalk, 4}, {labStopAllAtSites, 6}, {labStopSomeAtSites, 10},
+	{labPartialOrder, 1}, {labRandomWalk, 16}, {labStopAllAtSites, 20}, {labPCT, 6},
+}
+
+const labSparingRecipes = 3
+
+// A goroutine that spins must let the others run. So a turn lasts at most a quantum of
+// steps, and nobody stays ready for longer than labPatience steps without being next.
+// That many steps take 100 µs of fake time, which is the default of --late.
+const (
+	labLongQuantum  = 2500
+	labShortQuantum = 20
+	labPatience     = 5000
+)
+
+// labCandidates is how many goroutines from the front of the ready queue compete
+// for the turn. It keeps a step cheap where thousands are ready.
+const labCandidates = 32
+
+// Drawn priorities have the top bit, and so are above those that were dropped.
+const labDrawnPriority = 1 << 63
+
+var labStrategy struct {
+	labRecipe
+	plain   bool // there are no priorities: see protocol.Switch
+	seed    uint64
+	round   uint32
+	length  uint64 // how many choices a round is expected to have
+	quantum int64
+	delays  bool   // timers may fire early
+	lowest  uint64 // the priority that was dropped to last
+}
+
+func labUsePlainStrategy() { labStrategy.plain = true }
+
+// labUseStrategy starts a round: a schedule, or a cycle of lab.Run within one.
+func labUseStrategy(number uint64, length int64) {
+	recipes := uint64(len(labRecipes))
+	if labPlan.Sparing {
+		recipes = labSparingRecipes
+	}
+	seed := labMix(labSchedule.seed + number)
+	labStrategy.labRecipe = labRecipes[number%recipes]
+	labStrategy.plain = false
+	labStrategy.seed = seed
+	labStrategy.round++
+	labStrategy.length = uint64(max(length, 1))
+	labStrategy.delays = seed&1 == 0
+	labStrategy.quantum = labLongQuantum
+	if seed&6 == 0 && !labPlan.Sparing {
+		labStrategy.quantum = 5 * labShortQuantum
+	}
+	labStrategy.lowest = labDrawnPriority
+}
+
+// labPlainQuantum is the length of a turn that even the plain schedule ends.
+func labPlainQuantum() int64 {
+	if labProgress.leaping {
+		return labShortQuantum // The clock is leaping, so a woken goroutine must not wait.
+	}
+	return labLongQuantum
+}
+
+// labChance returns a random number that depends only on the round, the moment and the purpose.
+func labChance(key, purpose uint64) uint64 { return labMix(key ^ labStrategy.seed + purpose) }
+
+func labDrawPriority(gp *g, key uint64) {
+	gp.lab.priority = labChance(key, 0) | labDrawnPriority
+	gp.lab.round = labStrategy.round
+}
+
+// labPriority returns a goroutine's priority, which it draws at its first use in a round.
+func labPriority(gp *g) uint64 {
+	if gp.lab.round != labStrategy.round {
+		labDrawPriority(gp, uint64(gp.lab.id))
+	}
+	return gp.lab.priority
+}
+
+func labDropPriority(gp *g) {
+	labStrategy.lowest--
+	gp.lab.priority = labStrategy.lowest
+	gp.lab.round = labStrategy.round
+}
+
+func labDrawOnWake(gp *g) {
+	if labStrategy.method <= labRandomWalk {
+		labDrawPriority(gp, gp.lab.key)
+	}
+}
+
+// labDrawOnConflict draws new priorities for those whose next operation is on the holder's object.
+func labDrawOnConflict(holder *g) {
+	if labStrategy.plain || labStrategy.method != labPartialOrder || holder.lab.object == 0 {
+		return
+	}
+	gp := labTurn.first.ptr()
+	for i := 0; gp != nil && i < labCandidates; i++ {
+		if gp.lab.object == holder.lab.object {
+			labDrawPriority(gp, gp.lab.key+holder.lab.key)
+		}
+		gp = gp.lab.next.ptr()
+	}
+}
+
+// labDrawAtPoint changes the holder's priority as the strategy says, and reports whether another's is now higher.
+func labDrawAtPoint(gp *g, site uint32, op protocol.Op) bool {
+	size := labStrategy.size
+	place := uint64(site)<<8 | uint64(op)
+	drop := op == protocol.OpYield || labTurn.streak >= labStrategy.quantum
+	switch labStrategy.method {
+	case labPartialOrder, labRandomWalk:
+		if size == 1 || labChance(gp.lab.key, 1)%size == 0 {
+			labDrawPriority(gp, gp.lab.key)
+		}
+	case labPCT:
+		drop = drop || labChance(gp.lab.key, 1)%labStrategy.length < size
+	case labStopAllAtSites:
+		drop = drop || labChance(place, 1)%size == 0
+	case labStopSomeAtSites:
+		drop = drop || labChance(place, uint64(gp.lab.id))%size == 0
+	}
+	if labTurn.first == 0 {
+		return false
+	}
+	if drop {
+		labDropPriority(gp)
+		return true
+	}
+	return labPriority(labBestCandidate()) > labPriority(gp)
+}
+
+// labDrawDelay returns how far the clock jumps at the holder's point, which is mostly 0.
+func labDrawDelay(gp *g) int64 {
+	if !labStrategy.delays || labClock.slack <= 0 {
+		return 0
+	}
+	// A schedule of any length gets a few tries, and a short one a try at every eighth point.
+	chance := labChance(gp.lab.key, 2)
+	if chance%max(8, labStrategy.length/4) != 0 {
+		return 0
+	}
+	if labCanDelay() {
+		return labNextTimer() - labClock.now
+	}
+	if labStrategy.seed&24 == 0 {
+		return labClock.slack // This is for code that reads the clock, and sets no timer.
+	}
+	return 0
+}
+
+func labBestCandidate() *g {
+	best := labTurn.first.ptr()
+	gp := best.lab.next.ptr()
+	for i := 1; gp != nil && i < labCandidates; i++ {
+		if labPriority(gp) > labPriority(best) {
+			best = gp
+		}
+		gp = gp.lab.next.ptr()
+	}
+	return best
+}
+
+// labChoose returns the ready goroutine that gets the turn.
+func labChoose() *g {
+	first := labTurn.first.ptr()
+	if labStrategy.plain {
+		for gp := first; gp != nil && labTurn.next.To != 0; gp = gp.lab.next.ptr() {
+			if gp.lab.id == labTurn.next.To {
+				return gp
+			}
+		}
+		return first
+	}
+	if labState.Steps-first.lab.readySince > labPatience || labProgress.leaping {
+		// Without a new priority it would lose the turn again at its next point.
+		labDrawPriority(first, first.lab.key)
+		return first
+	}
+	return labBestCandidate()
+}
+
+// labPlannedSwitch returns the switch that a replay has for a moment. If there is none, only its Key is set.
+func labPlannedSwitch(moment uint64) protocol.Switch {
+	key := max(moment>>(64-protocol.KeyBits), 1)
+	low, high := int32(0), labPlan.Switches
+	for low < high {
+		middle := (low + high) / 2
+		planned := &labShared.Planned[middle]
+		switch {
+		case planned.Key == key:
+			return *planned
+		case planned.Key < key:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return protocol.Switch{Key: key}
+}
