@@ -96,6 +96,27 @@ linters:
           list-mode: lax
           deny:
             - pkg: github.com/contentionlab/contentionlab$
+        # Only the command may start Go code: no daemon, HTTP API or embedding program can.
+        go-code:
+          files:
+            - "$all"
+            - "!${base-path}/cmd/lab/**"
+            - "!${base-path}/internal/gotest/**"
+            - "!${base-path}/bench/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: github.com/contentionlab/contentionlab/internal/gotest$
+            - pkg: github.com/contentionlab/contentionlab/internal/gotest/explore
+            - pkg: github.com/contentionlab/contentionlab/internal/gotest/toolchain
+        gotest:
+          files:
+            - "${base-path}/internal/gotest/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: github.com/contentionlab/contentionlab/scripting
+            - pkg: github.com/contentionlab/contentionlab$
   exclusions:
     presets:
       - std-error-handling

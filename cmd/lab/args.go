@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
+	"github.com/contentionlab/contentionlab/internal/gotest/toolchain"
 	"github.com/urfave/cli/v2"
 )
 
@@ -84,7 +85,11 @@ func checkFlags(command *cli.Command, flags []string) error {
 		name := flagName(arg)
 		flag := findFlag(command, name)
 		if flag == nil {
-			return fmt.Errorf("%s has no flag --%s; %s", command.Name, name, suggest.Hint(name, "--", flagNames(command)))
+			hint := suggest.Hint(name, "--", flagNames(command))
+			if command.Name == "test" && toolchain.IsBuildFlag(name) {
+				hint = "go's build flags follow a --, as in `lab test ./... -- -tags slow`"
+			}
+			return fmt.Errorf("%s has no flag --%s; %s", command.Name, name, hint)
 		}
 		_, repeatable := flag.(*cli.StringSliceFlag)
 		if given[flag] && !repeatable {

@@ -15,6 +15,7 @@ func TestCompletionInRealShells(t *testing.T) {
 	}
 	completions := map[string]string{
 		"lab pools":                "poolsize",
+		"lab test --sched":         "--schedules",
 		"lab run --fail-f":         "--fail-fast",
 		"lab examples pete":        "peterson",
 		"lab run --mode str":       "stress",

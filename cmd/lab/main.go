@@ -25,6 +25,7 @@ import (
 // commands returns the commands, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
+		testCommand(),
 		runCommand(),
 		explainCommand(),
 		checkCommand(),
@@ -96,6 +97,7 @@ func newApp() *cli.App {
 		Usage:   "make concurrency bugs show up, say why they happen, and measure what contention costs",
 		Version: version(),
 		UsageText: "lab COMMAND [ARGUMENT...] [--FLAG...]\n\n" +
+			"lab test ./...                          # find the concurrency bugs in your Go tests\n" +
 			"lab examples lost_update | lab run -    # a first run\n" +
 			"lab help run                            # more about a command",
 		Commands: commands(),

@@ -49,8 +49,8 @@ func withSubmission(action labAction) cli.ActionFunc {
 	})
 }
 
-// submittingCommands are those whose actions use withSubmission.
-var submittingCommands = []string{"run", "poolsize"}
+// submittingCommands are those whose actions begin by telling polls of a submission.
+var submittingCommands = []string{"run", "poolsize", "test"}
 
 // announceRefusal tells polls of a submission whose command line was wrong, so that
 // its action never began. Otherwise, in `lab run x.lua --typo & lab poll ...`, the

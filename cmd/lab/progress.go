@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/daemon"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
@@ -42,8 +41,10 @@ func (p *runPrinter) finish() error {
 	return p.err
 }
 
-func (p *runPrinter) waiting(id, ahead int64) {
-	printLines(p.stderr, fmt.Sprintf("run %d waits for run %d: a store measures one at a time (`lab cancel %[2]d` stops that one)", id, ahead))
+func (p *runPrinter) waiting(id, ahead int64) { printWaiting(p.stderr, id, ahead) }
+
+func printWaiting(w io.Writer, id, ahead int64) {
+	printLines(w, fmt.Sprintf("run %d waits for run %d: a store measures one at a time (`lab cancel %[2]d` stops that one)", id, ahead))
 }
 
 func (p *runPrinter) started(run runs.Run) {
@@ -59,7 +60,7 @@ func (p *runPrinter) updated(_ int64, update runs.Update) {
 		printLines(p.stderr, update.Log...)
 	}
 	if update.Result != nil && !update.Final() {
-		p.progress.show(*update.Result)
+		p.progress.show(report.ProgressLine(*update.Result))
 	}
 }
 
@@ -95,12 +96,11 @@ type progressLine struct {
 // eraseLine moves the cursor to the start of its line, and clears the line.
 const eraseLine = "\r\x1b[K"
 
-func (p *progressLine) show(result lab.Result) {
+func (p *progressLine) show(line string) {
 	fd, isTerminal := terminal(p.out)
 	if !isTerminal || os.Getenv("TERM") == "dumb" {
 		return
 	}
-	line := report.ProgressLine(result)
 	width, _, err := term.GetSize(fd)
 	if err == nil && width > 1 {
 		line = text.Snip(line, width-1, "…") // a line that wraps could not be erased
