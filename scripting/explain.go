@@ -68,7 +68,7 @@ func (w *Workload) explain(ctx context.Context, opts ExplainOptions) ([]explain.
 			return nil, context.Cause(ctx)
 		}
 		w.qualify(&explanation, start)
-		explanation.Unchecked = w.unchecked()
+		explanation.Unchecked = w.unchecked(&explanation)
 		explanations = append(explanations, explanation)
 	}
 	ruledOut := w.ruledOut(explanations)
@@ -101,9 +101,12 @@ func (w *Workload) mayShow(e *explain.Explanation, expected string) bool {
 		matches := func(outcome explain.Outcome) bool { return engine.KeyMatches(expected, outcome.Key) }
 		return !w.modelSeesEveryOutcome() || slices.ContainsFunc(e.Outcomes, matches)
 	}
+	if expected == engine.RaceWord && len(e.Races) > 0 {
+		return true
+	}
 	hookMayFail := expected == engine.FailureWord && w.def.reach.MayCall(isAssertion)
 	hookMayCount := w.def.mayCount && w.def.countable.check(expected) == nil
-	beyondModel := !w.plan.Fresh || hookMayFail || hookMayCount || expected == engine.RaceWord
+	beyondModel := !w.plan.Fresh || hookMayFail || hookMayCount
 	isExpected := func(fault explain.Fault) bool { return engine.FaultWord(fault.Kind) == expected }
 	return beyondModel || slices.ContainsFunc(e.Faults, isExpected)
 }
@@ -148,6 +151,7 @@ func (w *Workload) qualify(explanation *explain.Explanation, start *start) {
 		return
 	}
 	explanation.Complete = false
+	explanation.RacesComplete = false
 	if explanation.Incomplete != "" {
 		explanation.Incomplete += "; also, "
 	}
@@ -161,12 +165,26 @@ const modelMemoryShare = 3.0 / 8
 // cycle returns the question for the model. The caller sets Copies and Wanted.
 func (w *Workload) cycle(start *start) *model.Cycle {
 	return &model.Cycle{
-		Program: w.program,
-		Start:   start.state,
-		Plan:    w.plan,
-		Memory:  int(float64(w.script.memory.bytes) * modelMemoryShare),
-		Lines:   w.script.timelineLines(),
+		Program:  w.program,
+		Start:    start.state,
+		Plan:     w.plan,
+		Memory:   int(float64(w.script.memory.bytes) * modelMemoryShare),
+		Lines:    w.script.timelineLines(),
+		Models:   w.modelsDownTo(w.plan.Model),
+		Assembly: w.translated(),
 	}
+}
+
+// translated reports whether the workload stands for a litmus test.
+func (w *Workload) translated() bool { return isLitmus(w.script.req.File, w.script.req.Script) }
+
+// modelsDownTo returns the machines to search. An AArch64 litmus test has no meaning on x86.
+func (w *Workload) modelsDownTo(weakest explain.Model) []explain.Model {
+	models := explain.Models(weakest)
+	if w.translated() && w.def.model == explain.Arm {
+		return slices.DeleteFunc(models, func(model explain.Model) bool { return model == explain.TSO })
+	}
+	return models
 }
 
 // maxTimelineText is the characters of a line that a witness carries.
@@ -198,7 +216,7 @@ func (w *Workload) modelSeesEveryOutcome() bool {
 }
 
 // unchecked names what could make a real run differ from the model.
-func (w *Workload) unchecked() []string {
+func (w *Workload) unchecked(e *explain.Explanation) []string {
 	var names []string
 	for _, which := range []hook{endOfCycle, endOfSet, after} {
 		if w.def.hooks[which] != nil {
@@ -218,9 +236,10 @@ func (w *Workload) unchecked() []string {
 			names = append(names, "the registered Go function "+native.Name)
 		}
 	}
-	return append(names,
-		"CPUs weaker than TSO, such as ARM",
-		"the further reordering of plain fields that a Go, C or Java compiler may do")
+	if e.Model != explain.Arm && !e.SequentiallyConsistent() && !w.translated() {
+		names = append(names, fmt.Sprintf("machines weaker than the model %q, such as Arm", e.Model))
+	}
+	return names
 }
 
 // actorsCall reports whether any actor calls the registered function with the given position.
@@ -246,6 +265,8 @@ func possibleOutcomes(lua string) (keys []string, complete bool, err error) {
 	}
 	cycle := workloads[0].cycle(start)
 	cycle.Copies = 1
+	cycle.Assembly = true
+	cycle.Models = []explain.Model{explain.SC, workloads[0].plan.Model}
 	cycle.Wanted = func(explain.Outcome) bool { return false }
 	explanation, _ := cycle.Explain(ctx, listingWork)
 	for _, outcome := range explanation.Outcomes {

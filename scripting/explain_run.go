@@ -3,8 +3,10 @@ package scripting
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/scripting/internal/model"
@@ -17,22 +19,20 @@ import (
 // work and not time, so that no verdict depends on the clock.
 const workBesideRun = 200 * model.WorkPerMillisecond
 
-// The most that a set stores of each kind of witness, and of faults. A stored
+// The most that a set stores of each kind of witness, and of faults and races. A stored
 // run should stay small, and lab explain gives the rest.
 const (
 	storedWitnesses = 3
 	storedFaults    = 16
+	storedRaces     = 16
 )
 
 // explainSets gives a Model to as many of a run's sets as the work allows.
 func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set) {
-	nothingToFind := w.def.outcome == nil && !model.Sensitive(w.program)
-	if w.plan.Mode == lab.Throughput || nothingToFind || len(sets) == 0 {
+	if w.plan.Mode == lab.Throughput || len(sets) == 0 {
 		return
 	}
-	if !w.plan.Fresh {
-		sets = sets[:1] // only the first cycle of a kept state starts from a state that is known
-	}
+	mayGoWrong := w.def.outcome != nil || model.Sensitive(w.program)
 	// The smallest searches go first, since they are the likeliest to finish.
 	var smallestFirst []*lab.Set
 	for i := range sets {
@@ -41,14 +41,22 @@ func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set
 	slices.SortStableFunc(smallestFirst, func(a, b *lab.Set) int { return cmp.Compare(a.Threads, b.Threads) })
 
 	cycle := w.cycle(start)
+	required := cycle.Models
+	if onHost := w.modelsDownTo(w.hostModel()); len(onHost) > len(required) {
+		cycle.Models = onHost
+	}
 	workLeft := int64(workBesideRun)
 	for _, set := range smallestFirst {
 		cycle.Copies = set.Copies
 		cycle.Wanted = witnessChooser(set.Outcomes)
+		// Only the first cycle of a kept state starts from a state that is known. For a race, that
+		// start serves the other sets too: it is the code that is racy, at that many threads.
+		cycle.OnlyRaces = !mayGoWrong || !w.plan.Fresh && set != &sets[0]
 		explanation, work := cycle.Explain(ctx, workLeft)
 		if ctx.Err() != nil {
 			return
 		}
+		keepRequired(&explanation, required, set.Outcomes)
 		set.Model = w.worthStoring(explanation)
 		if set.Model != nil {
 			w.qualify(set.Model, start)
@@ -59,6 +67,31 @@ func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set
 		}
 	}
 	w.markRuledOut(sets)
+}
+
+// hostModel returns the model of the machine that runs the workload, which may be weaker
+// than the workload needs to be right on. What a run has seen is marked by it.
+func (w *Workload) hostModel() explain.Model {
+	isX86 := runtime.GOARCH == "amd64" || runtime.GOARCH == "386"
+	if isX86 && slices.Contains(w.modelsDownTo(explain.TSO), explain.TSO) {
+		return explain.TSO
+	}
+	return explain.Arm
+}
+
+// keepRequired keeps what only the host's model has from counting against a run that did not meet it.
+func keepRequired(e *explain.Explanation, required []explain.Model, seen []lab.Outcome) {
+	e.Model = required[len(required)-1]
+	e.Outcomes = slices.DeleteFunc(e.Outcomes, func(outcome explain.Outcome) bool {
+		isThis := func(other lab.Outcome) bool { return other.Key == outcome.Key }
+		return !slices.Contains(required, outcome.Model) && !slices.ContainsFunc(seen, isThis)
+	})
+	e.Races = slices.DeleteFunc(e.Races, func(race explain.Race) bool { return !slices.Contains(required, race.Model) })
+	for i := range e.Faults {
+		if fault := &e.Faults[i]; !slices.Contains(required, fault.Model) {
+			fault.Grade = string(lab.Allowed)
+		}
+	}
 }
 
 // markRuledOut gives the sets' models the expected keys that they rule out between them.
@@ -114,9 +147,19 @@ func (w *Workload) worthStoring(explanation explain.Explanation) *explain.Explan
 		harmless := func(outcome explain.Outcome) bool { return !outcome.Forbidden() }
 		explanation.Outcomes = slices.DeleteFunc(explanation.Outcomes, harmless)
 	}
-	// A complete model that lists nothing still vouches that nothing can go wrong.
-	if !explanation.Complete && len(explanation.Outcomes) == 0 && len(explanation.Faults) == 0 {
+	// A complete model that lists nothing still vouches that nothing can go wrong. An incomplete
+	// one is kept where this machine's passing says little of others, or where races are graded.
+	listsNothing := len(explanation.Outcomes)+len(explanation.Faults)+len(explanation.Races) == 0
+	needed := explanation.WeakOrders || w.plan.FaultGrade(engine.RaceWord) != ""
+	if !explanation.Complete && listsNothing && !needed {
 		return nil
+	}
+	if len(explanation.Races) > storedRaces {
+		explanation.Races = explanation.Races[:storedRaces]
+		explanation.RacesComplete = false
+	}
+	for i := storedWitnesses; i < len(explanation.Races); i++ {
+		explanation.Races[i].Witness = nil
 	}
 	explanation.Faults = explanation.Faults[:min(len(explanation.Faults), storedFaults)]
 	for i := storedWitnesses; i < len(explanation.Faults); i++ {

@@ -103,7 +103,7 @@ func TestExplainSamplesStoreBuffersWhereTheyAreTooMany(t *testing.T) {
 func TestExplainNamesWhatItDidNotCheck(t *testing.T) {
 	w := loadForModel(t, `function(s) lab.sum() end`, `after = function() error("ran") end`)
 	got := strings.Join(explainAllSets(t, w, ExplainOptions{})[0].Unchecked, "; ")
-	for _, want := range []string{"the after hook", "lab.sum", "no outcome key", "weaker than TSO", "compiler"} {
+	for _, want := range []string{"the after hook", "lab.sum", "no outcome key"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q lacks %q", got, want)
 		}
@@ -181,10 +181,10 @@ func TestModelVouchesForFewCyclesThatOnlyAssert(t *testing.T) {
 	}
 }
 
-func TestRunStoresOnlyAFinishedModel(t *testing.T) {
+func TestRunStoresOnlyTheOutcomesOfAFinishedModel(t *testing.T) {
 	result := run(t, loadForModel(t, `function(s) lab.increment(s.a, 3) end`, `threads = { 30, 2 }, cycles = 1, `+outcomeOfA))
-	if large := result.Sets[0].Model; large != nil {
-		t.Errorf("30 threads have the model %+v", large)
+	if large := result.Sets[0].Model; large == nil || large.Complete || len(large.Outcomes) > 0 || len(large.Races) != 1 {
+		t.Errorf("30 threads have the model %+v, want one with only the race", large)
 	}
 	if small := result.Sets[1].Model; small == nil || !small.Complete || len(small.Outcomes) != 5 {
 		t.Errorf("2 threads have the model %+v, want one with the outcomes 2 to 6", small)

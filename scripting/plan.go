@@ -37,7 +37,7 @@ func (p *spec) plan(def *definition) engine.Plan {
 		Forbid:      def.grades.lists[forbidList],
 		Expect:      def.grades.lists[expectList],
 		FaultWords:  def.faultWords(),
-		Model:       def.model,
+		Model:       cmp.Or(settings.Model, def.model),
 		HasCheck:    p.hasCheck(def),
 		Notes:       notes,
 
@@ -50,6 +50,12 @@ func (p *spec) plan(def *definition) engine.Plan {
 	if def.outcome != nil {
 		plan.OutcomeFields = def.outcome.names
 		plan.Fresh = true
+	}
+	// A litmus test makes a location an array of one, to give its address a dependency.
+	if isLitmus(p.req.File, p.req.Script) {
+		for i, name := range plan.OutcomeFields {
+			plan.OutcomeFields[i] = strings.TrimSuffix(name, "[1]")
+		}
 	}
 	if def.fresh != nil {
 		plan.Fresh = *def.fresh

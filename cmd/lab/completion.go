@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripts"
@@ -67,7 +68,10 @@ func argumentChoices() map[string]string {
 
 // valueChoices returns the values of some flags, with spaces between them.
 func valueChoices() map[string]string {
-	return map[string]string{"mode": joinWords(modes), "format": joinWords(formats.All()), "status": joinWords(runs.Statuses())}
+	return map[string]string{
+		"mode": joinWords(modes), "model": joinWords(explain.Models(explain.Arm)),
+		"format": joinWords(formats.All()), "status": joinWords(runs.Statuses()),
+	}
 }
 
 func joinWords[Word ~string](words []Word) string {

@@ -19,8 +19,9 @@ func explainCommand() *cli.Command {
 		Name:      "explain",
 		Usage:     "list every possible outcome and fault of one cycle, and show how one comes about",
 		ArgsUsage: "SCRIPT...",
-		Description: "A model tries every schedule, by plain interleaving and with x86's store buffers. Nothing is stored.\n" +
-			"The exit status is 1 if a forbidden outcome or a fault is possible, if an expected outcome\n" +
+		Description: "A model tries every schedule, by plain interleaving, with x86's store buffers and as on Arm,\n" +
+			"and lists the data races. Nothing is stored.\n" +
+			"The exit status is 1 if a fault or anything forbidden is possible, if an expected outcome\n" +
 			"is not, or if the search is incomplete.\n\n" +
 			"Examples:\n" +
 			"  lab examples three_threads | lab explain - --outcome 1_1_0\n" +
@@ -28,7 +29,7 @@ func explainCommand() *cli.Command {
 		Flags: append([]cli.Flag{
 			parsedFlag("outcome", "show a shortest schedule that gives the outcome with this `KEY`", parseKey),
 			parsedFlag("duration", fmt.Sprintf("search each workload for at most this `TIME` (default: %v)", scripting.DefaultExplainBudget), parseDuration),
-		}, requestFlags("mode", "threads", "set", "seed", "stall")...),
+		}, requestFlags("mode", "model", "threads", "set", "seed", "stall")...),
 		Action: explainScripts,
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/params"
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/scripting"
 	"github.com/contentionlab/contentionlab/scripts"
@@ -29,6 +30,7 @@ var modes = []lab.Mode{lab.Lockstep, lab.Stress, lab.Throughput}
 func allRequestFlags() []cli.Flag {
 	return []cli.Flag{
 		parsedFlag("mode", "replace the script's `MODE`: lockstep, stress or throughput", parseMode),
+		parsedFlag("model", "replace the script's `MODEL`, the weakest machine that it must be right on: sc, tso or arm", parseModel),
 		parsedFlag("cycles", "replace the script's length with `N` cycles a set", parseCount),
 		parsedFlag("duration", "replace the script's length with this `TIME` a set", parseDuration),
 		parsedFlag("threads", "replace the script's copies of each actor with a `LIST`, such as 4 or 1,2,4 or 1-8", scripting.ParseThreads),
@@ -52,6 +54,14 @@ func parseMode(text string) (lab.Mode, error) {
 		return "", errors.New("the modes are lockstep, stress and throughput")
 	}
 	return mode, nil
+}
+
+func parseModel(text string) (explain.Model, error) {
+	model := explain.Model(strings.ToLower(text))
+	if !slices.Contains(explain.Models(explain.Arm), model) {
+		return "", errors.New("the models are sc, tso and arm")
+	}
+	return model, nil
 }
 
 func parseSeed(text string) (uint64, error) {
@@ -92,6 +102,7 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 func settingsOf(c *cli.Context) runs.Settings {
 	return runs.Settings{
 		Mode:     flagValue[lab.Mode](c, "mode"),
+		Model:    flagValue[explain.Model](c, "model"),
 		Cycles:   flagValue[int64](c, "cycles"),
 		Duration: flagValue[time.Duration](c, "duration"),
 		Threads:  flagValue[[]int](c, "threads"),

@@ -37,7 +37,7 @@ type Plan struct {
 	Allow, Interesting, Forbid, Expect []string
 	// FaultWords has the words in those lists that stand for faults. A Go workload has none.
 	FaultWords []string
-	// Model is the weakest machine that the workload must be right on, if it names one.
+	// Model is the weakest machine that the workload must be right on. The default is Arm.
 	Model explain.Model
 	// HasCheck says that the subject looks at what its threads do: it has an
 	// outcome, a hook that can fail or count, or an assertion in an actor. Grades
@@ -94,6 +94,7 @@ func planErrorf(key, format string, args ...any) *PlanError {
 // Progress and Explain may be set afterwards.
 func (p Plan) Normalize() (Plan, error) {
 	p.Mode = cmp.Or(p.Mode, results.Lockstep)
+	p.Model = cmp.Or(p.Model, explain.Arm)
 	p.Stall = cmp.Or(p.Stall, DefaultStall)
 	p.Fresh = p.Fresh || p.Mode == results.Stress
 	p.HasCheck = p.HasCheck || p.hasGrades() || p.ExternalFailure != nil
@@ -128,6 +129,8 @@ func (p Plan) validate() *PlanError {
 	switch {
 	case p.Mode != results.Lockstep && p.Mode != results.Stress && p.Mode != results.Throughput:
 		return planErrorf("mode", "mode %q is not lockstep, stress or throughput", p.Mode)
+	case !slices.Contains(explain.Models(explain.Arm), p.Model):
+		return planErrorf("model", "model %q is not sc, tso or arm", p.Model)
 	case len(p.Actors) == 0:
 		return planErrorf("actors", "a workload needs at least one actor")
 	case p.Every != 0 && p.Mode != results.Lockstep:

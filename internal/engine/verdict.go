@@ -2,11 +2,12 @@ package engine
 
 // The verdict. Every rule that turns what a run saw into its status is here.
 //
-// In order: whatever stopped the run decides; else a forbidden outcome fails it;
+// In order: whatever stopped the run decides; else a forbidden outcome or race fails it;
 // else any reason to doubt it makes it inconclusive; else it has passed.
 // A fault that the plan expects or allows ends a run, but does not decide it.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func (r *run) judge(res results.Result, cause error) (results.Status, string) {
 	if cause != nil && !errors.Is(cause, errFailFast) {
 		return results.Cancelled, "the run was cancelled: " + cause.Error()
 	}
-	return r.weigh(res, r.nothingGraded, r.couldNotRace, r.expectedUnseen, everyCallFailed, modelFindsFault, r.tooShort)
+	return r.weigh(res, r.nothingGraded, r.couldNotRace, r.expectedUnseen, everyCallFailed, modelFindsFault, r.racesUnknown, r.tooShort)
 }
 
 // accepts reports whether the plan expects or allows a fault. A stall that the
@@ -62,7 +63,7 @@ func (r *run) accepts(res results.Result, met *fault) bool {
 // judgeAfterFault judges a run that a fault has ended, which the plan accepts. If it
 // was expected, the run has shown what it was for, and nothing else need have shown by then.
 func (r *run) judgeAfterFault(res results.Result, met *fault) (results.Status, string) {
-	doubts := []func(results.Result) string{modelFindsFault}
+	doubts := []func(results.Result) string{modelFindsFault, r.racesUnknown}
 	ending := "the run ended in the " + met.word + " that it expects"
 	if !r.plan.ExpectsFault(met.word) {
 		doubts = append(doubts, r.expectedUnseen)
@@ -72,9 +73,9 @@ func (r *run) judgeAfterFault(res results.Result, met *fault) (results.Status, s
 	return status, strings.TrimPrefix(message+"\n"+ending+"\n"+met.Message, "\n")
 }
 
-// weigh fails a run that saw a forbidden outcome, and passes one to which none of the doubts applies.
+// weigh fails a run that saw a forbidden outcome or has a forbidden race, and passes one to which none of the doubts applies.
 func (r *run) weigh(res results.Result, doubts ...func(results.Result) string) (results.Status, string) {
-	if message := r.forbiddenSeen(res); message != "" {
+	if message := cmp.Or(r.forbiddenSeen(res), forbiddenRace(res)); message != "" {
 		return results.Failed, message
 	}
 	for _, doubt := range doubts {
@@ -102,6 +103,32 @@ func (r *run) forbiddenSeen(res results.Result) string {
 	return fmt.Sprintf("forbidden %s showed in %s", nameOutcomes(keys), display.Plural(cycles, "cycle"))
 }
 
+func forbiddenRace(res results.Result) string {
+	for _, set := range res.Sets {
+		if set.Model == nil || !set.Model.HasForbiddenRace() {
+			continue
+		}
+		race := set.Model.Races[0]
+		return fmt.Sprintf("the workload forbids a data race, and with %s the model finds one on s.%s, at %s",
+			display.Plural(set.Threads, "thread"), race.Field, race.Place())
+	}
+	return ""
+}
+
+// racesUnknown doubts a run that forbids races, unless the model has ruled them out in every set.
+func (r *run) racesUnknown(res results.Result) string {
+	if r.plan.FaultGrade(RaceWord) != results.Forbidden {
+		return ""
+	}
+	for _, set := range res.Sets {
+		if set.Model == nil || !set.Model.RacesComplete {
+			return fmt.Sprintf("the workload forbids a data race, but the model could not rule one out with %s; "+
+				"use fewer threads or shorter loops, or see what lab explain says", display.Plural(set.Threads, "thread"))
+		}
+	}
+	return ""
+}
+
 func (r *run) nothingGraded(res results.Result) string {
 	if r.plan.gradesOutcomes() && len(res.Counts()) == 0 {
 		return "the run grades outcomes, but tallied none"
@@ -119,6 +146,10 @@ func (r *run) couldNotRace(res results.Result) string {
 
 func (r *run) expectedUnseen(res results.Result) string {
 	seen := slices.Collect(maps.Keys(res.Counts()))
+	hasRace := func(s results.Set) bool { return s.Model != nil && len(s.Model.Races) > 0 }
+	if r.plan.ExpectsFault(RaceWord) && slices.ContainsFunc(res.Sets, hasRace) {
+		seen = append(seen, RaceWord)
+	}
 	var missing, impossible []string
 	for _, expected := range r.plan.Expect {
 		if slices.ContainsFunc(seen, func(key string) bool { return KeyMatches(expected, key) }) {
@@ -173,20 +204,26 @@ func everyCallFailed(res results.Result) string {
 
 // modelFindsFault describes the first thing wrong that a model reaches and the run did not.
 func modelFindsFault(res results.Result) string {
-	const format = "the run did not meet %s, which the model reaches with %s; fix the workload, or run it longer in stress mode to see it happen"
 	for _, set := range res.Sets {
 		model := set.Model
 		if model == nil || !model.Faulty() {
 			continue
 		}
-		threads := display.Plural(set.Threads, "thread")
 		if i := slices.IndexFunc(model.Outcomes, explain.Outcome.Forbidden); i >= 0 {
-			return fmt.Sprintf(format, "the forbidden outcome "+model.Outcomes[i].Key, threads)
+			return notMet("the forbidden outcome "+model.Outcomes[i].Key, set.Threads, model.Outcomes[i].Model)
 		}
 		first := model.Faults[slices.IndexFunc(model.Faults, explain.Fault.Unwanted)]
-		return fmt.Sprintf(format, "a possible "+first.Kind, threads) + "\n" + first.Message
+		return notMet("a possible "+string(first.Kind), set.Threads, first.Model) + "\n" + first.Message
 	}
 	return ""
+}
+
+func notMet(what string, threads int, needs explain.Model) string {
+	message := fmt.Sprintf("the run did not meet %s, which the model reaches with %s", what, display.Plural(threads, "thread"))
+	if needs == explain.Arm {
+		return message + ` on Arm; fix the workload, or give it model = "tso" if it need be right only on x86`
+	}
+	return message + "; fix the workload, or run it longer in stress mode to see it happen"
 }
 
 func (r *run) tooShort(res results.Result) string {

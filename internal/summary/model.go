@@ -12,7 +12,8 @@ import (
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
-const needsReordering = "needs reordering"
+// reorderings says what an outcome needs, if plain interleaving does not give it.
+var reorderings = map[explain.Model]string{explain.TSO: "needs reordering", explain.Arm: "needs Arm's reordering"}
 
 // modelMarks returns the cells of the Model column, by key. An outcome that a
 // plain interleaving gives has none.
@@ -23,7 +24,7 @@ func modelMarks(set results.Set) map[string]document.Cell {
 	marks := map[string]document.Cell{}
 	for _, outcome := range set.Model.Outcomes {
 		if outcome.Model != explain.SC {
-			marks[outcome.Key] = document.Cell{Text: needsReordering, Tone: document.Quiet}
+			marks[outcome.Key] = document.Cell{Text: reorderings[outcome.Model], Tone: document.Quiet}
 		}
 	}
 	for _, key := range unlisted(set) {
@@ -92,7 +93,7 @@ func unseen(set results.Set) []string {
 		case outcome.Model == explain.SC:
 			keys = append(keys, outcome.Key)
 		default:
-			keys = append(keys, outcome.Key+" ("+needsReordering+")")
+			keys = append(keys, outcome.Key+" ("+reorderings[outcome.Model]+")")
 		}
 	}
 	return keys

@@ -2,7 +2,10 @@
 // Nothing in it is an observation.
 package explain
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Model is an assumption about the order in which memory accesses take effect.
 type Model string
@@ -14,13 +17,22 @@ const (
 	Arm Model = "arm" // ARMv8
 )
 
+// Models returns the models from the strongest down to one.
+func Models(weakest Model) []Model {
+	all := []Model{SC, TSO, Arm}
+	return all[:slices.Index(all, weakest)+1]
+}
+
 // An Explanation lists what one cycle can do at one thread count.
 type Explanation struct {
 	Name          string   `json:"name"`
 	Threads       int      `json:"threads"`
 	OutcomeFields []string `json:"outcome_fields"`
-	// Complete is whether what the explanation leaves out is impossible under
-	// both models. If it is false, Incomplete says why.
+	// Model is the weakest machine that the workload must be right on. It is empty
+	// in a run that was stored before there was a choice, and then stands for TSO.
+	Model Model `json:"model,omitempty"`
+	// Complete is whether what the explanation leaves out is impossible on every
+	// machine down to Model. If it is false, Incomplete says why.
 	Complete   bool   `json:"complete"`
 	Incomplete string `json:"incomplete,omitempty"`
 	// KeptState says that the workload's later cycles start from what this one
@@ -34,6 +46,13 @@ type Explanation struct {
 	Faults    []Fault   `json:"faults,omitempty"`
 	States    int       `json:"states"`              // how many the model visited
 	Unchecked []string  `json:"unchecked,omitempty"` // what the model knows nothing of
+
+	// Races has one for each field and pair of lines. RacesComplete is whether there are
+	// no more. It is false for a litmus test, in which nothing is a data race.
+	Races         []Race `json:"races,omitzero"`
+	RacesComplete bool   `json:"races_complete,omitempty"`
+	// WeakOrders says that threads share an atomic access that is not sequentially consistent.
+	WeakOrders bool `json:"weak_orders,omitempty"`
 
 	// Fairness is what the scheduler must do for every cycle to end. It is set
 	// only if the explanation is complete and has no faults.
@@ -94,6 +113,27 @@ type Fault struct {
 // Unwanted reports whether the workload neither expects nor allows the fault.
 func (f Fault) Unwanted() bool { return f.Grade == "" || f.Grade == "forbidden" }
 
+// A Race is two accesses to a cell, at least one a write and at least one plain,
+// that happens-before does not order. It is no [Fault] unless the workload forbids it.
+type Race struct {
+	Field   string   `json:"field"`
+	Lines   [2]int   `json:"lines"` // the lesser first
+	Model   Model    `json:"model"`
+	Grade   string   `json:"grade,omitempty"` // a lab.Grade, if the workload grades races
+	Witness *Witness `json:"witness"`         // nil if there are too many
+}
+
+// Forbidden reports whether the workload forbids races.
+func (r Race) Forbidden() bool { return r.Grade == "forbidden" }
+
+// Place spells the lines: "lines 5 and 9", or "line 5" if two threads race on one.
+func (r Race) Place() string {
+	if r.Lines[0] == r.Lines[1] {
+		return fmt.Sprint("line ", r.Lines[0])
+	}
+	return fmt.Sprintf("lines %d and %d", r.Lines[0], r.Lines[1])
+}
+
 // A Kind says what goes wrong in a Fault.
 type Kind string
 
@@ -108,7 +148,9 @@ const (
 type Witness struct {
 	Threads []string `json:"threads"` // a heading for each, in the order of their ids
 	Steps   []Step   `json:"steps"`
-	Fences  []Fence  `json:"fences,omitempty"` // under TSO, those that Cause names
+	// Fences and Orders are the cures that Cause names.
+	Fences []Fence `json:"fences,omitempty"`
+	Orders []Order `json:"orders,omitempty"`
 	// Cause is one sentence: an ordinary interleaving, or a reordering and its cure.
 	Cause string `json:"cause"`
 }
@@ -124,8 +166,11 @@ type Step struct {
 	// Calls has the calls of helpers that led to the line, outermost first.
 	Calls  []Call `json:"calls,omitempty"`
 	Action string `json:"action"` // "reads s.x = 0"
-	// Buffered marks a store that waits in a buffer, its arrival in memory, and a load that misses it.
+	// Buffered marks the steps that show a reordering: a store that waits in a buffer, its arrival
+	// in memory and a load that misses it; or, on Arm, an access that takes effect early or late.
 	Buffered bool `json:"buffered,omitempty"`
+	// Racing marks the two accesses of a race.
+	Racing bool `json:"racing,omitempty"`
 }
 
 // A Call is a line on which a script calls a helper.
@@ -134,11 +179,20 @@ type Call struct {
 	Source string `json:"source,omitempty"` // as in a Step
 }
 
-// A Fence belongs in an actor right after the store on one line, and before the load on another.
+// A Fence belongs in an actor right after the access on one line, and before that on another.
 type Fence struct {
 	Actor  string `json:"actor"`
 	After  int    `json:"after"`
 	Before int    `json:"before"`
+	Order  string `json:"order,omitempty"` // the argument of lab.fence; empty for a full fence
+}
+
+// An Order is the memory order that a line's access to a field should have.
+type Order struct {
+	Actor string `json:"actor"`
+	Line  int    `json:"line"`
+	Field string `json:"field"`
+	Order string `json:"order"`
 }
 
 // Outcome returns the outcome with the key, if the explanation lists it.
@@ -155,8 +209,17 @@ func (e *Explanation) Faulty() bool {
 	return slices.ContainsFunc(e.Faults, Fault.Unwanted) || slices.ContainsFunc(e.Outcomes, Outcome.Forbidden)
 }
 
+// HasForbiddenRace reports whether the workload has a race, and forbids that.
+func (e *Explanation) HasForbiddenRace() bool { return slices.ContainsFunc(e.Races, Race.Forbidden) }
+
+// SequentiallyConsistent reports whether the cycle is known to have no race and no weak
+// order. It then does only what plain interleaving does, on every CPU and with every compiler.
+func (e *Explanation) SequentiallyConsistent() bool {
+	return e.RacesComplete && len(e.Races) == 0 && !e.WeakOrders
+}
+
 // Passes reports whether the explanation finds nothing wrong: it is complete, is
-// not faulty, and rules out no expected outcome. If not, `lab explain` exits with 1.
+// not faulty, has no forbidden race, and rules out no expected outcome. If not, `lab explain` exits with 1.
 func (e *Explanation) Passes() bool {
-	return e.Complete && !e.Faulty() && len(e.RuledOut) == 0
+	return e.Complete && !e.Faulty() && !e.HasForbiddenRace() && len(e.RuledOut) == 0
 }

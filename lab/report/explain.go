@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,14 @@ import (
 var modelNeeds = map[explain.Model]string{
 	explain.SC:  "plain interleaving (SC)",
 	explain.TSO: "store buffers (TSO)",
+	explain.Arm: "Arm's reordering",
+}
+
+// impossibleOn says, for the weakest model that was searched, where an outcome that none lists cannot happen.
+var impossibleOn = map[explain.Model]string{
+	explain.SC:  "by plain interleaving (SC)",
+	explain.TSO: "by plain interleaving (SC) and with store buffers (TSO)",
+	explain.Arm: "by plain interleaving (SC) and on every machine down to Arm",
 }
 
 // Explanation lists all that one cycle can do, with timelines for what should not happen.
@@ -32,7 +41,7 @@ func Explanation(e explain.Explanation) Document {
 	if e.Complete && len(e.Faults) == 0 {
 		blocks = append(blocks, Block{Text: noFault(e)})
 	}
-	return slices.Concat(blocks, faultTimelines(&e, forbiddenOutcomes(&e)), livelock(e), unchecked(e))
+	return slices.Concat(blocks, faultTimelines(&e, forbiddenOutcomes(&e)), livelock(e), races(&e, mostFaultTimelines), portability(&e), unchecked(e))
 }
 
 // whichCycles limits a claim to the cycles that the explanation holds for.
@@ -100,7 +109,7 @@ func Cause(e explain.Explanation, key string) Document {
 	case e.Complete && e.MayCount:
 		verdict = "is not an outcome of any cycle, but a call of lab.count may add that key"
 	case e.Complete:
-		verdict = "is impossible, by plain interleaving (SC) and with store buffers (TSO)"
+		verdict = "is impossible, " + impossibleOn[cmp.Or(e.Model, explain.TSO)]
 	default:
 		verdict = "was not found, but may be possible"
 	}
@@ -108,7 +117,7 @@ func Cause(e explain.Explanation, key string) Document {
 	if e.Faulty() && !outcome.Forbidden() {
 		blocks = append(blocks, document.Warning("A cycle can also reach a fault or a forbidden outcome; leave out --outcome to see it."))
 	}
-	blocks = slices.Concat(blocks, ruledOut(e), unchecked(e))
+	blocks = slices.Concat(blocks, ruledOut(e), races(&e, 0), portability(&e), unchecked(e))
 	if possible {
 		blocks = append(blocks, timeline(outcome.Witness)...)
 	}
@@ -117,7 +126,7 @@ func Cause(e explain.Explanation, key string) Document {
 
 func explanationHeading(e explain.Explanation, verdict string) []Block {
 	heading := Block{Heading: fmt.Sprintf("%s, %s: %s", e.Name, display.Plural(e.Threads, "thread"), verdict)}
-	if e.Faulty() || len(e.RuledOut) > 0 {
+	if e.Faulty() || e.HasForbiddenRace() || len(e.RuledOut) > 0 {
 		heading.Tone = Bad
 	}
 	if e.Complete {

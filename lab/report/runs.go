@@ -50,5 +50,5 @@ func findings(run runs.Run) []Block {
 	if run.Settings.PoolSize && run.Status == lab.Passed {
 		blocks = append(blocks, poolAdvice(run)...)
 	}
-	return slices.Concat(blocks, summary.State(run.Result), runTimelines(run.Result), summary.Notes(run.Result))
+	return slices.Concat(blocks, summary.State(run.Result), runTimelines(run.Result), runRaces(run.Result), summary.Notes(run.Result))
 }

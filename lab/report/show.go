@@ -71,6 +71,7 @@ func flags(s runs.Settings) string {
 	}
 	add(s.PoolSize, "(lab poolsize)")
 	add(s.Mode != "", "--mode "+string(s.Mode))
+	add(s.Model != "", "--model "+string(s.Model))
 	add(s.Cycles != 0, fmt.Sprint("--cycles ", s.Cycles))
 	add(s.Duration != 0, "--duration "+s.Duration.String())
 	add(len(s.Threads) != 0, "--threads "+commaList(s.Threads))

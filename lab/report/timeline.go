@@ -71,7 +71,10 @@ func (row timelineRow) cell() Cell {
 		}
 		cell.Text = "line " + lines + place(row.Step) + ": " + row.Action
 	}
-	if row.Buffered {
+	if row.Racing {
+		cell.Text += " (races)"
+	}
+	if row.Buffered || row.Racing {
 		cell.Tone = Notable
 	}
 	return cell

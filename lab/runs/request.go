@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
 )
 
 // A Kind says what a run executes.
@@ -53,6 +54,8 @@ type Settings struct {
 	Stall    time.Duration `json:"stall_ns,omitempty"`
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
 	FailFast bool          `json:"fail_fast,omitempty"`
+	// Model is the weakest machine that the workload must be right on.
+	Model explain.Model `json:"model,omitempty"`
 	// PoolSize searches thread counts in throughput mode. Duration is then the
 	// budget of the whole search, and the largest of Threads is its upper bound.
 	PoolSize bool `json:"pool_size,omitempty"`

@@ -26,6 +26,7 @@ exists (1:EAX=1 /\ 1:EBX=0)`
 	//   name = "handoff",
 	//   mode = "stress",
 	//   threads = 1,
+	//   model = "tso",
 	//   state = { ["1:eax"] = 0, ["1:ebx"] = 0, data = 0, ready = 0 },
 	//   actors = {
 	//     P0 = function(s)

@@ -1,4 +1,4 @@
-// Package litmus translates herd7's X86 and X86_64 litmus tests to Lua scripts.
+// Package litmus translates herd7's X86, X86_64 and AArch64 litmus tests to Lua scripts.
 //
 // A test becomes a stress workload with an actor per column. Its outcome is the
 // registers and locations that the condition and the locations line name, and
@@ -6,8 +6,8 @@
 package litmus
 
 // Translate has two steps, with the types of syntax.go between them. The parser
-// (scan.go, parse.go, x86.go, condition.go) reads the text, and sizes.go checks
-// that its values can be represented. Then lua.go writes the script, with
+// (scan.go, parse.go, x86.go, arm.go, condition.go) reads the text, and sizes.go checks
+// that its values can be represented. Then lua.go and arm_lua.go write the script, with
 // proposition.go to choose the interesting outcomes.
 
 import (

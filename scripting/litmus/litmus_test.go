@@ -97,7 +97,7 @@ func TestMeaning(t *testing.T) {
 // refusals map a text to a pattern for its error, after the file's name.
 var refusals = map[string]string{
 	"":                                    `:1: .*starts with its architecture`,
-	"\nAArch64 MP\n{}":                    `:2: architecture AArch64 is not supported`,
+	"\nPPC MP\n{}":                        `:2: architecture PPC is not supported`,
 	"X86 t\nP0;":                          `:1: expected \{, but the file ends`,
 	"X86 t\n{} (* open\nP0;":              `:2: .*no closing`,
 	"X86 t\n{ float x; }":                 `:2: type float is not supported`,

@@ -30,6 +30,11 @@ func (t *test) script(interesting []string) string {
 	}
 	lua.WriteString("  mode = \"stress\",\n")
 	lua.WriteString("  threads = 1,\n")
+	model := "tso"
+	if t.isArm {
+		model = "arm"
+	}
+	fmt.Fprintf(&lua, "  model = %q,\n", model)
 	fmt.Fprintf(&lua, "  state = %s,\n", luaTable(declarations))
 	lua.WriteString("  actors = {\n")
 	for thread := range t.threads {
@@ -53,7 +58,7 @@ func (t *test) writeActor(lua *strings.Builder, thread int) {
 	const indent = "      "
 	var registers []*place
 	for _, p := range t.places {
-		if p.thread == thread && p.pointsTo == nil {
+		if p.thread == thread && (p.pointsTo == nil || p.written) {
 			registers = append(registers, p)
 		}
 	}
@@ -61,8 +66,12 @@ func (t *test) writeActor(lua *strings.Builder, thread int) {
 	for _, register := range registers {
 		fmt.Fprintf(lua, "%slocal %s = %s\n", indent, register.name, luaInteger(register.initial))
 	}
-	for _, instr := range t.threads[thread] {
-		fmt.Fprintf(lua, "%s%-32s %s%d: %s\n", indent, t.statement(instr), originComment, instr.line, instr.text)
+	code := t.threads[thread]
+	for _, declaration := range armLocals(code) {
+		fmt.Fprintf(lua, "%slocal %s\n", indent, declaration)
+	}
+	for position, instr := range code {
+		fmt.Fprintf(lua, "%s%-32s %s%d: %s\n", indent, t.statement(code, position), originComment, instr.line, instr.text)
 	}
 	for _, register := range registers {
 		if register.observed {
@@ -72,8 +81,12 @@ func (t *test) writeActor(lua *strings.Builder, thread int) {
 	lua.WriteString("    end,\n")
 }
 
-// statement returns the Lua for one instruction.
-func (t *test) statement(instr instruction) string {
+// statement returns the Lua for the instruction at a position.
+func (t *test) statement(code []instruction, position int) string {
+	if t.isArm {
+		return t.armStatement(code, position)
+	}
+	instr := code[position]
 	switch instr.op {
 	case opMove:
 		return t.assignment(instr, instr.dst.place, instr.src.luaValue())
@@ -83,6 +96,8 @@ func (t *test) statement(instr instruction) string {
 		return t.exchangeStatement(instr)
 	case opFence:
 		return "lab.fence()"
+	case opNothing:
+		return ""
 	default:
 		panic(fmt.Sprintf("litmus: unknown opcode %d", instr.op))
 	}
@@ -172,6 +187,8 @@ func (p *place) luaDeclaration() string {
 	switch {
 	case !p.isLocation(): // A register's field only receives its final value.
 		return key + " = 0"
+	case p.indexed:
+		return fmt.Sprintf("%s = lab.array(1, lab.atomic(%d))", key, initial)
 	case p.locked:
 		return fmt.Sprintf("%s = lab.atomic(%d)", key, initial)
 	default:

@@ -24,6 +24,7 @@ type parser struct {
 	scanner
 	test
 	is64Bit       bool // The architecture is X86_64, which also has AT&T's syntax.
+	arm           armParser
 	placesByField map[string]*place
 }
 
@@ -56,10 +57,12 @@ func (p *parser) parseHeading(text string) (end int) {
 	case "X86":
 	case "X86_64":
 		p.is64Bit = true
+	case "AARCH64":
+		p.isArm = true
 	case "":
 		p.fail(line, "a litmus test starts with its architecture and its name, as in X86 SB")
 	default:
-		p.fail(line, "architecture %.40s is not supported; lab reads X86 and X86_64 tests", architecture)
+		p.fail(line, "architecture %.40s is not supported; lab reads X86, X86_64 and AArch64 tests", architecture)
 	}
 	return len(whole)
 }
@@ -232,6 +235,10 @@ func (p *parser) parseProgram() {
 		p.take()
 	}
 	p.expect(";")
+	if p.isArm {
+		p.beginArmProgram()
+		defer p.endArmProgram()
+	}
 	for !p.atEnd() && !p.at(afterProgram...) {
 		p.parseRow()
 	}
@@ -246,7 +253,9 @@ func (p *parser) parseRow() {
 			}
 			p.take()
 		}
-		if !p.atEnd() && !p.at("|", ";") {
+		if p.isArm {
+			p.parseArmCell(thread)
+		} else if !p.atEnd() && !p.at("|", ";") {
 			p.threads[thread] = append(p.threads[thread], p.parseInstruction(thread))
 		}
 	}

@@ -30,6 +30,11 @@ func (p *parser) checkSizes() {
 		if p.mayWrap {
 			p.checkAccessSize(instr, instr.dst)
 			p.checkAccessSize(instr, instr.src)
+			p.checkAccessSize(instr, operand{place: instr.address.location})
+		}
+		// A loop that wrapped the sum would add a control dependency.
+		if p.mayWrap && instr.lua == "fetch_add" && instr.bits == intBits {
+			p.fail(instr.line, "%s: a 32-bit LDADD is not supported with negative or large values; use 64 bits", instr.text)
 		}
 	}
 }
@@ -48,9 +53,9 @@ func (p *parser) checkAccessSize(instr instruction, o operand) {
 // valueBound returns a number that no value of any execution exceeds. It is
 // infinite if a value can be negative, since that has its high bits set.
 //
-// There are no jumps, so each instruction runs once. A move or an exchange makes no
+// No jump goes back, so each instruction runs at most once. A move or an exchange makes no
 // new value. Adding a constant raises the largest value by at most that constant,
-// and adding a variable at most doubles it.
+// and adding a variable at most doubles it, as does any bit operation.
 func (t *test) valueBound() float64 {
 	magnitude := func(v int64) float64 {
 		if v < 0 {
@@ -65,6 +70,14 @@ func (t *test) valueBound() float64 {
 	}
 	for _, instr := range slices.Concat(t.threads...) {
 		switch {
+		case instr.lua == "-":
+			return math.Inf(1)
+		case instr.lua == "lab.bxor" && instr.src == instr.second:
+		case instr.op == opCompute || instr.lua == "fetch_add":
+			addedConstants += magnitude(instr.src.constant) + magnitude(instr.second.constant)
+			if !instr.second.isConstant() || instr.op == opUpdate {
+				doublings++
+			}
 		case instr.op != opAdd:
 			largestConstant = max(largestConstant, magnitude(instr.src.constant))
 		case instr.src.isConstant():

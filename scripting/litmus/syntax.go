@@ -9,6 +9,7 @@ import (
 // A test is a parsed litmus file.
 type test struct {
 	name    string
+	isArm   bool
 	places  []*place // in the order of comparePlaces
 	threads [][]instruction
 
@@ -41,12 +42,14 @@ type place struct {
 
 	// These come from the initial state.
 	initial      int64
-	pointsTo     *place  // the location whose address a register holds throughout
+	pointsTo     *place  // the location whose address a register holds
 	declaredType intType // zero if the test gives it no type
 
 	// These come from its uses.
 	widestAccess int  // in bits
-	locked       bool // Some instruction changes it atomically.
+	locked       bool // It is a lab.atomic: an x86 instruction changes it atomically, or any of Arm's uses it.
+	indexed      bool // It is an array of one, because some address of it has an offset.
+	written      bool // It is a register to which one of Arm's instructions writes.
 	observed     bool // It is a field of the outcome.
 }
 
@@ -113,6 +116,15 @@ const (
 	opAdd         // INC is an ADD of 1.
 	opExchange
 	opFence
+	opNothing
+
+	// Only AArch64 has these.
+	opCompute
+	opCompare
+	opLoad
+	opStore
+	opUpdate // an atomic one
+	opJump
 )
 
 // An instruction is one cell of the program's table.
@@ -121,6 +133,14 @@ type instruction struct {
 	locked   bool // It is atomic, by a LOCK or by being an exchange with memory.
 	bits     int
 	dst, src operand // An exchange with memory has the location as dst.
+
+	// These are for AArch64, whose operands are never locations.
+	second     operand
+	address    address
+	lua        string // the operator, function or method; of a jump, its comparison with 0, if any
+	order      string // as a script spells it; empty for the default
+	target     int    // the position to which a jump goes
+	testsFlags bool   // The jump goes by the last CMP.
 
 	line int
 	text string // as it was written

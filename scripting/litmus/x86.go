@@ -2,6 +2,7 @@ package litmus
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -25,6 +26,9 @@ const x86Registers = 8
 
 // lookUpRegister returns false if the test's architecture has no such register.
 func (p *parser) lookUpRegister(name string) (rank, bits int, ok bool) {
+	if p.isArm {
+		return lookUpArmRegister(name)
+	}
 	for bits, names := range registerNames {
 		rank = slices.Index(names, strings.ToLower(name))
 		if rank >= 0 {
@@ -43,16 +47,23 @@ func (p *parser) atRegister() bool {
 // parseRegister returns a register, which goes by its widest name, and the size of
 // the part that was named.
 func (p *parser) parseRegister(thread int) (register *place, bits int) {
-	widestNames := registerNames[32]
-	if p.is64Bit {
-		widestNames = registerNames[64]
-	}
 	rank, bits, ok := p.lookUpRegister(p.peek(0).text)
 	if !ok {
-		p.failExpected("a register such as " + widestNames[0])
+		p.failExpected("a register such as " + p.widestName(0))
 	}
 	name := p.take()
-	return p.internPlace(place{name: widestNames[rank], thread: thread, rank: rank, line: name.line}), bits
+	return p.internPlace(place{name: p.widestName(rank), thread: thread, rank: rank, line: name.line}), bits
+}
+
+func (p *parser) widestName(rank int) string {
+	switch {
+	case p.isArm:
+		return fmt.Sprint("x", rank)
+	case p.is64Bit:
+		return registerNames[64][rank]
+	default:
+		return registerNames[32][rank]
+	}
 }
 
 type mnemonic struct {
@@ -66,6 +77,7 @@ var mnemonics = map[string]mnemonic{
 	"inc":    {op: opAdd, operands: 1},
 	"xchg":   {op: opExchange, operands: 2},
 	"mfence": {op: opFence},
+	"nop":    {op: opNothing},
 }
 
 // suffixBits gives the size for the last letter of a mnemonic such as movl.
@@ -119,7 +131,7 @@ func (p *parser) parseMnemonic() (m mnemonic, bits int) {
 	}
 	m, ok := mnemonics[name]
 	if !ok {
-		p.fail(word.line, "instruction %.40s is not supported; lab reads MOV, MFENCE, XCHG, and INC and ADD with or without LOCK", word.text)
+		p.fail(word.line, "instruction %.40s is not supported; lab reads MOV, MFENCE, NOP, XCHG, and INC and ADD with or without LOCK", word.text)
 	}
 	return m, bits
 }
@@ -189,7 +201,7 @@ func (p *parser) parseAddress(thread int, closingBracket string) operand {
 // whyInvalid says why x86 has no such instruction, or returns "".
 func (instr *instruction) whyInvalid() string {
 	lockable := instr.op != opMove && instr.dst.isLocation()
-	writesDst := instr.op != opFence
+	writesDst := instr.op != opFence && instr.op != opNothing
 	writesSrc := instr.op == opExchange
 	switch {
 	case instr.locked && !lockable:

@@ -25,9 +25,13 @@ const noTask = -1
 type arranger struct {
 	machine *machine
 	trace   []event
-	goal    int    // the failure with which the timeline ends, or noTask to keep every event
-	tasks   []task // for each event
-	placed  []int  // the order so far
+	// goals, if there are any, are the events to which all others in the timeline must lead: a
+	// failure, or the two accesses of a race.
+	goals []int
+	// last is the failure with which the timeline ends, or noTask.
+	last   int
+	tasks  []task // for each event
+	placed []int  // the order so far
 
 	// These describe the part of the trace that has been added so far.
 	lastTask      []int // of each thread
@@ -50,11 +54,11 @@ type version struct {
 	writer int
 }
 
-func newArranger(m *machine, trace []event, goal int) *arranger {
+func newArranger(m *machine, trace []event) *arranger {
 	return &arranger{
 		machine:       m,
 		trace:         trace,
-		goal:          goal,
+		last:          noTask,
 		tasks:         slices.Repeat([]task{{shouldFollow: noTask, next: noTask}}, len(trace)),
 		lastTask:      slices.Repeat([]int{noTask}, len(m.threads)),
 		lastImmediate: slices.Repeat([]int{noTask}, len(m.threads)),
@@ -137,10 +141,10 @@ func (a *arranger) currentVersion(c cell) version {
 	return version{cell: c, writer: noTask}
 }
 
-// order returns the tasks in the order in which to show them. If there is a goal, it
-// returns only those that lead to it.
+// order returns the tasks in the order in which to show them. If there are goals, it
+// returns only those that lead to them.
 func (a *arranger) order() []int {
-	if a.goal != noTask {
+	if len(a.goals) > 0 {
 		a.dropAllButCauses()
 	}
 	a.placed = make([]int, 0, len(a.tasks))
@@ -150,9 +154,18 @@ func (a *arranger) order() []int {
 	return a.placed
 }
 
+// events returns the events of the tasks that order returns.
+func (a *arranger) events() []event {
+	var events []event
+	for _, i := range a.order() {
+		events = append(events, a.trace[i])
+	}
+	return events
+}
+
 func (a *arranger) dropAllButCauses() {
 	isCause := make([]bool, len(a.tasks))
-	for queue := []int{a.goal}; len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Clone(a.goals); len(queue) > 0; queue = queue[1:] {
 		i := queue[0]
 		if i == noTask || isCause[i] {
 			continue
@@ -172,7 +185,7 @@ func (a *arranger) isWaiting(i int) bool { return i != noTask && a.tasks[i].wait
 func (a *arranger) place(first int) {
 	path := []int{first}
 	for len(path) > 0 {
-		if a.goal != noTask && !a.isWaiting(a.goal) {
+		if a.last != noTask && !a.isWaiting(a.last) {
 			return // nothing comes after the failure
 		}
 		i := path[len(path)-1]
@@ -224,7 +237,7 @@ func (a *arranger) emit(i int) {
 	a.tasks[i].waiting = false
 	kind := a.trace[i].kind
 	// Another failure than the goal would have ended the run. So its thread has not got there yet.
-	if kind == failure && i != a.goal {
+	if kind == failure && !slices.Contains(a.goals, i) {
 		return
 	}
 	a.placed = append(a.placed, i)

@@ -201,7 +201,7 @@ func (p *divergenceProof) load(pc int, regs constants) (mayLeave bool) {
 	}
 	// Main memory has the value for good only if nobody else writes the cell, and no
 	// store of this thread is still on its way there.
-	if !p.thread.sites[pc].private || p.thread.pending {
+	if !p.thread.sites[pc].private || m.waitsForMemory(p.thread) {
 		return true
 	}
 	regs[in.Dst] = known(m.read(m.cellAt(in.Field, index.value)))

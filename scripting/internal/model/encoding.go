@@ -7,6 +7,8 @@ package model
 //	thread  = header, its live registers if it is running, the memory's part if it has pending accesses
 //	changed = a count, then a cell and a value for each entry; queued is the same
 //
+// A search for races adds what each running thread knows, and at the end its watch.
+//
 // Dead registers are left out. That is the simplest of the reductions: states that
 // differ only in values that will never be read get one key.
 //
@@ -62,6 +64,9 @@ func (s *state) encodeThread(key []byte, t *thread) []byte {
 		for _, reg := range t.liveAt(t.pc) {
 			key = binary.AppendVarint(key, t.regs[reg])
 		}
+		if s.watch != nil {
+			key = append(key, byte(t.knows))
+		}
 	}
 	if t.pending {
 		key = s.memory.encodePending(key, t)
@@ -77,6 +82,9 @@ func (s *state) decodeThread(key []byte, t *thread) (rest []byte) {
 		for _, reg := range t.liveAt(t.pc) {
 			t.regs[reg] = r.signed()
 		}
+		if s.watch != nil {
+			t.knows = knowledge(r.unsigned())
+		}
 	}
 	if t.pending {
 		r.offset += s.memory.decodePending(key[r.offset:], t)
@@ -91,13 +99,20 @@ func (s *state) encodeShared(key []byte) []byte {
 		return append(key, s.sharedKey...)
 	}
 	key = encodeEntries(key, s.changed)
-	return encodeEntries(key, s.queued)
+	key = encodeEntries(key, s.queued)
+	if s.watch != nil {
+		key = s.watch.encode(key)
+	}
+	return key
 }
 
 func (s *state) decodeShared(key []byte) {
 	r := keyReader{key: key}
 	s.changed = r.appendEntries(s.changed[:0])
 	s.queued = r.appendEntries(s.queued[:0])
+	if s.watch != nil {
+		s.watch.decode(&r)
+	}
 	s.sharedKey = key
 	s.sharedTouched = false
 }
@@ -109,6 +124,27 @@ func encodeEntries(key []byte, entries []entry) []byte {
 		key = binary.AppendVarint(key, e.value)
 	}
 	return key
+}
+
+// appendNumbers appends numbers that are not negative.
+func appendNumbers(key []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		key = binary.AppendUvarint(key, uint64(n))
+	}
+	return key
+}
+
+func packFlags(flags ...bool) (packed int) {
+	for i, flag := range flags {
+		packed |= int(ir.Bit(flag)) << i
+	}
+	return packed
+}
+
+func unpackFlags(packed int, flags ...*bool) {
+	for i, flag := range flags {
+		*flag = packed>>i&1 != 0
+	}
 }
 
 // encode appends the state's key. With symmetry, the threads of each class are sorted.
@@ -170,6 +206,8 @@ func (r *keyReader) unsigned() (v uint64) {
 		}
 	}
 }
+
+func (r *keyReader) number() int { return int(r.unsigned()) }
 
 // signed reads what binary.AppendVarint wrote, which has the sign in its lowest bit.
 func (r *keyReader) signed() int64 {

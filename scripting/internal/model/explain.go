@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,12 @@ type Cycle struct {
 	Lines   []Line // for each line of the program
 	// Wanted says whether to give an outcome a witness. It is asked about forbidden ones first.
 	Wanted func(explain.Outcome) bool
+	// Models are the machines to search, of which the first is SC.
+	Models []explain.Model
+	// Assembly says that the program stands for machine code, in which nothing is a data race.
+	Assembly bool
+	// OnlyRaces leaves out the search for outcomes and faults.
+	OnlyRaces bool
 	// FindLivelock allows one more search, which tells a livelock from a spin wait.
 	FindLivelock bool
 }
@@ -57,7 +64,7 @@ func (c *Cycle) Explain(ctx context.Context, workLimit int64) (explain.Explanati
 	slices.SortFunc(e.result.Outcomes, func(a, b explain.Outcome) int { return results.CompareKeys(a.Key, b.Key) })
 	// A report or a store may keep only the first few faults.
 	slices.SortStableFunc(e.result.Faults, func(a, b explain.Fault) int { return int(ir.Bit(b.Unwanted()) - ir.Bit(a.Unwanted())) })
-	return e.result, e.budget.work + e.witnessBudget.work
+	return e.result, e.budget.work + e.raceBudget.work + e.witnessBudget.work
 }
 
 // An explainer gathers the findings of a cycle's searches into an explanation.
@@ -66,15 +73,20 @@ type explainer struct {
 	program  *program
 	headings []string // of a timeline's columns
 
+	models []*memoryModel
+
 	budget *budget
+	// raceBudget is apart from budget, so that a long search for races hides no outcome.
+	raceBudget *budget
 	// witnessBudget outlasts budget, so that what a search found just before its end can still be shown.
 	witnessBudget *budget
 
-	result    explain.Explanation
-	listed    map[finding]bool // the findings that result has
-	growth    string           // names the value, if any, that has kept the last search from finishing
-	unchecked []*advice        // fences that no search has tried yet
-	loops     []loopReport     // one for each memory model that was searched
+	result explain.Explanation
+	listed map[finding]bool  // the findings that result has
+	growth string            // names the value, if any, that has kept the last search from finishing
+	advice []*advice         // for each witness that shows a reordering
+	trials map[string]*trial // by their patches
+	loops  []loopReport      // one for each memory model that was searched
 }
 
 // A loopReport is what a complete search has seen of cycles of states.
@@ -85,8 +97,14 @@ type loopReport struct {
 }
 
 func newExplainer(ctx context.Context, c *Cycle, workLimit int64) *explainer {
-	e := &explainer{Cycle: c, listed: map[finding]bool{}}
+	e := &explainer{Cycle: c, listed: map[finding]bool{}, trials: map[string]*trial{}}
+	for _, model := range memoryModels {
+		if slices.Contains(c.Models, model.name) {
+			e.models = append(e.models, model)
+		}
+	}
 	e.budget = &budget{ctx: ctx, limit: workLimit, memory: c.Memory}
+	e.raceBudget = &budget{ctx: ctx, limit: workLimit, memory: c.Memory}
 	e.witnessBudget = e.budget.extra(min(workLimit, maxWitnessWork))
 	for i, actor := range c.Plan.ThreadActors(c.Copies) {
 		e.headings = append(e.headings, heading(i+1, c.Plan.Actors, actor))
@@ -94,9 +112,11 @@ func newExplainer(ctx context.Context, c *Cycle, workLimit int64) *explainer {
 	e.result = explain.Explanation{
 		Name:    c.Plan.Name,
 		Threads: len(e.headings),
-		// These two are never nil, so that JSON has a list and not null.
+		Model:   c.Models[len(c.Models)-1],
+		// These are never nil, so that JSON has a list and not null.
 		OutcomeFields: append([]string{}, c.Plan.OutcomeFields...),
 		Outcomes:      []explain.Outcome{},
+		Races:         []explain.Race{},
 	}
 	return e
 }
@@ -108,9 +128,9 @@ func heading(id int, actors []engine.Actor, actor int) string {
 	return fmt.Sprint("Thread ", id)
 }
 
-// prepare returns the cycle's program with some fences added, ready for every reduction.
-func (e *explainer) prepare(fences []fenceEdge) (*program, error) {
-	p := newProgram(e.Cycle, fences, e.budget)
+// prepare returns the cycle's program with a patch applied, ready for every reduction.
+func (e *explainer) prepare(changes patch) (*program, error) {
+	p := newProgram(e.Cycle, changes, e.budget)
 	if e.budget.check() { // the analysis of constants was cut short, and is not to be trusted
 		return nil, e.budget.err
 	}
@@ -118,27 +138,44 @@ func (e *explainer) prepare(fences []fenceEdge) (*program, error) {
 	return p, nil
 }
 
-// enumerate searches under each memory model in turn. It stops at one that is
-// incomplete, since a finding can be said to need a weaker model only when it is
-// known that the stronger ones lack it.
+var errOnlyRaces = errors.New("it looked only for races")
+
+// enumerate searches under SC, then for races, and then under each weaker model that
+// can add anything. It stops at a model that is incomplete, since a finding can be said
+// to need a weaker one only when it is known that the stronger ones lack it.
 func (e *explainer) enumerate() (err error) {
-	e.program, err = e.prepare(nil)
+	e.program, err = e.prepare(patch{})
 	if err != nil {
 		return err
 	}
-	for _, model := range memoryModels {
-		report := loopReport{model: model}
-		err := model.search(e.program, e.budget, func(s *search) {
-			e.list(s, model)
-			report.newMemory = s.newMemory
-			report.cycles = s.cycles
-		})
-		if err != nil {
+	if e.OnlyRaces {
+		return cmp.Or(e.findRaces(), errOnlyRaces)
+	}
+	if err := e.searchModel(e.models[0]); err != nil {
+		e.findNearRaces()
+		return err
+	}
+	errRaces := e.findRaces()
+	if e.result.SequentiallyConsistent() {
+		return nil
+	}
+	for _, model := range e.models[1:] {
+		if err := e.searchModel(model); err != nil {
 			return err
 		}
-		e.loops = append(e.loops, report)
 	}
-	return nil
+	return errRaces
+}
+
+func (e *explainer) searchModel(model *memoryModel) error {
+	report := loopReport{model: model}
+	err := model.search(e.program, e.budget, func(s *search) {
+		e.list(s, model)
+		report.newMemory = s.newMemory
+		report.cycles = s.cycles
+	})
+	e.loops = append(e.loops, report)
+	return err
 }
 
 // list adds a search's new findings to the result, with those of random walks if

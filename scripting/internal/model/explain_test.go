@@ -96,17 +96,17 @@ func TestFencesChangeNothingUnderSC(t *testing.T) {
 			continue
 		}
 		// Each branch gets a fence on one way out, on both or on none, as the seed has it.
-		var fences []fenceEdge
+		fences := map[fenceEdge]ir.Order{}
 		for actor, f := range c.Program.Actors {
 			for pc := range f.Code {
 				for way, next := range f.Next(pc) {
 					if (seed+uint64(pc))>>way&1 != 0 {
-						fences = append(fences, fenceEdge{actor: actor, from: pc, to: next})
+						fences[fenceEdge{actor: actor, from: pc, to: next}] = ir.SeqCst
 					}
 				}
 			}
 		}
-		p := newProgram(c, fences, want.budget)
+		p := newProgram(c, patch{fences: fences}, want.budget)
 		p.analyzeSharing()
 		got := explore(p, allReductions(newSC), want.budget)
 		if !slices.Equal(sortedFindings(got), sortedFindings(want)) {

@@ -8,9 +8,6 @@ package model
 // otherwise right after the call that contains it.
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -18,7 +15,29 @@ import (
 // goes. Its positions are those of the compiled code.
 type fenceEdge struct{ actor, from, to int }
 
-func compareEdges(a, b fenceEdge) int { return cmp.Or(a.actor-b.actor, a.from-b.from, a.to-b.to) }
+// An accessLine is the accesses of one kind that a line makes to a field, wherever they were inlined.
+type accessLine struct {
+	line, field int
+	op          ir.Op
+}
+
+func lineOfAccess(in *ir.Instr) accessLine {
+	return accessLine{line: in.Line, field: in.Field, op: in.Op}
+}
+
+// A patch is the changes that advice makes to the code.
+type patch struct {
+	fences map[fenceEdge]ir.Order
+	orders map[accessLine]ir.Order
+}
+
+// joinOrders returns the weakest of C's orders that includes two others.
+func joinOrders(a, b ir.Order) ir.Order {
+	if min(a, b) == ir.Acquire && max(a, b) == ir.Release {
+		return ir.AcqRel
+	}
+	return max(a, b)
+}
 
 // A fencePlace is where one fence goes, as a script has it and as the code does.
 type fencePlace struct {
@@ -62,16 +81,22 @@ func lineAtDepth(in *ir.Instr, depth int) int {
 	return in.Line
 }
 
-// withFences returns a copy of an actor's code with a fence on each of its edges among
-// fences. For each new position, origin has the old one that it came from.
-func withFences(code []ir.Instr, actor int, fences []fenceEdge) (fenced []ir.Instr, origin []int) {
-	fenced = make([]ir.Instr, 0, len(code)+len(fences))
+// apply returns a copy of an actor's code with the patch's orders and fences. For each
+// new position, origin has the old one that it came from.
+func (p patch) apply(code []ir.Instr, actor int) (fenced []ir.Instr, origin []int) {
+	fenced = make([]ir.Instr, 0, len(code)+len(p.fences))
 	origin = make([]int, 0, cap(fenced))
 	newPosition := make([]int, len(code))
 	for pc, in := range code {
 		newPosition[pc] = len(fenced)
-		onJump := in.Op.Jumps() && slices.Contains(fences, fenceEdge{actor: actor, from: pc, to: in.Target})
-		onFallThrough := slices.Contains(fences, fenceEdge{actor: actor, from: pc, to: pc + 1})
+		if order, ok := p.orders[lineOfAccess(&in)]; ok {
+			in.Order = joinOrders(in.Order, order)
+		}
+		onFallThrough := p.fences[fenceEdge{actor: actor, from: pc, to: pc + 1}]
+		onJump := noFence
+		if in.Op.Jumps() {
+			onJump = p.fences[fenceEdge{actor: actor, from: pc, to: in.Target}]
+		}
 		fenced = appendFenced(fenced, in, pc, onJump, onFallThrough)
 		for len(origin) < len(fenced) {
 			origin = append(origin, pc)
@@ -85,19 +110,22 @@ func withFences(code []ir.Instr, actor int, fences []fenceEdge) (fenced []ir.Ins
 	return fenced, origin
 }
 
+// noFence is the order of an edge that has no fence.
+const noFence = ir.Unordered
+
 // appendFenced appends the instruction at pc, with a fence on either way out of it or on both.
 // The targets of jumps are still old positions.
-func appendFenced(code []ir.Instr, in ir.Instr, pc int, onJump, onFallThrough bool) []ir.Instr {
-	fence := ir.Instr{Op: ir.Fence, Order: ir.SeqCst, Line: in.Line}
+func appendFenced(code []ir.Instr, in ir.Instr, pc int, onJump, onFallThrough ir.Order) []ir.Instr {
+	fence := ir.Instr{Op: ir.Fence, Order: joinOrders(onJump, onFallThrough), Line: in.Line}
 	switch {
-	case onJump && (in.Op == ir.Jump || onFallThrough):
+	case onJump != noFence && (in.Op == ir.Jump || onFallThrough != noFence):
 		return append(code, fence, in)
-	case onJump:
+	case onJump != noFence:
 		skip := in
 		skip.Cond = in.Cond.Not()
 		skip.Target = pc + 1
 		return append(code, skip, fence, ir.Instr{Op: ir.Jump, Target: in.Target, Line: in.Line})
-	case onFallThrough:
+	case onFallThrough != noFence:
 		return append(code, in, fence)
 	default:
 		return append(code, in)

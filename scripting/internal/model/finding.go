@@ -15,8 +15,12 @@ type finding struct {
 	kind explain.Kind // empty for an outcome
 	// key is the outcome's. That of a fault is never shown, and only tells it from
 	// others of its kind by where in the code it happens.
-	key string
+	key  string
+	race race // if its kind is raceKind
 }
+
+// raceKind is that of a race, which is neither an outcome nor a fault. Only a search for races finds one.
+const raceKind explain.Kind = "race"
 
 func (f finding) isFault() bool { return f.kind != "" }
 

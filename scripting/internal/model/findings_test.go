@@ -30,7 +30,7 @@ func TestWhatEmptiesAStoreBuffer(t *testing.T) {
 
 func TestMemoryAccesses(t *testing.T) {
 	testSummaries(t, []summaryCase{
-		{"stores keep their order", `function(s) s.x = 1; s.y = 1 end, function(s) s.a = s.y; s.b = s.x end`, outcomeAB, "0_0 0_1 1_1"},
+		{"stores keep their order, but for Arm", `function(s) s.x = 1; s.y = 1 end, function(s) s.a = s.y; s.b = s.x end`, outcomeAB, "0_0 0_1 1_0** 1_1"},
 		{"updates are lost", `function(s) lab.increment(s.a, 3) end`, `threads = 2, ` + outcomeA, "2 3 4 5 6"},
 		{
 			"a load sees its own buffer",
@@ -43,7 +43,7 @@ func TestMemoryAccesses(t *testing.T) {
 			outcomeAB, "0_0* 0_1 1_0 1_1",
 		},
 		{"a spin loop stores", politeLock(""), `threads = 2, ` + outcomeA, "1* 2"},
-		{"a spin loop stores and has a fence", politeLock("lab.fence()"), `threads = 2, ` + outcomeA, "2"},
+		{"a spin loop stores and has a fence", politeLock("lab.fence()"), `threads = 2, ` + outcomeA, "1** 2"},
 		{"an index is drawn", `function(s) s.cells[lab.random(1, 3)] = 1 end`, `outcome = { "cells" }`, "0_0_1 0_1_0 1_0_0"},
 	})
 }

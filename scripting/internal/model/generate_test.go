@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
+	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -73,7 +74,7 @@ func randomLoopingCycle(seed uint64) *Cycle {
 
 func (g *generator) cycle() *Cycle {
 	program := &ir.Program{File: "random.lua", Fields: randomFields, Outcome: outcomeOfAllValues()}
-	c := &Cycle{Program: program, Copies: 1, Memory: 1 << 30}
+	c := &Cycle{Program: program, Copies: 1, Memory: 1 << 30, Models: explain.Models(explain.Arm)}
 	for _, field := range randomFields {
 		c.Start.Cells = append(c.Start.Cells, make([]int64, field.Len))
 	}

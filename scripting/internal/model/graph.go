@@ -12,6 +12,9 @@ package model
 // So the traps are the strongly connected components that have an edge within them and
 // none that leaves. They are found by Tarjan's algorithm ("Depth-First Search and Linear
 // Graph Algorithms", 1972), with a stack of its own in place of recursion.
+//
+// On Arm, a state with open promises is only tentative. If it leads to no other kind, it
+// cannot come about. It is then no trap, and no way out of one.
 
 import "slices"
 
@@ -37,6 +40,7 @@ type graph struct {
 	ends  list[int32] // for each node, the position in edges after its last
 	// hasBackEdge says that some edge leads to its own node or an earlier one. Every cycle has such an edge.
 	hasBackEdge bool
+	tentative   []bool // for each node up to the last that is
 }
 
 // addEdge adds an edge from the node that is being built.
@@ -49,6 +53,16 @@ func (g *graph) addEdge(e edge) {
 
 // dropEdges makes the node that is being built an end.
 func (g *graph) dropEdges() { g.edges.truncate(int(g.firstEdge(node(g.ends.len)))) }
+
+// markTentative says that the node that is being built has open promises.
+func (g *graph) markTentative() {
+	for len(g.tentative) <= g.ends.len {
+		g.tentative = append(g.tentative, false)
+	}
+	g.tentative[g.ends.len] = true
+}
+
+func (g *graph) isFirm(n node) bool { return int(n) >= len(g.tentative) || !g.tentative[n] }
 
 // endNode finishes the node that is being built, and begins the next.
 func (g *graph) endNode() { g.ends.push(int32(g.edges.len)) }
@@ -80,7 +94,7 @@ func (g *graph) findTraps() (traps []node, found cycles) {
 	}
 	found = g.findComponents(func(members []node, isTrap bool) {
 		if isTrap {
-			traps = append(traps, slices.Min(members))
+			traps = append(traps, slices.Min(slices.DeleteFunc(slices.Clone(members), func(n node) bool { return !g.isFirm(n) })))
 		}
 	})
 	slices.Sort(traps)
@@ -110,16 +124,18 @@ type componentFinder struct {
 }
 
 const (
-	unvisited = 0
-	reported  = -1
+	unvisited  = 0
+	reported   = -1
+	impossible = -2 // it is tentative, and so is all that it leads to
 )
 
-// A frame is a node on the path. Its last two fields also cover those of its
+// A frame is a node on the path. Its last fields also cover those of its
 // descendants that are still on the stack, which are in its component.
 type frame struct {
 	node              node
 	nextEdge, endEdge int32
 	lowest            int32 // the lowest height that an edge leads to
+	hasCycle          bool  // an edge stays within the component
 	hasExit           bool  // an edge leads out of the component, or the node is an end
 }
 
@@ -136,11 +152,13 @@ func (f *componentFinder) searchFrom(root node) {
 		switch {
 		case int(next) >= len(f.heights) || f.heights[next] == reported:
 			top.hasExit = true
+		case f.heights[next] == impossible:
 		case f.heights[next] == unvisited:
 			f.enter(next)
 			continue // this edge is looked at again on the way back
 		default: // a node on the stack leads back here, so the edge is part of a cycle
 			top.lowest = min(top.lowest, f.heights[next])
+			top.hasCycle = true
 			f.cycles.someCycle = true
 			f.cycles.changingCycle = f.cycles.changingCycle || e.changesShared()
 		}
@@ -153,7 +171,8 @@ func (f *componentFinder) enter(n node) {
 	f.heights[n] = int32(len(f.stack))
 	first := f.graph.firstEdge(n)
 	end := f.graph.ends.at(int(n))
-	f.path = append(f.path, frame{node: n, nextEdge: first, endEdge: end, lowest: f.heights[n], hasExit: first == end})
+	isEnd := first == end && f.graph.isFirm(n)
+	f.path = append(f.path, frame{node: n, nextEdge: first, endEdge: end, lowest: f.heights[n], hasExit: isEnd})
 }
 
 // leave goes back from a node whose edges have all been followed.
@@ -169,8 +188,14 @@ func (f *componentFinder) leave() {
 	}
 	members := f.stack[height-1:]
 	f.stack = f.stack[:height-1]
+	if !top.hasExit && !slices.ContainsFunc(members, f.graph.isFirm) {
+		for _, n := range members {
+			f.heights[n] = impossible
+		}
+		return
+	}
 	for _, n := range members {
 		f.heights[n] = reported
 	}
-	f.report(members, !top.hasExit)
+	f.report(members, top.hasCycle && !top.hasExit)
 }

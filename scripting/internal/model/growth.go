@@ -87,7 +87,7 @@ func (s *search) blameGrowth(c *Cycle) string {
 	if worst.holders == nil {
 		name = "s." + s.Fields[worst.step.Field].Name
 	}
-	return fmt.Sprintf(", because %s grows without end at %s:%d, and each value is a new state; stop counting at a small limit, or count with %%",
+	return fmt.Sprintf(", because %s grows without end at %s:%d, and each value is a new state; stop counting at a small limit, as in: if n < 3 then n = n + 1 end",
 		name, s.File, c.line(worst.step.Line).Number)
 }
 

@@ -79,19 +79,27 @@ func (s *livelockSearch) expandUpTo(limit int) {
 		var moves []agentMove
 		if !s.statuses().has(failed) { // a failure ends the run
 			for _, enabled := range s.enabled {
-				moves = append(moves, s.tryAgent(n, enabled))
+				move, isFirm := s.tryAgent(n, enabled)
+				if isFirm {
+					moves = append(moves, move)
+				}
 			}
 		}
 		s.all = append(s.all, moves)
 	}
 }
 
-func (s *livelockSearch) tryAgent(n node, enabled enabledAgent) agentMove {
-	move := agentMove{agent: enabled.agent}
+// tryAgent makes an agent's moves, and reports whether they are free of promises. Those that are
+// not only lead to further states: a fair scheduler need not make a promise.
+func (s *livelockSearch) tryAgent(n node, enabled enabledAgent) (move agentMove, isFirm bool) {
+	move.agent = enabled.agent
+	isFirm = !s.hasPromises()
 	for choice := int64(0); choice < enabled.choices && s.withinLimits(); choice++ {
-		move.targets = append(move.targets, s.successor(n, enabled.agent, choice).target())
+		e, tentative := s.successor(n, enabled.agent, choice)
+		isFirm = isFirm && !tentative && !s.deadEnd
+		move.targets = append(move.targets, e.target())
 	}
-	return move
+	return move, isFirm
 }
 
 // keepFairComponents sets kept to the moves within fair components, unless the budget ends.

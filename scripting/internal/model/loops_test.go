@@ -12,7 +12,7 @@ import (
 
 func TestEndlessWaits(t *testing.T) {
 	testSummaries(t, []summaryCase{
-		{"a spin wait that ends", `function(s) while s.x == 0 do end; s.a = s.y end, function(s) s.y = 5; s.x = 1 end`, outcomeA, "5"},
+		{"a spin wait that ends", `function(s) while s.x == 0 do end; s.a = s.y end, function(s) s.y = 5; s.x = 1 end`, outcomeA, "0** 5"},
 		{
 			"one that may not", `function(s) while s.x == 0 do end end, function(s) s.x = 1; s.x = 0 end`,
 			outcomeA, "0 [endless wait: thread 1 loops for ever on s.x]",

@@ -18,11 +18,17 @@ type machine struct {
 	options
 	state
 	budget *budget
-	trace  *trace // nil unless the machine is replaying a witness
+	trace  *trace      // nil unless the machine is replaying a witness
+	arm    *arm        // its memory, if that is Arm's, which must see every instruction
+	races  *raceSearch // nil unless it looks for races
 
 	// A memory may depart from its model, to keep the states finite. It then sets these.
 	refusedMove bool // it has refused some move that the model allows
 	inexactMove bool // the last move may be one that the model does not allow
+
+	// deadEnd says that the last move is to be dropped: it has broken a promise
+	// (arm.go), or it can lead to no new race (race.go).
+	deadEnd bool
 
 	neededNative bool // some thread has needed the result of a Go function
 
@@ -30,7 +36,7 @@ type machine struct {
 }
 
 // An agent is something that moves. Each thread has two. One runs its instructions, and
-// the other, its memory agent, completes its pending accesses, as a store buffer does.
+// the other, its memory agent, makes accesses take effect out of turn, as a store buffer does.
 type agent int
 
 const agentsPerThread = 2
@@ -46,6 +52,11 @@ func newMachine(p *program, opts options, b *budget, tr *trace) *machine {
 	m := &machine{program: p, options: opts, budget: b, trace: tr}
 	m.queued = slices.Clone(p.initialQueued)
 	m.noteChange()
+	if p.sought != nil {
+		m.races = &raceSearch{raceCandidates: p.sought, found: map[race]bool{}}
+		m.watch = &watch{}
+		m.deferSteps = false // any store may be the one to watch
+	}
 	for _, c := range p.classes {
 		for range c.threadCount {
 			t := thread{class: c, index: len(m.threads), regs: make([]int64, c.Regs), touched: true}
@@ -74,8 +85,11 @@ func (m *machine) appendEnabled(enabled []enabledAgent) []enabledAgent {
 		if n := m.choices(t); n > 0 {
 			enabled = append(enabled, enabledAgent{t.agent(), n})
 		}
-		if t.pending {
-			enabled = append(enabled, enabledAgent{t.memoryAgent(), m.memory.pendingChoices(t)})
+		if !t.pending {
+			continue
+		}
+		if n := m.memory.pendingChoices(t); n > 0 {
+			enabled = append(enabled, enabledAgent{t.memoryAgent(), n})
 		}
 	}
 	return enabled
@@ -88,11 +102,15 @@ func (m *machine) choices(t *thread) int64 {
 	}
 	in := t.instr()
 	switch {
+	case in.Op.Class() == ir.Sync && m.arm != nil:
+		return m.syncChoices(t) + int64(len(m.arm.findEarlySyncs(t)))
 	case in.Op.Class() == ir.Sync:
 		return m.syncChoices(t)
 	case in.Op == ir.Random:
 		span := uint64(t.value(in.B) - t.value(in.A))
 		return int64(min(span, math.MaxInt64-1)) + 1 // no search gets through that many
+	case m.races != nil && m.mayChoose(t):
+		return 2 * m.memory.choices(t)
 	default:
 		return m.memory.choices(t)
 	}
@@ -103,6 +121,7 @@ func (m *machine) move(a agent, choice int64) {
 	t := m.threadOf(a)
 	m.touch(t)
 	m.inexactMove = false
+	m.deadEnd = false
 	switch {
 	case a.isMemory():
 		m.memory.completePending(t, choice)
@@ -110,19 +129,35 @@ func (m *machine) move(a agent, choice int64) {
 		m.performSync(t, choice)
 	case t.instr().Op == ir.Random:
 		m.draw(t, choice)
+	case m.races != nil && m.mayChoose(t):
+		m.races.chosen = choice%2 == 1
+		m.memory.perform(t, choice/2)
 	default:
 		m.memory.perform(t, choice)
 	}
 	m.runPrivateSteps(t)
+	if m.races != nil && m.watchIsUseless() {
+		m.deadEnd = true
+	}
 }
 
 // runPrivateSteps runs a thread until its next step needs a move, or it stops running.
 func (m *machine) runPrivateSteps(t *thread) {
+	m.runUntilMove(t)
+	if m.arm != nil {
+		m.arm.endMove(t)
+	}
+}
+
+func (m *machine) runUntilMove(t *thread) {
 	var loops divergenceCheck
 	lastDeferred := -1 // the position of the last access that was left pending here
 	for t.status == running {
 		m.budget.work++
 		in := t.instr()
+		if m.arm != nil {
+			m.arm.follow(t, in)
+		}
 		switch in.Op.Class() {
 		case ir.Arithmetic:
 			m.compute(t, in)
@@ -226,8 +261,6 @@ func (m *machine) tryEffect(t *thread, in *ir.Instr) (needsMove bool) {
 		} else {
 			t.pc++
 		}
-	case ir.Fence: // one that is not full adds nothing under TSO
-		t.pc++
 	case ir.Yield, ir.Spin, ir.Sleep: // these only affect timing, and every timing is tried
 		t.pc++
 	default:
@@ -238,6 +271,9 @@ func (m *machine) tryEffect(t *thread, in *ir.Instr) (needsMove bool) {
 
 // draw performs a Random.
 func (m *machine) draw(t *thread, choice int64) {
+	if m.arm != nil {
+		m.arm.drawn(t)
+	}
 	m.finish(t, effect{result: t.value(t.instr().A) + choice})
 }
 
@@ -251,18 +287,30 @@ func (m *machine) cellOf(t *thread) cell {
 func (m *machine) performAtOnce(t *thread) {
 	in := t.instr()
 	if in.Op.Class() != ir.Access {
+		t.observeFence()
 		m.finish(t, effect{})
 		return
 	}
 	c := m.cellOf(t)
+	old := m.read(c)
+	if m.races != nil {
+		wrote := writes(in.Op, old, t.value(in.A))
+		carries := m.observeAccess(t, wrote, m.carries(c, valueClock))
+		if wrote {
+			m.setCarries(c, valueClock, carries)
+		}
+	}
 	if in.Op == ir.Load {
-		m.finishLoad(t, m.read(c))
+		m.finishLoad(t, old)
 		return
 	}
-	access := primitive.Apply(in.Op, m.read(c), t.value(in.A), t.value(in.B))
+	access := primitive.Apply(in.Op, old, t.value(in.A), t.value(in.B))
 	m.write(c, access.Value)
 	m.finish(t, effect{result: access.Result, words: access.Says})
 }
+
+// writes reports whether an access with the operand a writes a cell that holds old.
+func writes(op ir.Op, old, a int64) bool { return op != ir.Load && (!op.Compares() || old == a) }
 
 // loadWords are the words for a load in a timeline.
 var loadWords = primitive.Apply(ir.Load, 0, 0, 0).Says
@@ -274,6 +322,10 @@ func (m *machine) finishLoad(t *thread, value int64) {
 
 // finish gives a thread's next instruction its results, and steps past it.
 func (m *machine) finish(t *thread, eff effect) {
+	if m.races != nil {
+		eff.racing = m.races.chosen
+		m.races.chosen = false
+	}
 	if m.trace != nil {
 		m.recordStep(t, eff)
 	}
@@ -326,6 +378,6 @@ func (m *machine) failureOf(t *thread) error {
 // runOutcome runs the outcome function on the state, and returns its thread as that stops.
 func (m *machine) runOutcome() *thread {
 	t := &thread{class: m.outcome, index: -1, regs: make([]int64, m.outcome.Regs)}
-	m.runPrivateSteps(t)
+	m.runUntilMove(t)
 	return t
 }

@@ -11,17 +11,19 @@ type memoryModel struct {
 	name explain.Model
 	// search calls report with one or more searches, all of whose findings are possible.
 	// Unless it returns an error, the model allows nothing but those and the findings of
-	// the models before it. So it need not search where it can add nothing to those.
+	// SC. So it need not search where it can add nothing to those.
 	search func(p *program, b *budget, report func(*search)) error
-	// reordering says what the model allows that those before it do not, to follow the
-	// words "a reordering, in which". It is empty for the first.
+	// reordering says what the model allows that SC does not, to follow the words
+	// "a reordering, in which". It is empty for SC.
 	reordering string
 }
 
-// memoryModels has the models, strongest first. Each allows all that the one before it does.
+// memoryModels has the models, strongest first. Arm does not allow all that TSO does,
+// since it keeps a release before a later sequentially consistent load.
 var memoryModels = []*memoryModel{
 	{name: explain.SC, search: searchSC},
 	{name: explain.TSO, search: searchTSO, reordering: "a load goes ahead of a store that is still in its buffer"},
+	{name: explain.Arm, search: searchArm, reordering: "an access takes effect ahead of an earlier one, as Arm allows"},
 }
 
 // A memory gives one machine's accesses and fences their meaning under a memory model.
@@ -30,7 +32,8 @@ var memoryModels = []*memoryModel{
 // [machine.write]). A weak memory lets a thread go past an access that has not taken
 // effect there yet. Such an access is pending. The memory keeps it, sets
 // [thread.pending] while it has any, and completes it by a later move of the thread's
-// memory agent (see [agent]).
+// memory agent (see [agent]). Arm's memory works the other way round, and lets accesses
+// take effect early. It sets the same flag while it keeps anything for a thread.
 //
 // A thread with nothing pending has no state in the memory and passes any barrier. So
 // the methods with Pending in their names are called only for threads that have some.
@@ -47,9 +50,9 @@ type memory interface {
 
 	// These are about a thread's pending accesses.
 
-	// pendingChoices returns in how many ways one of them can take effect now: at least one.
+	// pendingChoices returns in how many ways one of them can take effect now.
 	pendingChoices(t *thread) int64
-	// completePending makes one take effect, and records an event of the kind completed.
+	// completePending makes one take effect, and records an event.
 	completePending(t *thread, choice int64)
 	// pendingBlocksSync reports whether they hold up a step of a Sync operation that writes.
 	pendingBlocksSync(t *thread) bool
@@ -96,9 +99,12 @@ const (
 // A reordering is two accesses of a thread, of which the later in its code took effect first.
 type reordering struct{ earlier, later event }
 
-// isFence reports whether an instruction that has no cell is a full barrier. A sleep
+// isFence reports whether an instruction that has no cell orders accesses.
+func isFence(in *ir.Instr) bool { return in.Op == ir.Fence || isFullFence(in) }
+
+// isFullFence reports whether an instruction that has no cell is a full barrier. A sleep
 // is one, because it enters Go's scheduler, which takes locks. A sleep for no time
 // returns at once, so one whose length is not a constant cannot be counted on.
-func isFence(in *ir.Instr) bool {
+func isFullFence(in *ir.Instr) bool {
 	return in.Op == ir.Fence && in.Order == ir.SeqCst || in.Op == ir.Sleep && !in.A.IsReg && in.A.Const > 0
 }

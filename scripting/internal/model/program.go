@@ -29,6 +29,12 @@ type program struct {
 
 	usedOps    []ir.OpSet // for each field, the operations that actors apply to it
 	readingOps []ir.OpSet // for each field, its Sync operations that may only read
+
+	raceFree []bool // the plain fields that are known to have no race
+
+	// A search of a copy of a program may be after less than all its findings.
+	sought *raceCandidates // if not nil, it looks only for these races
+	goal   *finding        // if not nil, it stops once it has this
 }
 
 // A routine is a function together with what can be worked out from its code alone.
@@ -64,11 +70,12 @@ type site struct {
 	future  footprint // the shared cells that the thread may use from here on
 }
 
-// newProgram prepares a cycle, with a fence added on each of some edges of its code.
+// newProgram prepares a cycle, with a patch applied to its code.
 // The result must not be used if the budget has ended meanwhile.
-func newProgram(c *Cycle, fences []fenceEdge, b *budget) *program {
+func newProgram(c *Cycle, changes patch, b *budget) *program {
 	actorOf := c.Plan.ThreadActors(c.Copies) // the threads of one actor are adjacent
 	p := &program{Program: c.Program.ForThreads(len(actorOf)), usedOps: c.Program.UsedOps()}
+	p.raceFree = make([]bool, len(p.Fields))
 	p.layOutCells(c.Start)
 	p.findReadingOps(c.Start)
 
@@ -78,13 +85,13 @@ func newProgram(c *Cycle, fences []fenceEdge, b *budget) *program {
 		for first+count < len(actorOf) && actorOf[first+count] == actor {
 			count++
 		}
-		p.addClasses(newRoutine(p.Actors[actor], actor, fences), first, count, b)
+		p.addClasses(newRoutine(p.Actors[actor], actor, changes), first, count, b)
 		first += count
 	}
 
 	if p.Outcome != nil {
 		// The outcome function runs once all threads have ended, so all its loads are private.
-		p.outcome = &class{routine: newRoutine(*p.Outcome, noActor, nil)}
+		p.outcome = &class{routine: newRoutine(*p.Outcome, noActor, patch{})}
 		p.outcome.sites = slices.Repeat([]site{{private: true}}, len(p.Outcome.Code))
 	}
 	return p
@@ -149,9 +156,9 @@ func (p *program) addClasses(r *routine, first, count int, b *budget) {
 	}
 }
 
-func newRoutine(f ir.Func, actor int, fences []fenceEdge) *routine {
+func newRoutine(f ir.Func, actor int, changes patch) *routine {
 	r := &routine{Func: f, actor: actor}
-	r.Code, r.origin = withFences(f.Code, actor, fences)
+	r.Code, r.origin = changes.apply(f.Code, actor)
 	for pc := range r.Code {
 		// Idling takes no time in the model. Without this operand, the register that
 		// holds it is dead, and states that differ only in it are one.
@@ -214,6 +221,12 @@ func (p *program) cellAt(field int, index int64) cell { return p.firstCell[field
 
 // locate is the inverse of cellAt.
 func (p *program) locate(c cell) (field *ir.Field, index int64) {
+	position := p.fieldOf(c)
+	return &p.Fields[position], int64(c-p.firstCell[position]) + 1
+}
+
+// fieldOf returns the position of a cell's field.
+func (p *program) fieldOf(c cell) int {
 	nextField, _ := slices.BinarySearch(p.firstCell, c+1)
-	return &p.Fields[nextField-1], int64(c-p.firstCell[nextField-1]) + 1
+	return nextField - 1
 }

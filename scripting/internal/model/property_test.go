@@ -23,7 +23,7 @@ func testBudget(t *testing.T, c *Cycle) *budget {
 // unreduced returns a program and options that make no reduction but that of dead
 // registers. They are what the reductions are held to.
 func unreduced(c *Cycle, maxRepeats int, b *budget) (*program, options) {
-	p := newProgram(c, nil, b)
+	p := newProgram(c, patch{}, b)
 	opts := options{newMemory: newSC, maxStates: maxTestStates}
 	if maxRepeats == noBuffers {
 		return p, opts
@@ -51,7 +51,7 @@ func exploreUnreduced(t *testing.T, c *Cycle, maxRepeats int) *search {
 // exploreReduced makes every reduction. Its strides begin early, or these small searches would have none.
 func exploreReduced(t *testing.T, c *Cycle, maxRepeats int, seed uint64) *search {
 	b := testBudget(t, c)
-	p := newProgram(c, nil, b)
+	p := newProgram(c, patch{}, b)
 	p.analyzeSharing()
 	opts := allReductions(newSC)
 	if maxRepeats != noBuffers {
@@ -120,7 +120,7 @@ func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
 			continue
 		}
 		delayed, _ := findDelayedStores(short.program)
-		folded := explore(short.program, foldedOptions(delayed, 1, maxTestStates), short.budget)
+		folded := explore(short.program, foldedOptions(tsoRules{delayed: delayed, maxRepeats: 1, fold: true}.newMemory, maxTestStates), short.budget)
 		if folded.err != nil {
 			continue
 		}
@@ -323,6 +323,7 @@ func (f *follower) tryMoves(a agent, want []event) bool {
 // sameStep leaves out what an event gains by being arranged and annotated.
 func sameStep(got, want event) bool {
 	want.remark = ""
+	want.sequence = got.sequence
 	if want.kind == completed {
 		want.pc = 0
 		want.words = ""

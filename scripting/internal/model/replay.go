@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/contentionlab/contentionlab/lab/explain"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
@@ -42,7 +41,7 @@ func (s *search) replay(f finding, b *budget) *schedule {
 	}
 	// A fault can come about while accesses are pending. The arranger needs to see each one complete.
 	for i := range m.threads {
-		for t := &m.threads[i]; t.pending; {
+		for t := &m.threads[i]; m.waitsForMemory(t); {
 			m.memory.completePending(t, 0)
 		}
 	}
@@ -51,22 +50,32 @@ func (s *search) replay(f finding, b *budget) *schedule {
 
 	sched := &schedule{machine: m, finding: f, omittedEvents: recorded.omitted()}
 	allDone := !slices.ContainsFunc(m.threads, func(t thread) bool { return t.status != done })
-	if f.isFault() && allDone {
+	if f.isFault() && f.kind != raceKind && allDone {
 		sched.outcomeThread = m.runOutcome()
 	}
 	if b.spent() {
 		return nil
 	}
 
-	goal := noTask
-	if f.kind == explain.Failure {
-		goal = slices.IndexFunc(recorded.events, func(e event) bool {
-			return e.kind == failure && failureFinding(&m.threads[e.thread]) == f
-		})
+	a := newArranger(m, recorded.events)
+	for i, e := range recorded.events {
+		isTheFailure := e.kind == failure && failureFinding(&m.threads[e.thread]) == f
+		if isTheFailure && a.last == noTask {
+			a.last = i
+		}
+		if e.racing || a.last == i {
+			a.goals = append(a.goals, i)
+		}
 	}
-	sched.events = m.memory.arrange(newArranger(m, recorded.events, goal))
+	sched.events = m.memory.arrange(a)
 	m.memory.annotate(sched.events)
 	return sched
+}
+
+// A madeMove is one choice of an agent.
+type madeMove struct {
+	agent  agent
+	choice int64
 }
 
 // replayTo returns a machine that has recorded its way to a node, or nil if the budget ends first.
@@ -77,17 +86,31 @@ func (s *search) replayTo(last node, b *budget) *machine {
 	}
 	// A move has one event, and often a private one or two after it.
 	m := newMachine(s.program, s.options, b, &trace{events: make([]event, 0, 2*len(path))})
-	for _, n := range slices.Backward(path) {
-		arrived := s.replayMove(m, n)
+	slices.Reverse(path)
+	moves := make([]madeMove, len(path))
+	for i, n := range path {
+		var arrived bool
+		moves[i], arrived = s.replayMove(m, n)
 		if !arrived {
 			return nil
 		}
 	}
+	if m.arm == nil {
+		return m
+	}
+	// A key does not say which event wrote a message. So the moves are made again, with no decoding between them.
+	m = newMachine(s.program, s.options, b, &trace{})
+	for i, made := range moves {
+		if b.spent() {
+			return nil
+		}
+		m.stride(made.agent, made.choice, path[i])
+	}
 	return m
 }
 
-// replayMove makes a move of m that leads to a node. It fails only if the budget ends.
-func (s *search) replayMove(m *machine, to node) bool {
+// replayMove makes a move of m that leads to a node, and returns it. It fails only if the budget ends.
+func (s *search) replayMove(m *machine, to node) (madeMove, bool) {
 	key := s.states.key(to)
 	before := *m.trace
 	s.enabled = m.appendEnabled(s.enabled[:0])
@@ -103,13 +126,13 @@ func (s *search) replayMove(m *machine, to node) bool {
 			m.stride(enabled.agent, choice, to)
 			m.chargeState(key)
 			s.scratch = m.encode(s.scratch[:0], m.symmetry)
-			if bytes.Equal(s.scratch, key) {
+			if !m.deadEnd && bytes.Equal(s.scratch, key) {
 				m.commit()
-				return true
+				return madeMove{enabled.agent, choice}, true
 			}
 			m.undo()
 			*m.trace = before
 		}
 	}
-	return false
+	return madeMove{}, false
 }

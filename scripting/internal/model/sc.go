@@ -33,12 +33,7 @@ func (*sc) arrange(a *arranger) []event {
 		a.addImmediate(i)
 		a.addAccess(i)
 	}
-	order := a.order()
-	events := make([]event, len(order))
-	for position, i := range order {
-		events[position] = a.trace[i]
-	}
-	return events
+	return a.events()
 }
 
 func (*sc) annotate([]event)                   {}

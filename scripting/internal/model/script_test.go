@@ -67,9 +67,9 @@ func (s script) witness(t *testing.T, key string) *explain.Witness {
 	return outcome.Witness
 }
 
-// summary lists the outcomes and faults, with * after those that need store buffers.
+// summary lists the outcomes and faults, with * after those that need store buffers, and ** after those that need Arm.
 func summary(e explain.Explanation) string {
-	star := map[explain.Model]string{explain.TSO: "*"}
+	star := map[explain.Model]string{explain.TSO: "*", explain.Arm: "**"}
 	oneLine := strings.NewReplacer("t.lua:1: ", "", "\n", "; ")
 	var parts []string
 	for _, outcome := range e.Outcomes {

@@ -71,22 +71,33 @@ func newSearch(p *program, opts options, b *budget) *search {
 // explore searches until it has visited every state or has reached a limit.
 func explore(p *program, opts options, b *budget) *search {
 	s := newSearch(p, opts, b)
-	for n := firstNode; int(n) < s.states.len() && s.withinLimits(); n++ {
+	for n := firstNode; int(n) < s.states.len() && s.withinLimits() && !s.hasAllSought(); n++ {
 		s.visit(n)
 		s.expand(n)
 	}
 	s.checkLimits() // the budget may have ended within the last state
 
 	var traps []node
-	traps, s.cycles = s.graph.findTraps()
+	if s.races == nil {
+		traps, s.cycles = s.graph.findTraps()
+	}
 	for _, n := range traps {
 		s.decode(s.states.key(n))
 		s.note(s.endlessWaitFinding(), n)
 	}
-	if s.err == nil && s.neededNative {
+	if s.err == nil && s.neededNative && !s.hasAllSought() {
 		s.err = errNative
 	}
 	return s
+}
+
+// hasAllSought reports whether a search that is after only some findings has them.
+func (s *search) hasAllSought() bool {
+	if s.goal != nil {
+		_, found := s.foundAt[*s.goal]
+		return found
+	}
+	return s.races != nil && len(s.races.found) == len(s.races.all)
 }
 
 // withinLimits reports whether the search may go on. If not, err says why.
@@ -118,6 +129,13 @@ func (s *search) goTo(n node) {
 // visit goes to a node, and notes what its state shows.
 func (s *search) visit(n node) {
 	s.goTo(n)
+	if s.hasPromises() {
+		return
+	}
+	if s.races != nil {
+		s.noteRace(n)
+		return
+	}
 	for i := range s.threads {
 		if t := &s.threads[i]; t.status == failed {
 			s.note(failureFinding(t), n)
@@ -137,6 +155,16 @@ func (s *search) visit(n node) {
 	case s.outcome != nil:
 		s.noteOutcome(n)
 	}
+}
+
+// noteRace notes the race of a state that has one. Nothing follows such a state.
+func (s *search) noteRace(n node) {
+	if s.watch.rivalLine == 0 {
+		return
+	}
+	s.races.found[s.reportedRace()] = true
+	s.note(finding{kind: raceKind, race: s.reportedRace()}, n)
+	s.enabled = s.enabled[:0]
 }
 
 func (s *search) noteOutcome(n node) {
@@ -179,13 +207,17 @@ func (s *search) expand(n node) {
 	// A run stops at a failure. Nothing is known of what follows a thread whose status is
 	// unknown, or a search that has reached a limit. So no endless wait goes through here.
 	statuses := s.statuses()
-	if statuses.has(failed) || statuses.has(unknown) || s.err != nil {
+	switch {
+	case statuses.has(failed) || statuses.has(unknown) || s.err != nil:
 		s.graph.dropEdges()
+	case s.hasPromises():
+		s.graph.markTentative()
 	}
 	s.graph.endNode()
 }
 
-// moveAgents makes every move of some agents, and reports whether any leads to a later node than n.
+// moveAgents makes every move of some agents, and reports whether any leads to a later
+// node than n. One with an open promise does not count, since it may lead nowhere.
 func (s *search) moveAgents(n node, agents agentSet) (leadsOn bool) {
 	var previous [agentsPerThread]*thread // the last thread to have moved, by each kind of agent
 	for _, enabled := range s.enabled {
@@ -201,26 +233,33 @@ func (s *search) moveAgents(n node, agents agentSet) (leadsOn bool) {
 		previous[kind] = t
 
 		for choice := int64(0); choice < enabled.choices && s.withinLimits(); choice++ {
-			e := s.successor(n, enabled.agent, choice)
+			e, tentative := s.successor(n, enabled.agent, choice)
 			// The graph must not have an inexact move, which might seem to be a way out of an endless wait.
-			if !s.inexactMove {
+			if !s.inexactMove && !s.deadEnd {
 				s.graph.addEdge(e)
-				leadsOn = leadsOn || e.target() > n
+				leadsOn = leadsOn || e.target() > n && !tentative
 			}
 		}
 	}
 	return leadsOn
 }
 
-// successor returns the edge of a move from the node at which the machine is. It adds
-// the state that the move leads to, if that is new, and leaves the machine as it was.
-func (s *search) successor(from node, a agent, choice int64) edge {
+// successor returns the edge of a move from the node at which the machine is, and whether
+// it leads to a state with open promises. It adds that state, if it is new, and leaves the
+// machine as it was. If the move is a dead end, the edge means nothing.
+func (s *search) successor(from node, a agent, choice int64) (e edge, tentative bool) {
 	s.stride(a, choice, node(s.states.len()))
+	if s.deadEnd {
+		s.undo()
+		s.budget.work += workPerMove
+		return 0, false
+	}
+	tentative = s.hasPromises()
 	changesShared := s.sharedTouched
 	s.scratch = s.encode(s.scratch[:0], s.symmetry)
 	s.undo()
 	s.chargeState(s.scratch)
-	return newEdge(s.states.add(s.scratch, from, choice), changesShared)
+	return newEdge(s.states.add(s.scratch, from, choice), changesShared), tentative
 }
 
 // maxTurnBits sets the longest turn of a random walk: some bugs need a switch at every
@@ -250,6 +289,10 @@ func (s *search) walk(random *rand.Rand, turnLength int) {
 			turn = random.IntN(len(s.enabled))
 		}
 		enabled := s.enabled[turn]
-		n = s.successor(n, enabled.agent, random.Int64N(enabled.choices)).target()
+		e, _ := s.successor(n, enabled.agent, random.Int64N(enabled.choices))
+		if s.deadEnd {
+			return
+		}
+		n = e.target()
 	}
 }

@@ -51,7 +51,7 @@ func (m *machine) performSelect(t *thread, choice int64) {
 	if in.HasDefault() {
 		words = "finds no case ready in a select"
 	}
-	m.finish(t, effect{onlyReads: true, words: words})
+	m.finishSync(t, effect{onlyReads: true, words: words})
 }
 
 // misusedOperation returns the operation that makes a thread's Sync instruction fail.

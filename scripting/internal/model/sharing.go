@@ -58,7 +58,7 @@ func (p *program) footprintOf(r *routine, pc int, cells cellSet) footprint {
 		return footprint{reads: cells}
 	case p.mayOnlyRead(in):
 		return footprint{reads: cells, writes: cells}
-	case in.Op == ir.FetchAdd && !r.resultIsUsed(pc):
+	case in.Op == ir.FetchAdd && !r.resultIsUsed(pc) && p.sought == nil: // their order does decide happens-before
 		return footprint{adds: cells}
 	default:
 		return footprint{writes: cells}
@@ -182,6 +182,23 @@ func (c *class) solveBackwards(update func(pc int) (changed bool)) {
 			}
 			changed := update(pc)
 			again = again || changed
+		}
+	}
+}
+
+// solveForwards runs a forward data-flow analysis. It updates each way from a reachable
+// position to a next one, again and again until no update changes anything.
+func (c *class) solveForwards(update func(pc, next int) (changed bool)) {
+	for again := true; again; {
+		again = false
+		for pc := range c.Code {
+			if c.sites[pc].cell == unreached {
+				continue
+			}
+			for _, next := range c.successors[pc] {
+				changed := update(pc, next)
+				again = again || changed
+			}
 		}
 	}
 }

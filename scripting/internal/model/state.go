@@ -9,13 +9,14 @@ import (
 
 // A state is one moment of a cycle. Moves change it in place, and encoding.go turns
 // it into a key and back. Whatever changes a thread must first touch it, and
-// whatever changes the two lists must call noteChange.
+// whatever changes the two lists or the watch must call noteChange.
 type state struct {
 	threads []thread
 	// changed has the cells whose words differ from the start, sorted by cell. So a
 	// large array of which a cycle uses little does not make states large.
 	changed []entry
 	queued  []entry // the values in the cells' queues, sorted by cell and then oldest first
+	watch   *watch  // nil unless the search is for races
 	memory  memory  // it holds the threads' pending accesses
 
 	// What has changed since the state was last decoded.
@@ -40,8 +41,9 @@ type thread struct {
 	pc     int
 	phase  primitive.Phase // how far its Sync operation has got
 	regs   []int64
-	// pending says that the memory holds accesses of this thread that have yet to take
-	// effect. The memory sets it.
+	knows  knowledge // in a search for races
+	// pending says that the memory holds something for this thread, such as stores that
+	// have yet to take effect. The memory sets it.
 	pending bool
 
 	key     []byte // its encoding when it was last decoded

@@ -23,7 +23,7 @@ func (m *machine) stride(a agent, choice int64, to node) {
 	if !m.strides || to < m.firstStride {
 		return
 	}
-	for t.pc > from && m.hasOnlyMove(t) {
+	for t.pc > from && !m.deadEnd && m.hasOnlyMove(t) {
 		from = t.pc
 		m.budget.work += workPerMove
 		m.move(t.agent(), 0)
@@ -32,6 +32,9 @@ func (m *machine) stride(a agent, choice int64, to node) {
 
 // hasOnlyMove reports whether the thread has one move, and no other agent has any.
 func (m *machine) hasOnlyMove(t *thread) bool {
+	if m.watch != nil && m.watch.rivalLine != 0 {
+		return false // the race is to be noted here
+	}
 	for i := range m.threads {
 		other := &m.threads[i]
 		if other.pending {

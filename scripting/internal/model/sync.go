@@ -124,6 +124,10 @@ func (m *machine) partners(own side, kind primitive.MoveKind) (ready []side) {
 
 // performSync makes one of the choices of a thread's Sync instruction.
 func (m *machine) performSync(t *thread, choice int64) {
+	if m.arm != nil && choice >= m.syncChoices(t) {
+		m.arm.takeEarlySync(t, choice-m.syncChoices(t))
+		return
+	}
 	in := t.instr()
 	if in.Op == ir.Select {
 		m.performSelect(t, choice)
@@ -131,7 +135,7 @@ func (m *machine) performSync(t *thread, choice int64) {
 	}
 	move := m.nextSyncMove(t, in)
 	if move.GivesUp != "" && choice == m.waysToTake(t, in, move) {
-		m.finish(t, effect{onlyReads: true, words: move.GivesUp})
+		m.finishSync(t, effect{onlyReads: true, words: move.GivesUp})
 		return
 	}
 	m.takeMove(t, in, move, choice)
@@ -140,11 +144,17 @@ func (m *machine) performSync(t *thread, choice int64) {
 // takeMove takes an operation's move in one of its ways.
 func (m *machine) takeMove(t *thread, op *ir.Instr, move *primitive.Move, way int64) {
 	c := m.cellOfOperation(t, op)
-	eff := effect{op: op, result: move.Result, ok: move.OK, onlyReads: move.OnlyReads, words: move.Says}
+	eff := effectOfMove(op, move)
+	if m.races != nil {
+		m.observeMove(t, c, move)
+	}
+	if m.arm != nil && !move.OnlyReads {
+		m.arm.announce(t, c)
+	}
 	switch move.Kind {
 	case primitive.Completes:
 		m.write(c, move.Word)
-		m.finish(t, eff)
+		m.finishSync(t, eff)
 	case primitive.Continues:
 		m.write(c, move.Word)
 		t.phase = move.Phase
@@ -156,12 +166,12 @@ func (m *machine) takeMove(t *thread, op *ir.Instr, move *primitive.Move, way in
 	case primitive.Enqueues:
 		m.write(c, move.Word)
 		m.enqueue(c, move.Item)
-		m.finish(t, eff)
+		m.finishSync(t, eff)
 	case primitive.Dequeues:
 		m.write(c, move.Word)
 		eff.result = m.dequeue(c, int(move.Item))
 		eff.ok = true
-		m.finish(t, eff)
+		m.finishSync(t, eff)
 	case primitive.HandsOver:
 		receiver := m.partners(side{t, op}, move.Kind)[way]
 		m.handOver(side{t, op}, receiver)
@@ -175,12 +185,25 @@ func (m *machine) takeMove(t *thread, op *ir.Instr, move *primitive.Move, way in
 	}
 }
 
+func effectOfMove(op *ir.Instr, move *primitive.Move) effect {
+	return effect{op: op, result: move.Result, ok: move.OK, onlyReads: move.OnlyReads, acquires: move.Acquires != 0, words: move.Says}
+}
+
+// finishSync ends a thread's Sync instruction.
+func (m *machine) finishSync(t *thread, eff effect) {
+	if m.arm != nil && t.actor != noActor {
+		eff.at = m.arm.synchronize(t, eff)
+	}
+	m.finish(t, eff)
+}
+
 // handOver passes one thread's argument to another, and ends the operations of both.
 func (m *machine) handOver(sender, receiver side) {
 	m.touch(sender.thread)
 	m.touch(receiver.thread)
 	m.noteChange() // no cell changes, but a value passes between threads, which counts as a change of shared state
+	observeHandOver(sender.thread, receiver.thread)
 	value := sender.value(sender.op.A)
-	m.finish(sender.thread, effect{kind: handedOver, op: sender.op, result: 1})
-	m.finish(receiver.thread, effect{op: receiver.op, result: value, ok: true})
+	m.finishSync(sender.thread, effect{kind: handedOver, op: sender.op, result: 1})
+	m.finishSync(receiver.thread, effect{op: receiver.op, result: value, ok: true})
 }

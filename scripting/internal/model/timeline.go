@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/contentionlab/contentionlab/lab/explain"
@@ -62,7 +63,7 @@ func (n *narrator) addEvent(e event) {
 	}
 	in := n.instrOf(e)
 	if n.cycle.line(in.Line).Number != 0 {
-		n.addStep(e.thread, in, explain.Step{Action: n.describe(e) + e.remark, Buffered: e.remark != ""})
+		n.addStep(e.thread, in, explain.Step{Action: n.describe(e) + e.remark, Buffered: e.remark != "", Racing: e.racing})
 	}
 }
 
@@ -111,7 +112,7 @@ func (s *schedule) describe(e event) string {
 	case ir.Random:
 		return fmt.Sprint("draws ", e.result)
 	case ir.Fence:
-		return "passes a fence"
+		return "passes " + fenceName(in.Order)
 	case ir.Sleep:
 		return "sleeps"
 	default:
@@ -119,9 +120,20 @@ func (s *schedule) describe(e event) string {
 	}
 }
 
+func fenceName(order ir.Order) string {
+	switch order {
+	case ir.SeqCst:
+		return "a fence"
+	case ir.Release, ir.StoreStore:
+		return fmt.Sprintf("a %s fence", order)
+	default:
+		return fmt.Sprintf("an %s fence", order)
+	}
+}
+
 // stuckThreads returns the threads that a deadlock, an endless wait or a livelock keeps from ending.
 func (s *schedule) stuckThreads() (stuck []*thread) {
-	if s.finding.kind == explain.Failure {
+	if s.finding.kind == explain.Failure || s.finding.kind == raceKind {
 		return nil
 	}
 	for i := range s.threads {
@@ -174,8 +186,8 @@ func (c *Cycle) faultMessage(s *schedule) string {
 		return place(t.instr()) + "the outcome function loops for ever"
 	}
 	if s.finding.kind == explain.Failure {
-		last := s.events[len(s.events)-1]
-		return place(s.instrOf(last)) + last.words
+		failed := s.events[slices.IndexFunc(s.events, func(e event) bool { return e.kind == failure })]
+		return place(s.instrOf(failed)) + failed.words
 	}
 
 	var lines []string

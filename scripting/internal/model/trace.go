@@ -23,6 +23,7 @@ func (tr *trace) omitted() int { return max(0, tr.privateEvents-maxPrivateEvents
 // An event is one step of a trace.
 type event struct {
 	effect
+	sequence   int // its position in the trace
 	thread, pc int
 	cell       cell  // anyCell if it has none
 	a, b       int64 // the instruction's operands
@@ -38,7 +39,10 @@ type effect struct {
 	op        *ir.Instr // the case that a select took; an event has nil for any other step
 	ok        bool
 	onlyReads bool // it left its cell as it was, and was no barrier
+	acquires  bool // it is a step of a primitive that has acquired a clock
+	racing    bool // it is one of the two accesses of a race
 	result    int64
+	at        moment // on Arm, when it took effect
 	// words are what a timeline says, with the blanks of primitive.Say. If they are empty
 	// they are the method's. Those of a failure are its message.
 	words string
@@ -48,7 +52,7 @@ type eventKind uint8
 
 const (
 	immediate  eventKind = iota // the step took effect at once
-	issued                      // it left an access pending
+	issued                      // it left an access pending, or on Arm promised one
 	completed                   // a pending access took effect; the event need not have a pc
 	handedOver                  // it gave a value to the thread of the next event
 	failure
@@ -82,6 +86,7 @@ func (m *machine) record(e event) {
 			return
 		}
 	}
+	e.sequence = len(m.trace.events)
 	m.trace.events = append(m.trace.events, e)
 	m.budget.work += workPerEvent
 }

@@ -39,9 +39,10 @@ type tso struct {
 }
 
 type bufferedStore struct {
-	cell   cell
-	folded bool // see tso_fold.go
-	value  int64
+	cell    cell
+	folded  bool // see tso_fold.go
+	carries bool // the bit of race.go
+	value   int64
 }
 
 func (rules tsoRules) newMemory(m *machine) memory {
@@ -63,7 +64,7 @@ func drainsBuffer(p *program, in *ir.Instr) bool {
 	case ir.Sync:
 		return !p.mayOnlyRead(in)
 	case ir.Effect:
-		return isFence(in)
+		return isFullFence(in)
 	case ir.Arithmetic, ir.Control:
 		return false
 	default:
@@ -92,7 +93,8 @@ func (mem *tso) delays(t *thread) bool {
 
 // nextStore returns the thread's next instruction, a store, as it would be buffered.
 func (mem *tso) nextStore(t *thread) bufferedStore {
-	return bufferedStore{cell: mem.machine.cellOf(t), value: t.value(t.instr().A)}
+	in := t.instr()
+	return bufferedStore{cell: mem.machine.cellOf(t), value: t.value(in.A), carries: t.knows.passesOn(in, false)}
 }
 
 // full reports whether the buffer has no room for another repeat of the thread's next store.
@@ -155,6 +157,9 @@ func (mem *tso) perform(t *thread, _ int64) {
 }
 
 func (mem *tso) bufferStore(t *thread) {
+	if mem.machine.races != nil {
+		mem.machine.observeAccess(t, true, false)
+	}
 	store := mem.nextStore(t)
 	buffer := mem.buffers[t.index][:len(mem.buffer(t))]
 	if mem.fold && mem.full(t) {
@@ -169,10 +174,14 @@ func (mem *tso) bufferStore(t *thread) {
 func (mem *tso) load(t *thread) {
 	c := mem.machine.cellOf(t)
 	for _, store := range slices.Backward(mem.buffer(t)) {
-		if store.cell == c {
-			mem.machine.finishLoad(t, store.value)
-			return
+		if store.cell != c {
+			continue
 		}
+		if mem.machine.races != nil {
+			mem.machine.observeAccess(t, false, false)
+		}
+		mem.machine.finishLoad(t, store.value)
+		return
 	}
 	mem.machine.performAtOnce(t)
 }
@@ -187,6 +196,7 @@ func (mem *tso) completePending(t *thread, choice int64) {
 	buffer := mem.buffer(t)
 	store := buffer[choice]
 	mem.machine.write(store.cell, store.value)
+	mem.machine.setCarries(store.cell, valueClock, store.carries)
 	if !store.folded { // a folded store stays, since it stands for any number
 		mem.buffers[t.index] = slices.Delete(buffer, 0, int(choice)+1)
 		t.pending = len(mem.buffers[t.index]) > 0
@@ -203,7 +213,7 @@ func (mem *tso) encodePending(key []byte, t *thread) []byte {
 	buffer := mem.buffer(t)
 	key = binary.AppendUvarint(key, uint64(len(buffer)))
 	for _, store := range buffer {
-		key = binary.AppendUvarint(key, uint64(store.cell)<<1|uint64(ir.Bit(store.folded)))
+		key = binary.AppendUvarint(key, uint64(store.cell)<<2|uint64(ir.Bit(store.carries)<<1|ir.Bit(store.folded)))
 		key = binary.AppendVarint(key, store.value)
 	}
 	return key
@@ -213,8 +223,10 @@ func (mem *tso) decodePending(key []byte, t *thread) int {
 	r := keyReader{key: key}
 	buffer := mem.buffers[t.index][:0]
 	for range r.unsigned() {
-		cellAndFolded := r.unsigned()
-		buffer = append(buffer, bufferedStore{cell: cell(cellAndFolded >> 1), folded: cellAndFolded&1 != 0, value: r.signed()})
+		cellAndFlags := r.unsigned()
+		store := bufferedStore{cell: cell(cellAndFlags >> 2), carries: cellAndFlags&2 != 0, folded: cellAndFlags&1 != 0}
+		store.value = r.signed()
+		buffer = append(buffer, store)
 	}
 	mem.buffers[t.index] = buffer
 	return r.offset

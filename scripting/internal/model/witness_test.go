@@ -172,7 +172,8 @@ func TestAdviceNamesTheInnermostCommonFunction(t *testing.T) {
 			want: [][2]int{{4, 5}},
 		},
 		{
-			// The shortest schedule has the load after the call. Only the check finds the longer one.
+			// The shortest schedule has the load after the call. Only the check finds the longer one,
+			// whose fence makes the first needless.
 			name: "a fence after the call is not enough",
 			helpers: `local function raiseAndMaybePeek(s, id)
 				local peeks = lab.random(0, 1) == 1
@@ -180,9 +181,9 @@ func TestAdviceNamesTheInnermostCommonFunction(t *testing.T) {
 				s.cells[id] = 1 FENCE
 				return peeks and s.cells[3 - id] == 0 end
 				`,
-			actor: `local alone = raiseAndMaybePeek(s, id) FENCE
+			actor: `local alone = raiseAndMaybePeek(s, id)
 				if alone or not isUp(s, 3 - id) then s.n:add(1) end`,
-			want: [][2]int{{6, 7}, {8, 9}},
+			want: [][2]int{{6, 7}},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

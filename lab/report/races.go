@@ -1,0 +1,72 @@
+package report
+
+// This file reports data races, and what they mean for other CPUs and for compilers.
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
+)
+
+// races lists an explanation's races, with the timelines of the first few fields.
+func races(e *explain.Explanation, timelines int) []Block {
+	if len(e.Races) == 0 {
+		return nil
+	}
+	heading := Block{Heading: "The model finds " + display.Plural(len(e.Races), "data race"), Tone: Notable}
+	if !e.RacesComplete {
+		heading.Heading += ", and there may be more"
+	}
+	if e.HasForbiddenRace() {
+		heading.Tone = Bad
+	}
+	table := document.NewTable(e.Races)
+	table.AddText(Column{Title: "Field"}, func(race explain.Race) string { return race.Field })
+	table.AddText(Column{Title: "Where"}, explain.Race.Place)
+	table.AddText(Column{Title: "Needs"}, func(race explain.Race) string { return modelNeeds[race.Model] })
+	blocks := []Block{heading, table.Block(), {Text: "A Go, C or Java compiler may break racy code further than any CPU does."}}
+
+	var drawn []string // the fields that have a timeline
+	for _, race := range e.Races {
+		if len(drawn) == timelines || race.Witness == nil || slices.Contains(drawn, race.Field) {
+			continue
+		}
+		drawn = append(drawn, race.Field)
+		blocks = append(blocks, Block{Heading: fmt.Sprintf("How the model reaches the race on s.%s, at %s", race.Field, race.Place())})
+		blocks = append(blocks, timeline(race.Witness)...)
+	}
+	return blocks
+}
+
+// portability says how far an explanation without races holds.
+func portability(e *explain.Explanation) []Block {
+	if !e.RacesComplete || len(e.Races) > 0 {
+		return nil
+	}
+	text := "No data race is possible" + whichCycles(*e)
+	if e.WeakOrders {
+		return []Block{{Text: text + ". Some atomics have weak orders, which a compiler, or a CPU that the model lacks, may reorder further."}}
+	}
+	return []Block{{Text: text + ", and all atomics are sequentially consistent, so this holds on every CPU and with every compiler."}}
+}
+
+// runRaces shows the races of the first set that has any, and says if a model that matters did not finish.
+func runRaces(r lab.Result) (blocks []Block) {
+	if i := slices.IndexFunc(r.Sets, func(set lab.Set) bool { return set.Model != nil && len(set.Model.Races) > 0 }); i >= 0 {
+		blocks = races(r.Sets[i].Model, 1)
+	}
+	for _, set := range r.Sets {
+		model := set.Model
+		if model == nil || model.Complete || !model.WeakOrders && len(model.Races) == 0 || len(set.Outcomes) == 0 {
+			continue
+		}
+		text := fmt.Sprintf("With %s the model is incomplete: %s. So a weaker CPU may do more than it lists; lab explain searches for longer.",
+			display.Plural(set.Threads, "thread"), model.Incomplete)
+		return append(blocks, document.Note(text))
+	}
+	return blocks
+}
