@@ -33,6 +33,8 @@ func testCommand() *cli.Command {
 			&cli.BoolFlag{Name: "race", Value: true, Usage: "watch for data races; --race=false is quicker"},
 			switchFlag("leaks", "also fail a goroutine leak that every schedule leaves"),
 			parsedFlag("late", "let timers get ahead of a goroutine that could run by this `TIME` (default: 100us)", parseWait),
+			parsedFlag("stall", "give up on a test that computes or waits for I/O for this `TIME` without a step (default: 30s)", parseDuration),
+			switchFlag("short", "tell long tests to shorten themselves, as go test -short does"),
 			parsedFlag("replay", "run only the schedule that this `TOKEN` stands for", parseToken),
 			&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "also print the tests that pass", DisableDefaultText: true},
 			formatFlag(),
@@ -68,13 +70,14 @@ func runTests(c *cli.Context, l *contentionlab.Lab) error {
 }
 
 // searchFlags have no effect on a replay. They are accepted, so that --replay can be added to any command line.
-var searchFlags = []string{"duration", "schedules", "seed", "leaks", "late"}
+var searchFlags = []string{"duration", "schedules", "seed", "leaks", "late", "stall"}
 
 func testOptionsOf(c *cli.Context) gotest.Options {
 	opts := gotest.Options{
 		Packages: c.Args().Slice(),
 		Run:      flagValue[gotest.Pattern](c, "run"),
 		Race:     c.Bool("race"),
+		Short:    c.Bool("short"),
 		Replay:   flagValue[string](c, "replay"),
 	}
 	// normalizeArgs has dropped the --, but no package starts with a dash.
@@ -97,6 +100,7 @@ func testOptionsOf(c *cli.Context) gotest.Options {
 		Seed:      flagValueOr(c, "seed", runs.NewSeed()),
 		Leaks:     c.Bool("leaks"),
 		Late:      flagValueOr(c, "late", gotest.DefaultLate),
+		Stall:     flagValue[time.Duration](c, "stall"),
 	}
 	if opts.Search.Duration == 0 && opts.Search.Schedules == 0 {
 		opts.Search.Duration = gotest.DefaultDuration

@@ -96,6 +96,10 @@ func TestLabTestEndsAFailureWithTheCommandThatReplaysIt(t *testing.T) {
 	ws.labTest("./good", "--replay", token).start().exits(exitFault, "none of the selected tests")
 }
 
+func TestLabTestRunsOnlySelectedTestsBeforeOneThatNeedsThem(t *testing.T) {
+	newModule(t).labTest("./order", "--run", "SetUp|Use", "--short").start().exits(exitOK, "2 tests, ")
+}
+
 func TestLabTestFindsARaceByDefault(t *testing.T) {
 	ws := newModule(t)
 	run := ws.lab("test", "./racy", "--json", "--schedules", "100").exits(exitFailed).printedRuns()["TestRacy"]

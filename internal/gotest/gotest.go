@@ -24,6 +24,7 @@ type Options struct {
 	Run        Pattern
 	BuildFlags []string
 	Race       bool
+	Short      bool
 	Search     explore.Search
 	// Replay is a token. If it is set, its one schedule is run in place of a search.
 	Replay string

@@ -91,20 +91,35 @@ func selection(opts Options) (func(name string) bool, error) {
 
 func draft(pkg toolchain.Package, name string, opts Options, machine runs.Machine) runs.Run {
 	settings := runs.TestSettings{
-		Race: opts.Race, Leaks: opts.Search.Leaks, Late: opts.Search.Late, Replay: opts.Replay,
+		Race: opts.Race, Short: opts.Short, Leaks: opts.Search.Leaks, Late: opts.Search.Late, Replay: opts.Replay,
 		Packages: pkg.Args, BuildFlags: opts.BuildFlags,
 	}
-	if subtests, _ := opts.Run.match(name); subtests != "" {
+	// A replay needs the pattern only to choose the same subtests, or the same earlier tests.
+	if subtests, _ := opts.Run.match(name); subtests != "" || len(earlierTests(pkg, name, opts.Run)) > 0 {
 		settings.Run = opts.Run.text
 	}
 	return runs.Run{
 		Result: lab.Result{Name: name, Mode: runs.Explore},
 		Request: runs.Request{
 			Kind: runs.Test, Package: pkg.ImportPath, Test: settings, Seed: opts.Search.Seed,
-			Settings: runs.Settings{Cycles: opts.Search.Schedules, Duration: opts.Search.Duration},
+			Settings: runs.Settings{Cycles: opts.Search.Schedules, Duration: opts.Search.Duration, Stall: opts.Search.Stall},
 		},
 		Machine: machine,
 	}
+}
+
+// earlierTests returns the tests that go test would run before the named one, under the pattern.
+func earlierTests(pkg toolchain.Package, name string, pattern Pattern) []string {
+	var earlier []string
+	for _, other := range pkg.Tests {
+		if other == name {
+			break
+		}
+		if _, ok := pattern.match(other); ok {
+			earlier = append(earlier, other)
+		}
+	}
+	return earlier
 }
 
 // mostNamed is how many packages a message names.

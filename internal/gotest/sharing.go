@@ -3,8 +3,8 @@ package gotest
 // The go command never runs two processes of one package at once, so a package's
 // tests, and its TestMain, may all use the same port or file. Here they do run at
 // once, to use every CPU. So that a clash is never reported as a bug, a test that
-// does not pass beside another of its package is searched again with the package
-// to itself, and that search decides.
+// uses something outside its process, and does not pass beside another of its
+// package, is searched again with the package to itself. That search decides.
 
 import (
 	"context"
@@ -76,7 +76,7 @@ func (s *sharing) search(ctx context.Context, search explore.Search, try attempt
 // mayBeClash includes a skip, since a test may skip itself if its port is taken.
 func mayBeClash(report explore.Report) bool {
 	passed := report.Status == lab.Passed && !report.Skipped
-	return !passed && report.Status != lab.Cancelled
+	return !passed && !report.Isolated && report.Status != lab.Cancelled
 }
 
 // stopped keeps what a first search found, but not as a verdict.

@@ -24,6 +24,7 @@ func TestASearchBesideAnotherIsRepeatedAloneUnlessItPasses(t *testing.T) {
 	}{
 		"alone":                    {0, []explore.Report{failed}, lab.Failed, 0},
 		"passes":                   {time.Minute, []explore.Report{passed}, lab.Passed, 0},
+		"cannot have clashed":      {time.Minute, []explore.Report{{Status: lab.Hung, Isolated: true}}, lab.Hung, 0},
 		"clashes":                  {time.Minute, []explore.Report{failed, passed}, lab.Passed, 1},
 		"skips because of a clash": {time.Minute, []explore.Report{skipped, failed}, lab.Failed, 0},
 		"sibling ends first":       {time.Millisecond, []explore.Report{failed, failed}, lab.Failed, 0},

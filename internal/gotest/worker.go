@@ -71,8 +71,8 @@ func (w *testWorker) attempt(ctx context.Context, name string, search explore.Se
 	opts := w.driver.opts
 	subtests, _ := opts.Run.match(name)
 	test := explore.Test{
-		Binary: w.pkg.binary, Dir: w.pkg.Dir, Name: name, Subtests: subtests,
-		Race: opts.Race, GOROOT: w.driver.tools.GOROOT, Code: w.pkg.Code,
+		Binary: w.pkg.binary, Dir: w.pkg.Dir, Name: name, Subtests: subtests, Earlier: earlierTests(w.pkg.Package, name, opts.Run),
+		Short: opts.Short, Race: opts.Race, GOROOT: w.driver.tools.GOROOT, Code: w.pkg.Code,
 	}
 	if opts.Replay == "" {
 		return explore.Explore(ctx, test, search, progress)

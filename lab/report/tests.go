@@ -155,6 +155,9 @@ func searchCommand(run runs.Run) string {
 	if run.Settings.Cycles != 0 {
 		flags = append(flags, "--schedules", fmt.Sprint(run.Settings.Cycles))
 	}
+	if run.Settings.Stall != 0 {
+		flags = append(flags, "--stall", run.Settings.Stall.String())
+	}
 	if settings.Leaks {
 		flags = append(flags, "--leaks")
 	}
@@ -169,6 +172,9 @@ func testCommand(settings runs.TestSettings, flags ...string) string {
 	}
 	if !settings.Race {
 		words = append(words, "--race=false")
+	}
+	if settings.Short {
+		words = append(words, "--short")
 	}
 	words = append(words, flags...)
 	if len(settings.BuildFlags) > 0 {

@@ -62,11 +62,12 @@ type Settings struct {
 }
 
 // TestSettings are the flags of `lab test` that a script has no use for. The length
-// of the search is in the Cycles and the Duration of the run's Settings.
+// of the search is in the Cycles and the Duration of the run's Settings, which also have its Stall.
 type TestSettings struct {
 	Packages   []string      `json:"packages"`      // the arguments that name its package, such as "./pool"
-	Run        string        `json:"run,omitempty"` // the pattern, if it selected only some of the subtests
+	Run        string        `json:"run,omitempty"` // the pattern, if it chose among the subtests or the earlier tests
 	Race       bool          `json:"race"`
+	Short      bool          `json:"short,omitempty"`
 	Leaks      bool          `json:"leaks,omitempty"`
 	Late       time.Duration `json:"late_ns,omitempty"`
 	Replay     string        `json:"replay,omitempty"` // the token that was replayed in place of a search

@@ -53,7 +53,7 @@ type Toolchain struct {
 
 // goEnv holds the answers of `go env`.
 type goEnv struct {
-	GOROOT, GOVERSION, GOFLAGS, GOMODCACHE, GOTMPDIR, GOWORK, GOOS, GOHOSTOS, CC string
+	GOROOT, GOVERSION, GOFLAGS, GOMODCACHE, GOTMPDIR, GOWORK, GOOS, GOHOSTOS, GOARCH, CC string
 
 	Cgo string `json:"CGO_ENABLED"`
 }
@@ -121,7 +121,7 @@ func isInside(folder, path string) bool {
 func readEnv(ctx context.Context) (goEnv, error) {
 	var env goEnv
 	text, err := output(ctx, exec.CommandContext(ctx, "go", "env", "-json",
-		"GOROOT", "GOVERSION", "GOFLAGS", "GOMODCACHE", "GOTMPDIR", "GOWORK", "GOOS", "GOHOSTOS", "CC", "CGO_ENABLED"))
+		"GOROOT", "GOVERSION", "GOFLAGS", "GOMODCACHE", "GOTMPDIR", "GOWORK", "GOOS", "GOHOSTOS", "GOARCH", "CC", "CGO_ENABLED"))
 	if errors.Is(err, exec.ErrNotFound) {
 		return env, errors.New("there is no go command on the PATH; lab test builds your tests with your own Go, from https://go.dev/dl")
 	}
@@ -141,6 +141,10 @@ func (env goEnv) check(race bool) error {
 	}
 	if env.GOOS != env.GOHOSTOS {
 		return fmt.Errorf("GOOS is %s, so the tests could not run on this machine; unset it", env.GOOS)
+	}
+	// The scheduler finds its callers by frame pointers, which Go keeps only on these.
+	if !slices.Contains([]string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64"}, env.GOOS+"/"+env.GOARCH) {
+		return fmt.Errorf("lab test works on amd64 and arm64, under Linux or macOS, and the go command builds for %s/%s here", env.GOOS, env.GOARCH)
 	}
 	// Only on macOS does the race detector work without cgo.
 	if !race || env.GOOS == "darwin" {

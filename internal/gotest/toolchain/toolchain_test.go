@@ -383,6 +383,7 @@ echo '{"GOVERSION": "go1.25.4 X:jsonv2"}'
 		{variable: "PATH", value: t.TempDir(), want: "no go command"},
 		{variable: "PATH", value: must(filepath.Abs("old")), want: "needs go1.26 or later, and the go command selects go1.25.4"},
 		{variable: "GOOS", value: "plan9", want: "unset it"},
+		{variable: "GOARCH", value: "386", want: "works on amd64 and arm64"},
 		{config: Config{Patch: missingHook}, want: "no runqput; upgrade lab"},
 		{config: Config{Flags: []string{"-race"}}, want: "contradicts"},
 		{config: Config{Flags: []string{"-count=2"}}, want: "-count is not one of go's build flags"},
@@ -401,7 +402,7 @@ echo '{"GOVERSION": "go1.25.4 X:jsonv2"}'
 }
 
 func TestTheRaceDetectorsNeedsAreNamed(t *testing.T) {
-	env := goEnv{GOVERSION: "devel go1.28-0a1b2c3", GOOS: "linux", GOHOSTOS: "linux", CC: "no-such-cc -m64", Cgo: "0"}
+	env := goEnv{GOVERSION: "devel go1.28-0a1b2c3", GOOS: "linux", GOHOSTOS: "linux", GOARCH: "arm64", CC: "no-such-cc -m64", Cgo: "0"}
 	check(t, env.check(false))
 	wantError(t, env.check(true), "no-such-cc is not installed", "--race=false")
 	env.CC = "sh"
