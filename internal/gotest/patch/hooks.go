@@ -126,9 +126,10 @@ var hooks = map[string][]edit{
 	},
 
 	// The outside world.
-	"os/file.go":      {filePoint("OpenFile", "Mkdir", "Rename")},
-	"os/file_unix.go": {filePoint("Remove")},
-	"os/stat.go":      {filePoint("Stat", "Lstat")},
+	"runtime/cgocall.go": {onEntry("if fn != _cgo_notify_runtime_init_done { LabUses(UsesCgo) }", "cgocall")},
+	"os/file.go":         {filePoint("OpenFile", "Mkdir", "Rename")},
+	"os/file_unix.go":    {filePoint("Remove")},
+	"os/stat.go":         {filePoint("Stat", "Lstat")},
 	"syscall/exec_unix.go": {
 		onEntry("labruntime.LabUses(labruntime.UsesProcesses)", "forkExec"),
 	},

@@ -110,13 +110,13 @@ const (
 )
 
 var (
-	envs               []string
-	iscgo, raceenabled bool
-	fingStatus         atomic.Uint32
-	gcCleanups         struct{ needsWake func() bool }
-	gcController       struct{ heapMarked uint64 }
-	globalRand         struct{ state struct{ Init func([32]byte) } }
-	sched              struct {
+	envs         []string
+	raceenabled  bool
+	fingStatus   atomic.Uint32
+	gcCleanups   struct{ needsWake func() bool }
+	gcController struct{ heapMarked uint64 }
+	globalRand   struct{ state struct{ Init func([32]byte) } }
+	sched        struct {
 		customGOMAXPROCS bool
 		runq             gList
 	}
@@ -138,12 +138,12 @@ var (
 
 	dropg, schedule, resetspinning, gcBgMarkStartWorkers, poolcleanup func()
 
-	nanotime, NumCgoCall func() int64
-	time_now             func() (int64, int32, int64)
-	timeSleep            func(int64)
-	rand                 func() uint64
-	cheaprandn           func(uint32) uint32
-	memhash              func(data unsafe.Pointer, seed, size uintptr) uintptr
+	nanotime   func() int64
+	time_now   func() (int64, int32, int64)
+	timeSleep  func(int64)
+	rand       func() uint64
+	cheaprandn func(uint32) uint32
+	memhash    func(data unsafe.Pointer, seed, size uintptr) uintptr
 
 	netpoll                          func(int64) (gList, int32)
 	netpollinited, netpollAnyWaiters func() bool

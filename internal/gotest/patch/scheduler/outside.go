@@ -36,9 +36,8 @@ var labOutside struct {
 	ofTest int // those of them that belong to the running schedule
 	inCall int // those of them that are in a system call
 
-	dialed, accepted int   // connections
-	cgoCalls         int64 // that the runtime made before it ran any of the user's code
-	wrote            bool  // the holder may have sent something that the network's waiters can read
+	dialed, accepted int  // connections
+	wrote            bool // the holder may have sent something that the network's waiters can read
 
 	// idleSince is the true time at which nothing more could run, and idleClock the
 	// fake time then. idleSince is 0 while something can.
@@ -46,6 +45,8 @@ var labOutside struct {
 }
 
 // LabUses notes that the test uses something that the scheduler does not control.
+//
+//go:nosplit
 func LabUses(uses protocol.Uses) {
 	if labShared != nil {
 		labState.Uses |= uses
@@ -138,9 +139,6 @@ func labRuntimeHasWork() bool {
 // labMustWait reports whether something outside may still wake a goroutine.
 func labMustWait() bool {
 	// C code may have started a thread that will call back.
-	if iscgo && NumCgoCall() > labOutside.cgoCalls {
-		labState.Uses |= protocol.UsesCgo
-	}
 	if labOutside.count == 0 && labState.Uses&protocol.UsesCgo == 0 {
 		return false
 	}

@@ -79,7 +79,6 @@ func LabTakeControl() {
 	// The first collection would start its workers with a channel, in whichever goroutine set it off.
 	gcBgMarkStartWorkers()
 	labFindStandardLibrary()
-	labOutside.cgoCalls = NumCgoCall()
 	labIndirect.handOn = labHandOn
 	labIndirect.step = labStep
 	labClock.now = labPlan.Epoch
