@@ -8,11 +8,11 @@ local function request(name, capacity, bug)
     state = { reply = lab.chan(capacity), got = 0 },
     actors = {
       client = function(s)
-        local _, answer = lab.select(s.reply, "1us")
+        local _, answer = lab.select(s.reply, "1ms")
         s.got = answer
       end,
       server = function(s)
-        lab.spin(20000) -- the work, which takes about as long as the client will wait
+        lab.sleep("2ms") -- the work, which usually takes too long
         s.reply:send(42)
       end,
     },

@@ -5,11 +5,13 @@
 local function buffer(name, wake, bug)
   local function change(from, to)
     return function(s)
-      s.mu:lock()
-      while s.items ~= from do s.changed:wait(s.mu) end
-      s.items = to
-      wake(s.changed)
-      s.mu:unlock()
+      for _ = 1, 2 do
+        s.mu:lock()
+        while s.items ~= from do s.changed:wait(s.mu) end
+        s.items = to
+        wake(s.changed)
+        s.mu:unlock()
+      end
     end
   end
   return {

@@ -15,7 +15,7 @@ local function fetch(s, id, add_under_lock)
   if add_under_lock then call.wg:add(1) end
   s.mu:unlock()
   if not add_under_lock then
-    lab.yield() -- as a preemption might
+    lab.sleep("10us") -- as a preemption might
     call.wg:add(1)
   end
 

@@ -301,3 +301,13 @@ func TestAHookStopsAtTheLimitOfOutcomes(t *testing.T) {
 		t.Errorf("%s: %s", res.Status, res.Message)
 	}
 }
+
+// The signal is lost only if the threads switch between the loop's test and the wait in its body.
+func TestThreadsSwitchAsALoopIsEntered(t *testing.T) {
+	const script = `return { fresh = true, state = { mu = lab.mutex(), c = lab.cond(), ready = lab.atomic(false) }, actors = {
+		function(s) s.ready = true; s.c:signal() end,
+		function(s) s.mu:lock(); while not s.ready do s.c:wait(s.mu) end; s.mu:unlock() end } }`
+	for _, mode := range []lab.Mode{lab.Stress, lab.Lockstep} {
+		run(t, script, runs.Settings{Mode: mode, CPUs: 1, Duration: time.Minute}, lab.Hung)
+	}
+}

@@ -185,6 +185,12 @@ const maxPreemptedPerThread = 4
 func (w *worker) chooseNext(threads []*thread, current int, reason stopReason, anyWaited bool) int {
 	next := current + 1
 	switch last := len(w.preempted) - 1; {
+	case reason == waiting && threads[current].sharesCPUWithGoroutines():
+		// Each turn has a new quantum, so this is the only chance of a switch between a loop's
+		// test and its body. Taking it always would lose the schedules that have none there.
+		if w.below(2) == 0 {
+			runtime.Gosched()
+		}
 	case reason == waiting && last >= 0:
 		// The thread that was last preempted may hold what this one waits for. Going
 		// round instead would have every thread try for the lock after every switch.
