@@ -4,7 +4,8 @@ package gotest
 // tests, and its TestMain, may all use the same port or file. Here they do run at
 // once, to use every CPU. So that a clash is never reported as a bug, a test that
 // uses something outside its process, and does not pass beside another of its
-// package, is searched again with the package to itself. That search decides.
+// package, is tried again with the package to itself: first the schedule that
+// failed, since a new search may not reach it in time, and then a whole search.
 
 import (
 	"context"
@@ -32,17 +33,17 @@ type sharing struct {
 
 func newSharing() *sharing { return &sharing{access: semaphore.NewWeighted(wholePackage)} }
 
-// An attempt searches one test once.
-type attempt func(explore.Search) (explore.Report, error)
+// An attempt replays a token of one test, or searches the test if the token is empty.
+type attempt func(token string) (explore.Report, error)
 
 // search makes as many attempts as it takes to rule out a clash with another test.
-func (s *sharing) search(ctx context.Context, search explore.Search, try attempt) (explore.Report, error) {
+func (s *sharing) search(ctx context.Context, token string, try attempt) (explore.Report, error) {
 	if s.access.Acquire(ctx, 1) != nil {
 		return explore.Report{Status: lab.Cancelled}, nil
 	}
 	endedBefore := s.ended.Load()
 	s.started.Add(1)
-	first, err := try(search)
+	first, err := try(token)
 	// Of the searches that have started by now, this one and any that overlapped it had not ended when it began.
 	wasAlone := s.started.Load()-endedBefore == 1
 	s.ended.Add(1)
@@ -55,13 +56,7 @@ func (s *sharing) search(ctx context.Context, search explore.Search, try attempt
 		return stopped(first), err
 	}
 	defer s.access.Release(wholePackage)
-	again, err := try(search)
-	// The seed gives the same schedules again, but the time may run out before the one that failed.
-	if err == nil && again.Status == lab.Passed && again.Schedules < first.Schedules {
-		search.Duration = 0
-		search.Schedules = first.Schedules
-		again, err = try(search)
-	}
+	again, err := tryAlone(first, token, try)
 	switch again.Status {
 	case lab.Cancelled:
 		return stopped(first), err
@@ -71,6 +66,18 @@ func (s *sharing) search(ctx context.Context, search explore.Search, try attempt
 		}
 	}
 	return again, err
+}
+
+func tryAlone(first explore.Report, token string, try attempt) (explore.Report, error) {
+	if first.Finding != nil {
+		replayed, err := try(first.Finding.Replay)
+		if err != nil || replayed.Finding != nil {
+			replayed.Schedules = first.Schedules
+			replayed.Elapsed = first.Elapsed
+			return replayed, err
+		}
+	}
+	return try(token)
 }
 
 // mayBeClash includes a skip, since a test may skip itself if its port is taken.

@@ -36,8 +36,8 @@ func (w *testWorker) Execute(ctx context.Context, run runs.Run, commit func(runs
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		report, err = w.pkg.sharing.search(ctx, w.driver.opts.Search, func(search explore.Search) (explore.Report, error) {
-			return w.attempt(ctx, run.Name, search, schedules.Store)
+		report, err = w.pkg.sharing.search(ctx, w.driver.opts.Replay, func(token string) (explore.Report, error) {
+			return w.attempt(ctx, run.Name, token, schedules.Store)
 		})
 		ended <- err
 	}()
@@ -67,17 +67,17 @@ func (w *testWorker) Execute(ctx context.Context, run runs.Run, commit func(runs
 	}
 }
 
-func (w *testWorker) attempt(ctx context.Context, name string, search explore.Search, progress func(int64)) (explore.Report, error) {
+func (w *testWorker) attempt(ctx context.Context, name, replay string, progress func(int64)) (explore.Report, error) {
 	opts := w.driver.opts
 	subtests, _ := opts.Run.match(name)
 	test := explore.Test{
 		Binary: w.pkg.binary, Dir: w.pkg.Dir, Name: name, Subtests: subtests, Earlier: earlierTests(w.pkg.Package, name, opts.Run),
 		Short: opts.Short, Race: opts.Race, GOROOT: w.driver.tools.GOROOT, Code: w.pkg.Code,
 	}
-	if opts.Replay == "" {
-		return explore.Explore(ctx, test, search, progress)
+	if replay == "" {
+		return explore.Explore(ctx, test, opts.Search, progress)
 	}
-	token, err := explore.ParseToken(opts.Replay)
+	token, err := explore.ParseToken(replay)
 	if err != nil {
 		return explore.Report{}, err
 	}
