@@ -40,10 +40,12 @@ type (
 	}
 	scase struct{ c *hchan }
 	timer struct {
-		when int64
-		rand uint32
-		stop func() bool
-		lab  LabTimer
+		when, period int64
+		state        uint8
+		arg          any // as in the runtime
+		rand         uint32
+		stop         func() bool
+		lab          LabTimer
 	}
 	timers struct {
 		heap                    []struct{ timer *timer }
@@ -85,6 +87,7 @@ const (
 	traceBlockSleep
 	minLegalPointer
 	maxWhen
+	timerZombie
 )
 
 const (
@@ -121,6 +124,7 @@ var (
 		runq             gList
 	}
 
+	efaceOf           func(*any) *struct{ data unsafe.Pointer }
 	getg              func() *g
 	getfp             func() uintptr
 	acquirem          func() *m

@@ -25,12 +25,17 @@ const labEarliest = 30 * labYear
 // Leaping further would overflow the clock.
 const labNever = 100 * labYear
 
+// labMostDelays is how often timers may get ahead before everything next blocks. As with
+// preemptions, few are needed for nearly all faults, and each more makes those less likely to be drawn.
+const labMostDelays = 2
+
 var labClock struct {
 	now    int64 // 0 until the scheduler is in control
 	timers timers
-	// slack is how much more the ready goroutines may be delayed. It is renewed when
-	// all are blocked, so delays never add up to more than Plan.Late.
+	// slack is how much more the ready goroutines may be delayed, and delays is how often.
+	// Both are renewed when all are blocked, so delays never add up to more than Plan.Late.
 	slack  int64
+	delays int
 	firing LabTimer
 }
 
@@ -133,6 +138,29 @@ func labNextTimer() int64 {
 	return when
 }
 
+// labNextUsefulTimer is labNextTimer without the tickers whose last tick nobody has taken.
+// In a module for a Go before 1.23 those go on ticking, though that can wake nobody.
+func labNextUsefulTimer() int64 {
+	next := labNextTimer()
+	if next == 0 || !labTicksInVain(labClock.timers.heap[0].timer) {
+		return next
+	}
+	next = 0
+	for _, entry := range labClock.timers.heap {
+		t := entry.timer
+		pending := t.when != 0 && t.state&timerZombie == 0 && t.when-labPlan.Epoch <= labNever
+		if pending && !labTicksInVain(t) && (next == 0 || t.when < next) {
+			next = t.when
+		}
+	}
+	return next
+}
+
+func labTicksInVain(t *timer) bool {
+	// Only a ticker has a period, and its argument is its channel.
+	return t.period > 0 && (*hchan)(efaceOf(&t.arg).data).qcount > 0
+}
+
 // labTimerWithin reports whether a timer is due in so many nanoseconds, or sooner.
 func labTimerWithin(span int64) bool {
 	// This bound is quick to read, but it may be that of a timer which has been stopped.
@@ -149,12 +177,21 @@ func labTimerDue() bool { return labTimerWithin(0) }
 // labCanDelay reports whether a delay could bring a timer ahead of the ready goroutines.
 func labCanDelay() bool { return labClock.slack > 0 && labTimerWithin(labClock.slack) }
 
+func labRenewSlack() {
+	labClock.slack = labPlan.Late
+	labClock.delays = labMostDelays
+}
+
 // labPassDelay lets the delay of the switch that is under way pass.
 func labPassDelay() {
 	delay := max(min(labTurn.next.Delay, labClock.slack), 0)
 	labTurn.next.Delay = delay
 	if delay > 0 {
 		labClock.slack -= delay
+		labClock.delays--
+		if labClock.delays == 0 {
+			labClock.slack = 0
+		}
 		labMoveClock(protocol.OpDelay, delay)
 	}
 }

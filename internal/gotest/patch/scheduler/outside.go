@@ -115,12 +115,12 @@ func labIdle() bool {
 	if labRuntimeHasWork() {
 		return false
 	}
-	labClock.slack = labPlan.Late
+	labRenewSlack()
 	if labSchedule.waiting {
 		labIdleWithLeftovers()
 		return true
 	}
-	next := labNextTimer()
+	next := labNextUsefulTimer()
 	if labMustWait() {
 		return labKeepPace(next)
 	}
@@ -219,7 +219,7 @@ func labInterrupt(gp *g) {
 	if labSchedule.waiting {
 		labGiveUpOnLeftovers()
 	}
-	if labTurn.first == 0 && labNextTimer() == 0 && labOutside.count == 0 {
+	if labTurn.first == 0 && labNextUsefulTimer() == 0 && labOutside.count == 0 {
 		return
 	}
 	labState.Uses |= protocol.UsesPreemption

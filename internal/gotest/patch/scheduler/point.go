@@ -109,7 +109,10 @@ func labCountStep(gp *g, site *labSite) {
 	labTurn.streak++
 	labState.Computing = 0
 	gp.lab.computes = false
-	labClock.now += labStepTime
+	// Time stands still for one that is kept waiting beyond a quantum, or timers would get far ahead of it.
+	if labTurn.streak <= labLongQuantum || labTurn.first == 0 {
+		labClock.now += labStepTime
+	}
 	if gp.lab.schedule != 0 || labState.Phase != protocol.Testing {
 		labState.Progress++
 	}
@@ -136,7 +139,7 @@ func labDecide(gp *g, site uint32, op protocol.Op) bool {
 	}
 
 	next := labPlannedSwitch(gp.lab.key)
-	forced := timerDue || othersReady && (op == protocol.OpYield || labTurn.streak >= labPlainQuantum())
+	forced := timerDue || othersReady && (op == protocol.OpYield || labQuantumOver(labLongQuantum))
 	if !labStrategy.plain {
 		next.Delay = labDrawDelay(gp)
 		next.Preempts = labDrawAtPoint(gp, site, op)

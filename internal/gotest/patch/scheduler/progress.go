@@ -31,8 +31,8 @@ const (
 	labThoroughStuck = 1_000_000
 	labCountingStuck = 20_000_000
 
-	// labHurriedSteps is how long a hurried schedule may be. The leaps cover days by then.
-	labHurriedSteps = 500_000
+	// labHurriedSteps is how long a schedule is hurried. The leaps cover days by then.
+	labHurriedSteps = 200_000
 
 	// A schedule that timers keep going is endless once it has had so many steps and
 	// leaps, and has outlasted the ten minutes after which go test would have stopped it.
@@ -57,6 +57,7 @@ var labProgress struct {
 
 	leaping   bool
 	leapStart int64 // the fake time at which the leaps began
+	leapSteps int64 // the count of steps then
 }
 
 func labResetProgress() {
@@ -85,10 +86,11 @@ func labWatchProgress(gp *g, site uint32, op protocol.Op, object, depth uintptr)
 	}
 	p.stuck = stuck
 
-	hurries := labPlan.Hurry && testing
+	hurries := labPlan.Hurry && testing && !labInSlice()
 	leaping := (stuck || hurries) && labOutside.count == 0 || lingering
 	if leaping && !p.leaping {
 		p.leapStart = labClock.now
+		p.leapSteps = labState.Steps
 	}
 	p.leaping = leaping
 	if leaping && labState.Steps%labLeapEvery == 0 {
@@ -118,7 +120,7 @@ func labStopIfEndless(steps int64, outlasts bool) {
 	switch {
 	case p.stuck && labState.Steps-p.stuckSince > limit, tickedOut:
 		labStop(protocol.Endless)
-	case labState.Hurried && !p.stuck && steps > labHurriedSteps:
+	case labState.Hurried && !p.stuck && labState.Steps-p.leapSteps > labHurriedSteps:
 		labStop(protocol.TooLong)
 	}
 }

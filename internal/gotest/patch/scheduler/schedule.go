@@ -99,14 +99,17 @@ func LabBegin() bool {
 	labProcs = labCPUs
 	labTurn.streak = 0
 	getg().lab.key = 0
-	labClock.slack = labPlan.Late
+	labRenewSlack()
 	labResetProgress()
-	if !labPlan.Replay {
+	labStrategy.slices = labIsPowerOfFour(number)
+	if !labPlan.Replay && number != 1 {
 		labUseStrategy(uint64(number), labState.Length)
 	}
 	labEnterPhase(protocol.Testing)
 	return true
 }
+
+func labIsPowerOfFour(n int64) bool { return n&(n-1) == 0 && n&0x5555555555555555 != 0 }
 
 func labGoesOn() bool {
 	labState.Searching = nanotime() - labSchedule.firstStart
@@ -150,6 +153,7 @@ func LabEnd(failed, skipped, ran bool) {
 	if raceenabled {
 		racereleasemerge(unsafe.Pointer(&labScheduleOrder))
 	}
+	labUsePlainStrategy()
 	labState.Ended++
 	labListLeaks()
 }
@@ -170,7 +174,7 @@ func LabNextRound() {
 	}
 	labSchedule.rounds++
 	labSchedule.roundChoices = labState.Choices
-	labClock.slack = labPlan.Late
+	labRenewSlack()
 	labResetProgress()
 	labTraceMark(protocol.OpRound, labSchedule.rounds)
 	if !labPlan.Replay {
@@ -218,7 +222,7 @@ func labResumeDriver() {
 // labIdleWithLeftovers is called when the driver waits and nothing is ready.
 func labIdleWithLeftovers() {
 	labSchedule.lastIdle = labState.Steps
-	next := labNextTimer()
+	next := labNextUsefulTimer()
 	if labSchedule.alive == 0 || next == 0 || labOutside.ofTest > 0 {
 		labResumeDriver()
 		return

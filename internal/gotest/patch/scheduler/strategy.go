@@ -49,6 +49,11 @@ const (
 	labPatience     = 5000
 )
 
+// labSliceSteps is about the work of one of Go's own time slices. On one CPU a goroutine
+// can do that much while others wait, so the start of a few schedules has no quantum.
+// They are few because a goroutine that spins wastes all of it.
+const labSliceSteps = 400_000
+
 // labCandidates is how many goroutines from the front of the ready queue compete
 // for the turn. It keeps a step cheap where thousands are ready.
 const labCandidates = 32
@@ -59,12 +64,15 @@ const labDrawnPriority = 1 << 63
 var labStrategy struct {
 	labRecipe
 	plain   bool // there are no priorities: see protocol.Switch
+	slices  bool // the schedule is one of those with no quantum at the start
 	seed    uint64
 	round   uint32
 	length  uint64 // how many choices a round is expected to have
 	quantum int64
-	delays  bool   // timers may fire early
 	lowest  uint64 // the priority that was dropped to last
+
+	delayEvery  uint64 // one in so many points has a delay, or none if it is 0
+	delaysAlone bool   // even where no timer is near
 }
 
 func labUsePlainStrategy() { labStrategy.plain = true }
@@ -81,7 +89,9 @@ func labUseStrategy(number uint64, length int64) {
 	labStrategy.seed = seed
 	labStrategy.round++
 	labStrategy.length = uint64(max(length, 1))
-	labStrategy.delays = seed&1 == 0
+	// Half of the rounds have delays: spread over the round, or soon after a timer comes near.
+	labStrategy.delayEvery = [...]uint64{0, 0, max(4, labStrategy.length/labMostDelays), 4}[seed>>8%4]
+	labStrategy.delaysAlone = seed>>8%16 == 2
 	labStrategy.quantum = labLongQuantum
 	if seed&6 == 0 && !labPlan.Sparing {
 		labStrategy.quantum = 5 * labShortQuantum
@@ -89,12 +99,17 @@ func labUseStrategy(number uint64, length int64) {
 	labStrategy.lowest = labDrawnPriority
 }
 
-// labPlainQuantum is the length of a turn that even the plain schedule ends.
-func labPlainQuantum() int64 {
+// labInSlice reports whether the holder may keep the turn for as long as it likes.
+func labInSlice() bool {
+	return labStrategy.slices && labState.Steps < labSliceSteps && labState.Phase == protocol.Testing && !labProgress.stuck
+}
+
+// labQuantumOver reports whether the holder has had the turn for long enough.
+func labQuantumOver(quantum int64) bool {
 	if labProgress.leaping {
-		return labShortQuantum // The clock is leaping, so a woken goroutine must not wait.
+		quantum = labShortQuantum // The clock is leaping, so a woken goroutine must not wait.
 	}
-	return labLongQuantum
+	return labTurn.streak >= quantum && !labInSlice()
 }
 
 // labChance returns a random number that depends only on the round, the moment and the purpose.
@@ -143,7 +158,7 @@ func labDrawOnConflict(holder *g) {
 func labDrawAtPoint(gp *g, site uint32, op protocol.Op) bool {
 	size := labStrategy.size
 	place := uint64(site)<<8 | uint64(op)
-	drop := op == protocol.OpYield || labTurn.streak >= labStrategy.quantum
+	drop := op == protocol.OpYield || labQuantumOver(labStrategy.quantum)
 	switch labStrategy.method {
 	case labPartialOrder, labRandomWalk:
 		if size == 1 || labChance(gp.lab.key, 1)%size == 0 {
@@ -168,18 +183,16 @@ func labDrawAtPoint(gp *g, site uint32, op protocol.Op) bool {
 
 // labDrawDelay returns how far the clock jumps at the holder's point, which is mostly 0.
 func labDrawDelay(gp *g) int64 {
-	if !labStrategy.delays || labClock.slack <= 0 {
+	if labStrategy.delayEvery == 0 || labClock.slack <= 0 {
 		return 0
 	}
-	// A schedule of any length gets a few tries, and a short one a try at every eighth point.
-	chance := labChance(gp.lab.key, 2)
-	if chance%max(8, labStrategy.length/4) != 0 {
+	if labChance(gp.lab.key, 2)%labStrategy.delayEvery != 0 {
 		return 0
 	}
 	if labCanDelay() {
 		return labNextTimer() - labClock.now
 	}
-	if labStrategy.seed&24 == 0 {
+	if labStrategy.delaysAlone {
 		return labClock.slack // This is for code that reads the clock, and sets no timer.
 	}
 	return 0
