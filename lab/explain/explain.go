@@ -173,8 +173,9 @@ type Step struct {
 	Racing bool `json:"racing,omitempty"`
 }
 
-// A Call is a line on which a script calls a helper.
+// A Call is a line that calls a helper.
 type Call struct {
+	File   string `json:"file,omitempty"` // as in a Step
 	Line   int    `json:"line"`
 	Source string `json:"source,omitempty"` // as in a Step
 }

@@ -129,6 +129,7 @@ var hooks = map[string][]edit{
 	"runtime/cgocall.go": {onEntry("if fn != _cgo_notify_runtime_init_done { LabUses(UsesCgo) }", "cgocall")},
 	"os/file.go":         {filePoint("OpenFile", "Mkdir", "Rename")},
 	"os/file_unix.go":    {filePoint("Remove")},
+	"os/proc.go":         {onEntry("labruntime.LabQuits(code)", "Exit")},
 	"os/stat.go":         {filePoint("Stat", "Lstat")},
 	"syscall/exec_unix.go": {
 		onEntry("labruntime.LabUses(labruntime.UsesProcesses)", "forkExec"),
@@ -148,7 +149,7 @@ var hooks = map[string][]edit{
 	"testing/testing.go": {
 		onExit("LabInit()", "Init"),
 		atCalls("runTests", "t.Run", "LabRun(t, test)"),
-		onEntry("LabStarts(t)", "tRunner"),
+		onEntry("LabStarts(t); labruntime.LabRunsTest(t.name)", "tRunner"),
 		point("OpFail", "nil", "0", "common.Fail"),
 	},
 }

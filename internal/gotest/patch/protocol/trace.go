@@ -32,6 +32,7 @@ type Goroutine struct {
 	Origin uint32 // the id of that place, as in Origins
 	// Function is the text of the stack that it starts with.
 	Function uint32
+	Test     uint32 // the text of the name of the test or subtest that it runs, if any
 	RaceID   uint32 // its number in the race detector's reports; the main goroutine has no such number
 	ByTimer  bool   // time.AfterFunc or a context's deadline started it
 	// Background says that it belongs to init or TestMain, and not to the test.
@@ -110,7 +111,7 @@ const (
 const (
 	OpGo       Op = OpPause + 1 + iota // Detail is the new goroutine's number
 	OpRun                              // the goroutine gets the turn
-	OpPreempt                          // it loses the turn before the step that Stack and Detail, an Op, describe
+	OpPreempt                          // it loses the turn before the step that Stack and Detail, an Op, describe; Before is 1 if the plain schedule switches here too
 	OpWait                             // it blocks; Detail is the offset in Text of the runtime's reason, such as "chan receive"
 	OpWake                             // the goroutine, or the clock, makes the one whose number is Detail ready
 	OpExit                             // the goroutine ends
@@ -121,6 +122,7 @@ const (
 	OpDelay                            // the clock moves on by Detail, though a goroutine could run
 	OpPhase                            // Detail is the Phase that begins
 	OpRound                            // a cycle of lab.Run or a round of linear.Check begins
+	OpQuit                             // the goroutine calls os.Exit; Detail is the status
 )
 
 // A ValueKind says how to read an atomic variable.

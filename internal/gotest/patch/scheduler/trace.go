@@ -186,10 +186,40 @@ func LabPanics() {
 	}
 }
 
-func labTracePreempt(gp *g, op protocol.Op) {
-	if labTracing() {
-		labAddEvent(protocol.Event{Op: protocol.OpPreempt, Goroutine: gp.lab.number, Stack: labTraceStack(gp), Detail: int64(op)})
+// LabQuits records a call of os.Exit.
+func LabQuits(status int) {
+	gp := getg()
+	if labTracing() && gp.lab.id != 0 {
+		labTraceAfter()
+		labAddEvent(protocol.Event{Op: protocol.OpQuit, Goroutine: gp.lab.number, Stack: labTraceStack(gp), Detail: int64(status)})
 	}
+}
+
+// LabRunsTest records that the calling goroutine is that of a test or a subtest.
+func LabRunsTest(name string) {
+	gp := getg()
+	if !labTracing() || gp.lab.id == 0 || name == "" {
+		return
+	}
+	mp := acquirem()
+	offset, isNew := labFindText(labMix(uint64(gp.lab.number)) + 2)
+	if isNew {
+		labWriteText(name)
+		labWriteText("\x00")
+	}
+	labRecordOf(gp).Test = offset
+	releasem(mp)
+}
+
+func labTracePreempt(gp *g, op protocol.Op) {
+	if !labTracing() {
+		return
+	}
+	event := protocol.Event{Op: protocol.OpPreempt, Goroutine: gp.lab.number, Stack: labTraceStack(gp), Detail: int64(op)}
+	if labTurn.forced {
+		event.Before = 1
+	}
+	labAddEvent(event)
 }
 
 func labTraceRun(gp *g) {
