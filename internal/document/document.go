@@ -41,6 +41,9 @@ const (
 type Table struct {
 	Columns []Column
 	Rows    [][]Cell
+	// Staggered says that each row fills the first column and only one other. As text, such
+	// a cell runs on over the empty ones to its right, so that many columns fit a terminal.
+	Staggered bool
 }
 
 // A Column describes one column of a Table.

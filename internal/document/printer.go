@@ -54,6 +54,8 @@ func (p Printer) block(block Block) string {
 		return p.paint(display.EscapeLines(block.Text), block.Tone)
 	case block.Text != "":
 		return p.paint(p.wrap(display.EscapeLines(block.Text), p.Width), block.Tone)
+	case block.Table != nil && block.Table.Staggered:
+		return p.staggered(block.Table)
 	case block.Table != nil:
 		var parts []string
 		for _, part := range p.fit(block.Table) {
