@@ -168,7 +168,7 @@ func (r *runner) command(j job) *exec.Cmd {
 	command.Dir = r.test.Dir
 	command.Env = append(command.Environ(),
 		protocol.MemoryVariable+"=1",
-		fmt.Sprintf("GORACE=%s halt_on_error=1 exitcode=%d atexit_sleep_ms=0 log_path=stderr strip_path_prefix=", os.Getenv("GORACE"), raceExitCode),
+		fmt.Sprintf("GORACE=history_size=7 %s halt_on_error=1 exitcode=%d atexit_sleep_ms=0 log_path=stderr strip_path_prefix=", os.Getenv("GORACE"), raceExitCode),
 		"PATH="+filepath.Join(r.test.GOROOT, "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"), // as under go test
 	)
 	command.ExtraFiles = []*os.File{r.file} // The first gets protocol.MemoryDescriptor.

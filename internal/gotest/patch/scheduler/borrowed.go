@@ -158,7 +158,7 @@ var (
 	funcname          func(funcInfo) string
 	newInlineUnwinder func(funcInfo, uintptr) (inlineUnwinder, inlineFrame)
 
-	raceacquire, racereleasemerge func(unsafe.Pointer)
+	raceacquire, racerelease, racereleasemerge func(unsafe.Pointer)
 
 	mmap          func(address unsafe.Pointer, size uintptr, protection, flags, fd int32, offset uint32) (unsafe.Pointer, int)
 	closefd, exit func(int32)

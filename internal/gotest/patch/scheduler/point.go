@@ -99,9 +99,24 @@ func labStep(gp *g, depth uintptr, op protocol.Op, object uintptr, detail int64)
 	if switches {
 		mcall(labStepAside)
 	}
+	labRefreshRaceHistory()
 	labDrawOnConflict(gp)
 	labTraceStep(gp, op, object, detail)
 	return true
+}
+
+// labNobodyAcquires is an address at which the race detector sees releases, and nothing else.
+var labNobodyAcquires byte
+
+// labRefreshRaceHistory keeps the race detector from missing a race with a loop that spins.
+// Between two releases it records only the first of a goroutine's like accesses, and it
+// drops a race with an access that has aged out of its history. A release that nobody
+// acquires orders nothing, but has the next access recorded again.
+func labRefreshRaceHistory() {
+	const every = 127 // steps; a prime, so that it does not keep missing one of several spinners
+	if raceenabled && labState.Steps%every == every-1 {
+		racerelease(unsafe.Pointer(&labNobodyAcquires))
+	}
 }
 
 func labCountStep(gp *g, site *labSite) {
