@@ -22,9 +22,10 @@ import (
 const orderSchedules = 100
 
 // Code that runs only at first use, such as lazy initialisation, races only in a process's
-// first schedule. Where a test has some, batches are short, and single schedules come between.
+// first schedule. Where a test has some, single schedules come between the batches, which
+// start at firstBatch schedules and double.
 const (
-	firstUseBatch   = 200
+	firstBatch      = 200
 	firstUseSingles = 8
 )
 
@@ -115,8 +116,10 @@ func (s *search) nextJob() job {
 		s.singles--
 	case !s.interleaves:
 		plan.Count = orderSchedules - done
-	case s.firstUse || s.uses&protocol.UsesNetwork != 0:
-		plan.Count = firstUseBatch
+	case s.uses&protocol.UsesNetwork != 0:
+		plan.Count = networkRate / 4
+	case s.firstUse:
+		plan.Count = max(firstBatch, done)
 	}
 	if s.Schedules != 0 {
 		plan.Count = min(plan.Count, s.Schedules-done)

@@ -69,6 +69,9 @@ func atomicFunctions(s *source) error {
 
 		// The old declaration keeps its directives, such as go:noescape, and takes the new name.
 		s.insert(function.Name.Pos(), "labTrue")
+		for _, comment := range s.linkDirectives(name) {
+			s.replace(comment.Pos(), comment.End(), "//") // A name may have only one.
+		}
 		signature := string(s.text[s.positions.Offset(function.Name.End()):s.positions.Offset(function.End())])
 		call := fmt.Sprintf("labTrue%s(%s)", name, strings.Join(arguments, ", "))
 		if function.Type.Results != nil {

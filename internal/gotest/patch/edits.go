@@ -118,14 +118,11 @@ func addField(typeName, field string) edit {
 // calls it, while libraries that link to the old name get the scheduler's function.
 func relink(name string) edit {
 	return func(s *source) error {
-		for _, group := range s.syntax.Comments {
-			for _, comment := range group.List {
-				if comment.Text == "//go:linkname "+name {
-					s.insert(comment.End(), " runtime.labTrue_"+name)
-					return nil
-				}
-			}
+		directives := s.linkDirectives(name)
+		if len(directives) != 1 {
+			return fmt.Errorf("%s has no go:linkname for %s", s.path, name)
 		}
-		return fmt.Errorf("%s has no go:linkname for %s", s.path, name)
+		s.insert(directives[0].End(), " runtime.labTrue_"+name)
+		return nil
 	}
 }

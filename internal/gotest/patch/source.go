@@ -81,6 +81,19 @@ func qualifiedName(function *ast.FuncDecl) string {
 	return receiver + "." + function.Name.Name
 }
 
+// linkDirectives returns the comments that let other packages link to a name.
+func (s *source) linkDirectives(name string) []*ast.Comment {
+	var found []*ast.Comment
+	for _, group := range s.syntax.Comments {
+		for _, comment := range group.List {
+			if strings.HasPrefix(comment.Text, "//go:linkname") && strings.HasSuffix(comment.Text, " "+name) {
+				found = append(found, comment)
+			}
+		}
+	}
+	return found
+}
+
 // calls returns a function's calls of the one that is written as callee, such as "t.Run".
 func calls(function *ast.FuncDecl, callee string) []*ast.CallExpr {
 	var found []*ast.CallExpr

@@ -149,7 +149,7 @@ func labDecide(gp *g, site uint32, op protocol.Op) bool {
 	labPollNetwork()
 	timerDue := labTimerDue()
 	othersReady := labTurn.first != 0 || timerDue
-	if othersReady || labCanDelay() {
+	if (othersReady || labCanDelay()) && !labSeldomMatters(op) {
 		labState.Choices++
 	}
 

@@ -31,14 +31,16 @@ type labRecipe struct {
 	size uint64
 }
 
-// labRecipes are the strategies. The first labSparingRecipes of them make few switches.
+// labRecipes are the strategies. A slow test gets only a few schedules, so those
+// that switch most come early.
 var labRecipes = [...]labRecipe{
-	{labPCT, 1}, {labPCT, 2}, {labPCT, 3},
-	{labPartialOrder, 1}, {labRandomWalk, 4}, {labStopAllAtSites, 6}, {labStopSomeAtSites, 10},
-	{labPartialOrder, 1}, {labRandomWalk, 16}, {labStopAllAtSites, 20}, {labPCT, 6},
+	{labPCT, 6}, {labStopAllAtSites, 20}, {labStopAllAtSites, 1}, {labPartialOrder, 1}, {labRandomWalk, 4},
+	{labStopAllAtSites, 5}, {labPCT, 2}, {labStopSomeAtSites, 8}, {labPartialOrder, 1}, {labRandomWalk, 16},
+	{labPCT, 1}, {labStopSomeAtSites, 3}, {labPCT, 3},
 }
 
-const labSparingRecipes = 3
+// labSparingChanges is the most changes that PCT makes with Plan.Sparing.
+const labSparingChanges = 3
 
 // A goroutine that spins must let the others run. So a turn lasts at most a quantum of
 // steps, and nobody stays ready for longer than labPatience steps without being next.
@@ -70,6 +72,8 @@ var labStrategy struct {
 	length  uint64 // how many choices a round is expected to have
 	quantum int64
 	lowest  uint64 // the priority that was dropped to last
+	// everyPoint says that priorities may also change at the points where that seldom matters.
+	everyPoint bool
 
 	delayEvery  uint64 // one in so many points has a delay, or none if it is 0
 	delaysAlone bool   // even where no timer is near
@@ -79,12 +83,12 @@ func labUsePlainStrategy() { labStrategy.plain = true }
 
 // labUseStrategy starts a round: a schedule, or a cycle of lab.Run within one.
 func labUseStrategy(number uint64, length int64) {
-	recipes := uint64(len(labRecipes))
-	if labPlan.Sparing {
-		recipes = labSparingRecipes
-	}
 	seed := labMix(labSchedule.seed + number)
-	labStrategy.labRecipe = labRecipes[number%recipes]
+	labStrategy.labRecipe = labRecipes[number%uint64(len(labRecipes))]
+	if labPlan.Sparing {
+		labStrategy.labRecipe = labRecipe{labPCT, 1 + number%labSparingChanges}
+	}
+	labStrategy.everyPoint = seed>>16%4 == 0
 	labStrategy.plain = false
 	labStrategy.seed = seed
 	labStrategy.round++
@@ -156,9 +160,15 @@ func labDrawOnConflict(holder *g) {
 
 // labDrawAtPoint changes the holder's priority as the strategy says, and reports whether another's is now higher.
 func labDrawAtPoint(gp *g, site uint32, op protocol.Op) bool {
+	if labTurn.first == 0 {
+		return false
+	}
+	drop := op == protocol.OpYield || labQuantumOver(labStrategy.quantum)
+	if !drop && labSeldomMatters(op) && !labStrategy.everyPoint {
+		return false
+	}
 	size := labStrategy.size
 	place := uint64(site)<<8 | uint64(op)
-	drop := op == protocol.OpYield || labQuantumOver(labStrategy.quantum)
 	switch labStrategy.method {
 	case labPartialOrder, labRandomWalk:
 		if size == 1 || labChance(gp.lab.key, 1)%size == 0 {
@@ -171,14 +181,17 @@ func labDrawAtPoint(gp *g, site uint32, op protocol.Op) bool {
 	case labStopSomeAtSites:
 		drop = drop || labChance(place, uint64(gp.lab.id))%size == 0
 	}
-	if labTurn.first == 0 {
-		return false
-	}
 	if drop {
 		labDropPriority(gp)
 		return true
 	}
 	return labPriority(labBestCandidate()) > labPriority(gp)
+}
+
+// labSeldomMatters reports whether a switch at a point mostly gives the same as one at the
+// goroutine's next. Leaving such points out makes each of the other orders more likely.
+func labSeldomMatters(op protocol.Op) bool {
+	return op == protocol.OpPause || op == protocol.OpUnlock || op == protocol.OpRUnlock || op == protocol.OpGroupAdd
 }
 
 // labDrawDelay returns how far the clock jumps at the holder's point, which is mostly 0.

@@ -214,7 +214,7 @@ func labRecordSwitch(gp *g) {
 	if gp != labTurn.first.ptr() {
 		made.To = gp.lab.id
 	}
-	if labTurn.first != labTurn.last {
+	if labTurn.first != labTurn.last && labTurn.forced {
 		labState.Choices++
 	}
 	departs := !labTurn.forced || made.To != 0 || made.Delay != 0
