@@ -30,8 +30,9 @@ const labNever = 100 * labYear
 const labMostDelays = 2
 
 var labClock struct {
-	now    int64 // 0 until the scheduler is in control
-	timers timers
+	now       int64 // 0 until the scheduler is in control
+	wallAhead int64 // how far the time of day is ahead of now
+	timers    timers
 	// slack is how much more the ready goroutines may be delayed, and delays is how often.
 	// Both are renewed when all are blocked, so delays never add up to more than Plan.Late.
 	slack  int64
@@ -62,7 +63,21 @@ func LabTimeNow() (sec int64, nsec int32, mono int64) {
 	if now == 0 {
 		return time_now()
 	}
-	return now / 1e9, int32(now % 1e9), now
+	wall := now + labClock.wallAhead
+	return wall / 1e9, int32(wall % 1e9), now
+}
+
+// labAlignWallClock moves the time of day on, if need be, so that every schedule starts at
+// about the same point in a second. Otherwise the search would also wander through the
+// ways in which a test can straddle two seconds. It returns the schedule's State.Epoch.
+func labAlignWallClock() int64 {
+	const second, nearly = 1e9, 10e6
+	elapsed := labClock.now - labSchedule.firstClock + labClock.wallAhead
+	if part := elapsed % second; part > nearly {
+		labClock.wallAhead += second - part
+		elapsed += second - part
+	}
+	return labPlan.Epoch + elapsed
 }
 
 // LabNanotime is what a library gets when it links to the runtime's nanotime by name.

@@ -93,7 +93,7 @@ func LabBegin() bool {
 	labSchedule.roundLength = 0
 	labState.Number = number
 	labState.Length = labState.NextLength
-	labState.Epoch = labPlan.Epoch + labClock.now - labSchedule.firstClock
+	labState.Epoch = labAlignWallClock()
 	labState.Steps, labState.Choices, labState.Draws, labState.Switches = 0, 0, 0, 0
 	labState.Hurried = false
 	labProcs = labCPUs

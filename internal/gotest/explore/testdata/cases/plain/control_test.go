@@ -129,7 +129,7 @@ func TestRaceWithLongSpin(t *testing.T) {
 	var stop atomic.Bool
 	together(func() {
 		for !stop.Load() {
-			_ = fmt.Sprint(len(settings))
+			_ = fmt.Sprint(settings[1])
 		}
 	}, func() {
 		time.Sleep(time.Millisecond)
