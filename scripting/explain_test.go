@@ -200,3 +200,49 @@ func TestNoModelRunsPastATimeout(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 }
+
+func TestRacesAndModelsInVerdicts(t *testing.T) {
+	const (
+		racy   = `function(s) s.x = 1 end, function(s) s.a = s.x end`
+		apart  = `function(s) s.x = 1 end, function(s) s.a = s.y end`
+		copies = `function(s) s.x = 1 end`
+		// Only a search that cannot finish could show that the channel orders the two.
+		endless = `function(s) s.x = 1; s.channel:send(lab.random(1, 1000000000)) end, function(s) s.b = s.channel:recv(); s.a = s.x end`
+		// Every run gives 1. Arm can also give 0, if the reader draws the one number.
+		armOnly = `function(s) s.x = 1; s.y = 1 end,
+			function(s) s.a = 1; if lab.random(1, 300) == 1 and s.y == 1 then s.a = s.x end end`
+	)
+	for _, c := range []struct {
+		name, actors, keys string
+		status             lab.Status
+		says               string
+	}{
+		{"a race is no fault", racy, outcomeOfA, lab.Passed, ""},
+		{"a forbidden race", racy, `forbid = { "race" }`, lab.Failed, "one on s.x, at line 1"},
+		{"none to forbid", apart, `forbid = { "race" }`, lab.Passed, ""},
+		{"one in a later set of a kept state", copies, `fresh = false, threads = { 1, 2 }, forbid = { "race" }`, lab.Failed, "with 2 threads"},
+		{"a search that is cut short", endless, `forbid = { "race" }`, lab.Inconclusive, "could not rule one out"},
+		{"an expected race", racy, `expect = { "race" }`, lab.Passed, ""},
+		{"none to expect", apart, `expect = { "race" }, ` + outcomeOfA, lab.Inconclusive, "the model finds that impossible"},
+		{"Arm is the default", armOnly, `forbid = { "0" }, ` + outcomeOfA, lab.Inconclusive, "on Arm"},
+		{"x86 is enough", armOnly, `model = "tso", forbid = { "0" }, ` + outcomeOfA, lab.Passed, ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			result := run(t, loadForModel(t, c.actors, c.keys+", cycles = 1"))
+			if result.Status != c.status || !strings.Contains(result.Message, c.says) {
+				t.Errorf("got %s: %s", result.Status, result.Message)
+			}
+		})
+	}
+}
+
+func TestHostsModelMarksOnlyWhatWasSeen(t *testing.T) {
+	e := explain.Explanation{
+		Outcomes: []explain.Outcome{{Key: "0", Model: explain.SC}, {Key: "1", Model: explain.Arm}, {Key: "2", Model: explain.Arm, Grade: "forbidden"}},
+		Faults:   []explain.Fault{{Kind: explain.Failure, Model: explain.Arm}},
+	}
+	keepRequired(&e, explain.Models(explain.TSO), []lab.Outcome{{Key: "1"}})
+	if seen, _ := e.Outcome("1"); seen.Model != explain.Arm || len(e.Outcomes) != 2 || e.Faulty() {
+		t.Errorf("got %+v", e)
+	}
+}

@@ -13,8 +13,8 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/litmus"
 )
 
-// outcomes lists a test's fields, and then its outcomes: those that need store
-// buffers are marked with *, and the interesting ones with !.
+// outcomes lists a test's fields, and then its outcomes: those that need a
+// reordering are marked with *, and the interesting ones with !.
 func outcomes(t *testing.T, text string) string {
 	t.Helper()
 	workloads, err := scripting.Load(t.Context(), runs.Request{File: "t.litmus", Script: text}, scripting.Options{})
@@ -28,7 +28,7 @@ func outcomes(t *testing.T, text string) string {
 	list := strings.Join(all[0].OutcomeFields, ",")
 	for _, o := range all[0].Outcomes {
 		list += " " + o.Key
-		if o.Model == explain.TSO {
+		if o.Model != explain.SC {
 			list += "*"
 		}
 		if o.Grade == "interesting" {
@@ -67,6 +67,7 @@ var meanings = []struct{ name, text, want string }{
 	{"plain increments lose updates", `X86 t {} P0|P1; INC [n]|ADD [n],$2; exists not n=3`, "n 1! 2! 3"},
 	{"locked ones do not", `X86_64 t {} P0|P1; lock incl (n)|lock; addl $2,(n); exists ~(n=3)`, "n 3"},
 	{"one lock is not enough", `X86 t {} P0|P1; LOCK INC [n]|ADD [n],$2; exists n=1 \/ n=2`, "n 2! 3"},
+	{"NOP", `X86 t {} P0; NOP; INC [x]; nop; exists x=1`, "x 1!"},
 	{"registers alone", `X86 t {0:EAX=1} P0; MOV EBX,4; XCHG EAX,EBX; INC EBX; ADD EAX,EBX; locations [0:EAX; 0:EBX]`, "0:eax,0:ebx 6_2!"},
 	{"implication binds tightest", `X86 t {} P0|P1; MOV [x],$1|MOV [x],$2; exists false /\ x=1 => true \/ x=2`, "x 1 2!"},
 	{"one place against another", `X86 t {} P0|P1; MOV [x],$1|MOV EAX,[x]; exists 1:EAX != [x]`, "1:eax,x 0_1! 1_1"},
@@ -175,6 +176,7 @@ func FuzzTranslate(f *testing.F) {
 	for _, c := range meanings {
 		f.Add(c.text)
 	}
+	f.Add(armTest("0:X1; x", "LDR W1,[X9]; CBZ W1,L; EOR W3,W1,W1; ADD X4,X8,W3,SXTW; CASAL W1,W3,[X4]; L: DMB ST", fencedWriter))
 	placed := regexp.MustCompile(`^t\.litmus:[1-9]\d*: `)
 	f.Fuzz(func(t *testing.T, text string) {
 		lua, err := litmus.Translate("t.litmus", text, func(string) ([]string, bool, error) { return nil, true, nil })

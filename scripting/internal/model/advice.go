@@ -72,21 +72,25 @@ func (e *explainer) curesFor(sched *schedule, pair reordering) (ways [][]cure) {
 	earlier := &e.Program.Actors[t.actor].Code[earlierPC]
 	later := &e.Program.Actors[t.actor].Code[laterPC]
 	fence := func(order ir.Order) []cure { return []cure{{order, t.actor, earlierPC, laterPC}} }
-	orderOrFence := func(order ir.Order, in *ir.Instr, pc int) []cure {
-		if e.takesOrder(in) {
-			return []cure{{order, t.actor, pc, noPC}}
-		}
-		return fence(order)
-	}
+	order := func(order ir.Order, pc int) []cure { return []cure{{order, t.actor, pc, noPC}} }
 
-	if earlier.Op != ir.Store {
-		ways = append(ways, orderOrFence(ir.Acquire, earlier, earlierPC))
+	// An order holds back less than a fence does.
+	reads := earlier.Op != ir.Store
+	writes := !pair.later.onlyReads
+	if reads && e.takesOrder(earlier) {
+		ways = append(ways, order(ir.Acquire, earlierPC))
 	}
-	if !pair.later.onlyReads {
-		ways = append(ways, orderOrFence(ir.Release, later, laterPC))
+	if writes && e.takesOrder(later) {
+		ways = append(ways, order(ir.Release, laterPC))
+	}
+	if reads && !e.takesOrder(earlier) {
+		ways = append(ways, fence(ir.Acquire))
+	}
+	if writes && !e.takesOrder(later) {
+		ways = append(ways, fence(ir.Release))
 	}
 	if e.takesOrder(earlier) && e.takesOrder(later) {
-		ways = append(ways, []cure{{ir.SeqCst, t.actor, earlierPC, noPC}, {ir.SeqCst, t.actor, laterPC, noPC}})
+		ways = append(ways, slices.Concat(order(ir.SeqCst, earlierPC), order(ir.SeqCst, laterPC)))
 	}
 	return append(ways, fence(ir.SeqCst))
 }
@@ -126,8 +130,22 @@ type trial struct {
 	complete bool
 }
 
-// checkAdvice tries all advice, for as long as the budget lasts.
+// checkAdvice tries all advice. With its cures a workload has far fewer states, so a
+// little more work is worth while even where the search itself has used up the budget.
 func (e *explainer) checkAdvice() {
+	e.tryAdvice()
+	if !e.budget.spent() || e.budget.cancelled() {
+		return
+	}
+	spent := e.budget
+	e.budget = spent.extra(min(spent.limit/2, maxWitnessWork))
+	e.tryAdvice()
+	spent.work += e.budget.work
+	e.budget = spent
+}
+
+// tryAdvice completes all advice and then trims it, for as long as the budget lasts.
+func (e *explainer) tryAdvice() {
 	var checked []*advice
 	for _, a := range e.advice {
 		if e.strengthen(a) {
@@ -176,6 +194,9 @@ func (e *explainer) removes(cures []cure, f finding, remains func(*search)) bool
 		return !known.found[f]
 	}
 
+	if e.budget.spent() {
+		return false
+	}
 	p, err := e.prepare(changes)
 	if err != nil {
 		return false

@@ -42,7 +42,7 @@ type arm struct {
 
 	lookahead *lookahead // made when it is first needed
 	// isLookahead says that this is the memory of a lookahead, and late that the
-	// next load must take effect after the promise that it is looking for.
+	// next access must take effect after the present.
 	isLookahead, late bool
 
 	ways []way // scratch
@@ -118,6 +118,7 @@ type wayKind uint8
 const (
 	plainly      wayKind = iota
 	fulfilling           // it has been promised
+	skipping             // a folded promise stands for it
 	failingLater         // only in a lookahead: a comparison fails on a value that is yet to be written
 )
 
@@ -130,8 +131,12 @@ func (mem *arm) findWays(t *thread) []way {
 	promise, promised := own.firstPromise(c)
 	if !promised {
 		ways = append(ways, way{message: own.now()})
-	} else if mem.mayFulfil(t, promise) {
+	} else if !mem.late && mem.mayFulfil(t, promise) {
 		ways = append(ways, way{kind: fulfilling, message: promise})
+	}
+	isFoldedPromise := func(past message) bool { return past.folded && promisedWrite{t.nextPromise(), c}.isIn(past) }
+	if promised && !mem.late && slices.ContainsFunc(own.history, isFoldedPromise) {
+		ways = append(ways, way{kind: skipping})
 	}
 	if mem.isLookahead && in.Op.Compares() {
 		ways = append(ways, way{kind: failingLater, message: own.now()})
@@ -226,6 +231,13 @@ func (own *armThread) earliestWrite(in *ir.Instr, c cell) view {
 // access carries out a thread's next instruction, an access, in one way.
 func (mem *arm) access(t *thread, w way) {
 	m := mem.machine
+	if w.kind == skipping {
+		if m.races != nil {
+			m.observeAccess(t, true, false)
+		}
+		m.finish(t, effect{})
+		return
+	}
 	own := mem.of(t)
 	in := t.instr()
 	c := m.cellOf(t)
@@ -246,6 +258,9 @@ func (mem *arm) access(t *thread, w way) {
 	}
 	if !eff.onlyReads {
 		eff.at = mem.timeWrite(t, c, w, read)
+	}
+	if t.site().private && w.message == own.now() {
+		eff.at = moment{} // nobody can tell, so it shows in its turn
 	}
 	own.control.raise(own.readiness(in.Index).pick) // no later store goes ahead until the address is known
 	if in.Op.HasDst() {
@@ -282,7 +297,7 @@ func (mem *arm) timeRead(t *thread, c cell, w way) readiness {
 	if in.Order.Acquires() {
 		time.raise(views.acquirable)
 	}
-	mayBeEarly := site.timeless || views.ownValue || site.readsEarly && !mem.late
+	mayBeEarly := site.timeless || views.ownValue || site.readsEarly && !(mem.late && in.Op == ir.Load)
 	if !mayBeEarly || w.kind == failingLater {
 		time = own.now()
 	}

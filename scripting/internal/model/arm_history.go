@@ -39,7 +39,7 @@ type message struct {
 	old     int64
 	queued  int     // how many values the cell's queue had
 	carried bool    // the old value had the bit of race.go
-	folded  bool    // the cell may have had the old value at any earlier time too
+	folded  bool    // it also stands for any number of earlier writes like it
 	promise promise // if the write is the thread's own, and is not yet fulfilled
 
 	event int // its position in a trace, which is no part of a state
@@ -232,7 +232,7 @@ func (own *armThread) mergeEqualWrites(t *thread) {
 	}
 }
 
-var errHistory = errors.New(`a loop can run ahead of its stores without end on Arm; a lab.fence() in it, or model = "tso", would let the model finish`)
+var errHistory = errors.New(`a loop can get ahead of its stores without end, unless it has a lab.fence()`)
 
 // limitRepeats keeps a history finite while other threads write the same values again and
 // again. It removes the oldest message that is like the newest, if there are too many. In

@@ -7,11 +7,14 @@ package model
 // present. The thread's next access then takes effect after the present, and so does all that
 // is ordered after that access. A store that the copy could still have made at the present may
 // be promised. So no value comes out of thin air.
+//
+// The same run tells whether the thread's open promises survive that. If not, its next access
+// has taken effect already, whatever the others do. It then moves before any of them, which
+// spares the search most of the states that have promises.
 
 import (
 	"slices"
 
-	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
@@ -32,8 +35,21 @@ type promisedWrite struct {
 	cell cell
 }
 
+func (w promisedWrite) isIn(past message) bool {
+	return past.promise == w.promise && past.cell == w.cell
+}
+
 func (own *armThread) hasPromise() bool {
 	return slices.ContainsFunc(own.history, func(past message) bool { return past.promise.open })
+}
+
+func (own *armThread) countPromises(counts func(message) bool) (n int) {
+	for _, past := range own.history {
+		if past.promise.open && counts(past) {
+			n++
+		}
+	}
+	return n
 }
 
 func (own *armThread) firstPromise(c cell) (view, bool) {
@@ -94,6 +110,11 @@ func (mem *arm) completePending(t *thread, choice int64) {
 	written := mem.newMessage(promised.cell)
 	written.promise = promised.promise
 	own := mem.of(t)
+	if mem.repeatsTooOften(t, promised) {
+		own.remove(view(slices.IndexFunc(own.history, promised.isIn)))
+		written.folded = true
+		m.inexactMove = true
+	}
 	own.history = append(own.history, written)
 
 	access := primitive.Apply(in.Op, written.old, promised.a, promised.b)
@@ -106,37 +127,70 @@ func (mem *arm) completePending(t *thread, choice int64) {
 	}
 }
 
-// possiblePromises returns the stores that a thread may promise now.
-func (mem *arm) possiblePromises(t *thread) []promisedWrite {
-	// A draw or a timeless access can just as well come before the promise.
+// lookAhead returns what a thread can do if its next step is yet to take effect.
+func (mem *arm) lookAhead(t *thread) prospects {
+	// A draw or a timeless access can just as well come first.
 	site := mem.siteOf(t)
 	if site.promisable == 0 || site.timeless || !t.instr().Op.HasCell() {
-		return nil
+		return prospects{}
 	}
 	if mem.lookahead == nil {
 		mem.lookahead = newLookahead(mem.machine)
 	}
-	found := mem.lookahead.promises(mem, t)
+	return mem.lookahead.run(mem, t)
+}
+
+// appendUrgent appends the agents of the threads that cannot keep their promises if they wait. It
+// returns false if there is no such thread. One that cannot move either has broken a promise.
+func (mem *arm) appendUrgent(enabled []enabledAgent) (_ []enabledAgent, found bool) {
+	for i := range mem.threads {
+		t := &mem.machine.threads[i]
+		if !t.pending || !mem.threads[i].hasPromise() || mem.lookAhead(t).keepsPromises {
+			continue
+		}
+		found = true
+		if n := mem.machine.choices(t); n > 0 {
+			enabled = append(enabled, enabledAgent{t.agent(), n})
+		}
+	}
+	return enabled, found
+}
+
+// possiblePromises returns the stores that a thread may promise now.
+func (mem *arm) possiblePromises(t *thread) []promisedWrite {
+	found := mem.lookAhead(t).writes
 	own := mem.of(t)
 	if !own.hasPromise() {
 		return found
 	}
 	return slices.DeleteFunc(slices.Clone(found), func(next promisedWrite) bool {
-		repeats := 0
-		for _, past := range own.history {
-			repeats += int(ir.Bit(past.promise == next.promise && past.cell == next.cell))
-		}
-		tooMany := repeats >= mem.maxRepeats
-		mem.machine.refusedMove = mem.machine.refusedMove || tooMany
-		return tooMany
+		refused := mem.repeatsTooOften(t, next) && !mem.canFold(t, next)
+		mem.machine.refusedMove = mem.machine.refusedMove || refused
+		return refused
 	})
+}
+
+func (mem *arm) repeatsTooOften(t *thread, next promisedWrite) bool {
+	return mem.of(t).countPromises(next.isIn) >= mem.maxRepeats
+}
+
+// canFold reports whether one promise may stand for its earlier repeats, which the thread
+// may then skip. That hides their values from it, so it must never read the cell.
+func (mem *arm) canFold(t *thread, next promisedWrite) bool {
+	return mem.fold && mem.siteOf(t).loaded&next.cell.set() == 0
 }
 
 // A lookahead is a machine with one thread.
 type lookahead struct {
 	*machine
-	known   map[lookaheadStart][]promisedWrite
+	known   map[lookaheadStart]prospects
 	scratch []byte
+}
+
+// prospects are what a lookahead finds.
+type prospects struct {
+	writes        []promisedWrite // they can take effect before the thread's next instruction
+	keepsPromises bool            // all that are open can be fulfilled
 }
 
 type lookaheadStart struct {
@@ -152,11 +206,11 @@ func newLookahead(outer *machine) *lookahead {
 	m.threads = make([]thread, 1)
 	m.memory = armRules{sites: make([][]armSite, 1)}.newMemory(m)
 	m.arm.isLookahead = true
-	return &lookahead{machine: m, known: map[lookaheadStart][]promisedWrite{}}
+	return &lookahead{machine: m, known: map[lookaheadStart]prospects{}}
 }
 
-// promises returns the stores of a thread that can take effect before its next instruction.
-func (l *lookahead) promises(outer *arm, original *thread) []promisedWrite {
+// run looks ahead from a thread of another machine, unless it has done so from the same state before.
+func (l *lookahead) run(outer *arm, original *thread) prospects {
 	l.budget = outer.machine.budget
 	l.scratch = outer.machine.encodeThread(l.scratch[:0], original)
 	l.scratch = outer.machine.encodeShared(l.scratch)
@@ -187,19 +241,17 @@ func (l *lookahead) promises(outer *arm, original *thread) []promisedWrite {
 }
 
 // search visits all that the thread can do while the blank promise might still be fulfilled.
-func (l *lookahead) search(t *thread) (found []promisedWrite) {
+func (l *lookahead) search(t *thread) (found prospects) {
 	queue := [][]byte{l.encode(nil, false)}
 	seen := map[string]bool{}
 	for visited := 0; visited < len(queue) && !l.budget.spent(); visited++ {
 		l.decode(queue[visited])
-		if next, ok := l.promisableNow(t); ok && visited > 0 && !slices.Contains(found, next) {
-			found = append(found, next)
+		l.arm.late = visited == 0
+		if !l.arm.late {
+			l.noteProspects(t, &found)
 		}
-		isFirstLoad := visited == 0 && t.instr().Op == ir.Load
-		l.arm.late = isFirstLoad
 		choices := l.choices(t)
 		for choice := int64(0); choice < choices && !l.budget.spent(); choice++ {
-			l.arm.late = isFirstLoad
 			l.move(t.agent(), choice)
 			if !l.deadEnd {
 				key := l.encode(nil, false)
@@ -215,16 +267,22 @@ func (l *lookahead) search(t *thread) (found []promisedWrite) {
 	return found
 }
 
-// promisableNow reports whether the thread's next instruction could fulfil the blank promise.
-func (l *lookahead) promisableNow(t *thread) (promisedWrite, bool) {
+// noteProspects notes whether the thread's next instruction can fulfil the blank promise, or the last of the others.
+func (l *lookahead) noteProspects(t *thread, found *prospects) {
 	if !l.arm.siteOf(t).writesEarly {
-		return promisedWrite{}, false
+		return
 	}
 	in := t.instr()
-	c := l.cellOf(t)
+	next := promisedWrite{promise: t.nextPromise(), cell: l.cellOf(t)}
 	own := l.arm.of(t)
 	present, _ := own.firstPromise(anyCell)
-	_, fulfilsAnother := own.firstPromise(c)
-	possible := !fulfilsAnother && own.earliestWrite(in, c) <= present && writes(in.Op, l.read(c), t.value(in.A))
-	return promisedWrite{promise: t.nextPromise(), cell: c}, possible
+	if position, promised := own.firstPromise(next.cell); promised {
+		isLast := own.countPromises(func(message) bool { return true }) == 2 // with the blank one
+		found.keepsPromises = found.keepsPromises || isLast && l.arm.mayFulfil(t, position)
+		return
+	}
+	possible := own.earliestWrite(in, next.cell) <= present && writes(in.Op, l.read(next.cell), next.a)
+	if possible && !slices.Contains(found.writes, next) {
+		found.writes = append(found.writes, next)
+	}
 }

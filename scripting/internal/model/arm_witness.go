@@ -52,7 +52,7 @@ func (mem *arm) arrange(a *arranger) []event {
 	for _, i := range order {
 		if store := forwardedFrom(a.trace, i, rank); store != noTask {
 			a.addRead(i, store)
-		} else if !mem.machine.isPrivate(a.trace[i]) {
+		} else {
 			a.addAccess(i)
 		}
 	}
@@ -66,7 +66,7 @@ func (mem *arm) sortByMoment(trace []event) (order []int) {
 		if e.kind == issued {
 			continue
 		}
-		if !e.at.known || mem.isLocal(*e) {
+		if !e.at.known {
 			e.at = momentOf(i)
 		}
 		order = append(order, i)

@@ -68,8 +68,11 @@ func (b *budget) check() bool {
 
 // extra returns a new budget of some work, which outlasts b's deadline.
 func (b *budget) extra(work int64) *budget {
-	return &budget{ctx: context.WithoutCancel(b.ctx), limit: work}
+	return &budget{ctx: context.WithoutCancel(b.ctx), limit: work, memory: b.memory}
 }
+
+// cancelled reports whether nobody waits for the answer any more.
+func (b *budget) cancelled() bool { return errors.Is(b.ctx.Err(), context.Canceled) }
 
 // chargeState counts the work of going to or from the state with the key.
 func (m *machine) chargeState(key []byte) {

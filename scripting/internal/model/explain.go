@@ -160,7 +160,11 @@ func (e *explainer) enumerate() (err error) {
 		return nil
 	}
 	for _, model := range e.models[1:] {
-		if err := e.searchModel(model); err != nil {
+		err := e.searchModel(model)
+		if err != nil && model.name == explain.Arm {
+			return fmt.Errorf(`%w, in the search of Arm, which model = "tso" leaves out`, err)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -182,8 +186,7 @@ func (e *explainer) searchModel(model *memoryModel) error {
 // it was cut short. Faults and forbidden outcomes go first, so that they get their
 // witnesses before the budget for those ends.
 func (e *explainer) list(s *search, model *memoryModel) {
-	cancelled := errors.Is(e.budget.ctx.Err(), context.Canceled)
-	if s.err != nil && !cancelled {
+	if s.err != nil && !e.budget.cancelled() {
 		e.growth = s.blameGrowth(e.Cycle)
 		s.sample(e.budget.extra(min(e.budget.work/samplingShare, maxSamplingWork)))
 	}

@@ -63,6 +63,7 @@ func TestAdvisedFencesRemoveTheOutcome(t *testing.T) {
 	tried := 0
 	for seed := range *workloads {
 		c := randomCycle(seed)
+		c.Models = explain.Models(explain.TSO)
 		e := explainWithWitnesses(t, c, testWork)
 		i := slices.IndexFunc(e.Outcomes, func(o explain.Outcome) bool {
 			return o.Witness != nil && strings.HasSuffix(o.Witness.Cause, "would remove it.")

@@ -26,6 +26,9 @@ const (
 	fieldRW
 	fieldUnbuffered
 	fieldBuffered
+	fieldCond
+	fieldGroup
+	fieldSemaphore
 )
 
 var randomFields = []ir.Field{
@@ -38,6 +41,9 @@ var randomFields = []ir.Field{
 	fieldRW:         {Name: "rw", Len: 1, Kind: ir.RWMutex},
 	fieldUnbuffered: {Name: "unbuffered", Len: 1, Kind: ir.Chan},
 	fieldBuffered:   {Name: "buffered", Len: 1, Kind: ir.Chan, Capacity: 1},
+	fieldCond:       {Name: "cond", Len: 1, Kind: ir.CondVar},
+	fieldGroup:      {Name: "group", Len: 1, Kind: ir.WaitGroup},
+	fieldSemaphore:  {Name: "semaphore", Len: 1, Kind: ir.Semaphore, Capacity: 1},
 }
 
 // The registers of a random actor.
@@ -103,6 +109,7 @@ func (g *generator) chooseStatements() {
 		{g.useArray, g.atomicOrDraw, g.conditional, g.countedLoop},
 		{g.spinWait, g.storingSpinWait, g.storingSpinWait, g.backOff, g.assertion, g.emptyLoop},
 		{g.lock, g.lock, g.readLock, g.tryLock, g.tryChannel, g.receive, g.sendOrClose},
+		{g.choose, g.choose, g.choose, g.sendOrClose, g.waitOrWake, g.waitOrWake, g.useGroup, g.holdPermit},
 	}
 	for _, group := range groups[:1+g.IntN(len(groups))] {
 		g.statements = append(g.statements, group...)
@@ -307,4 +314,46 @@ func (g *generator) sendOrClose() {
 	field := g.channelField()
 	send := ir.Instr{Op: ir.Send, Field: field, A: g.oneOrTwo()}
 	g.emit(oneOf(g, send, send, ir.Instr{Op: ir.Close, Field: field}))
+}
+
+// choose emits a select of one or two cases, which may have a default or a timeout.
+func (g *generator) choose() {
+	ops := oneOf(g, [2]ir.Op{ir.Send, ir.Recv}, [2]ir.Op{ir.Send, ir.Recv}, [2]ir.Op{ir.TrySend, ir.TryRecv})
+	in := ir.Instr{Op: ir.Select, Chosen: regTemp}
+	for i := range 1 + g.IntN(2) {
+		in.Cases = append(in.Cases, ir.Instr{Op: oneOf(g, ops[:]...), Field: g.channelField(), Index: ir.K(1), A: g.oneOrTwo(), Target: i + 1})
+	}
+	in.Field = in.Cases[0].Field
+	if in.HasDefault() || g.coin() {
+		in.Target = len(in.Cases) + 1
+	}
+	g.observe(in)
+	g.observe(ir.Instr{Op: ir.Move, A: ir.R(regTemp)})
+}
+
+func (g *generator) waitOrWake() {
+	if g.coin() {
+		g.emit(ir.Instr{Op: oneOf(g, ir.Signal, ir.Broadcast), Field: fieldCond})
+		return
+	}
+	g.emit(ir.Instr{Op: ir.Lock, Field: fieldMutex})
+	g.emit(ir.Instr{Op: ir.CondEnter, Dst: regTemp, Field: fieldCond})
+	g.emit(ir.Instr{Op: ir.Unlock, Field: fieldMutex})
+	g.emit(ir.Instr{Op: ir.CondWait, Field: fieldCond, A: ir.R(regTemp)})
+}
+
+func (g *generator) useGroup() {
+	if g.coin() {
+		g.emit(ir.Instr{Op: ir.GroupWait, Field: fieldGroup})
+		return
+	}
+	g.emit(ir.Instr{Op: ir.GroupAdd, Field: fieldGroup, A: ir.K(1)})
+	g.inner()
+	g.emit(ir.Instr{Op: ir.GroupDone, Field: fieldGroup})
+}
+
+func (g *generator) holdPermit() {
+	g.emit(ir.Instr{Op: ir.TakePermit, Field: fieldSemaphore})
+	g.observe(ir.Instr{Op: ir.Len, Field: fieldBuffered})
+	g.emit(ir.Instr{Op: ir.ReturnPermit, Field: fieldSemaphore})
 }

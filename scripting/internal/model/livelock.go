@@ -53,7 +53,7 @@ type agentMove struct {
 // findLivelock returns a schedule that shows a livelock. If it returns nil, ruledOut
 // says whether that is because there is none.
 func findLivelock(p *program, newMemory func(*machine) memory, b *budget) (sched *schedule, ruledOut bool) {
-	opts := options{newMemory: newMemory, maxStates: math.MaxInt, deferSteps: true}
+	opts := options{newMemory: newMemory, maxStates: math.MaxInt, deferSteps: true, urgentFirst: true}
 	s := &livelockSearch{search: newSearch(p, opts, b)}
 	for limit := firstLivelockStates; limit <= lastLivelockStates; limit *= livelockGrowth {
 		s.expandUpTo(limit)

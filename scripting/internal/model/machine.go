@@ -80,6 +80,11 @@ type enabledAgent struct {
 
 // appendEnabled appends the agents that can move, in order.
 func (m *machine) appendEnabled(enabled []enabledAgent) []enabledAgent {
+	if m.arm != nil && m.urgentFirst {
+		if urgent, found := m.arm.appendUrgent(enabled); found {
+			return urgent
+		}
+	}
 	for i := range m.threads {
 		t := &m.threads[i]
 		if n := m.choices(t); n > 0 {

@@ -40,7 +40,7 @@ func unreduced(c *Cycle, maxRepeats int, b *budget) (*program, options) {
 	return p, opts
 }
 
-func isPlainStore(in *ir.Instr) bool { return in.Op == ir.Store && in.Order == ir.Unordered }
+func isPlainStore(in *ir.Instr) bool { return in.Op == ir.Store && in.Order != ir.SeqCst }
 
 func exploreUnreduced(t *testing.T, c *Cycle, maxRepeats int) *search {
 	b := testBudget(t, c)

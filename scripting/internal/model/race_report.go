@@ -4,8 +4,6 @@ package model
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,11 +49,10 @@ func (e *explainer) findRaces() error {
 
 // findNearRaces lists the races that a little work finds, once the search under SC has been cut short.
 func (e *explainer) findNearRaces() {
-	if errors.Is(e.budget.ctx.Err(), context.Canceled) {
+	if e.budget.cancelled() {
 		return
 	}
 	e.raceBudget = e.budget.extra(min(e.budget.limit, maxSamplingWork))
-	e.raceBudget.memory = e.Memory
 	_ = e.findRaces() // the answer is incomplete already, and RacesComplete says whether this part is too
 }
 

@@ -26,6 +26,7 @@ type options struct {
 	maxStates int
 
 	deferSteps   bool // a step that only leaves an access pending joins the move before it
+	urgentFirst  bool // on Arm, a thread that is behind on its promises moves alone (arm_promise.go)
 	symmetry     bool
 	stubbornSets bool
 	strides      bool
@@ -38,6 +39,7 @@ func allReductions(newMemory func(*machine) memory) options {
 		newMemory:    newMemory,
 		maxStates:    math.MaxInt,
 		deferSteps:   true,
+		urgentFirst:  true,
 		symmetry:     true,
 		stubbornSets: true,
 		strides:      true,
