@@ -2,6 +2,7 @@
 --
 -- The stack starts as nodes 1, 2, 3. The outcome is 1 if a node that was taken
 -- off for good is on top again. The fix keeps a version beside the node's number.
+-- The links are volatile, because a slow thread may read one while its node is pushed again.
 local NODES = 4 -- top is version * NODES + node
 
 local function stack(name, versioned, bug)
@@ -23,7 +24,7 @@ local function stack(name, versioned, bug)
   end
   return {
     name = name, mode = "stress",
-    state = { top = lab.atomic(1), below = lab.array(3, 0), kept = 0 },
+    state = { top = lab.atomic(1), below = lab.array(3, lab.volatile(0)), kept = 0 },
     before = function(s) s.below[1], s.below[2] = 2, 3 end,
     actors = {
       busy = function(s)

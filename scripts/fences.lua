@@ -1,6 +1,8 @@
 -- A fence between the store and the load removes store buffering, and so does volatile.
 --
 -- See `lab explain` with `--outcome 0_0` for the store that waits in a buffer.
+-- The fenced fields are still racy, so a compiler need not keep that fix. Volatile holds
+-- everywhere, but only on both accesses: on Arm a plain load passes a volatile store.
 local function nothing() end
 
 local function pair(name, field, between, bug)

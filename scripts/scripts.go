@@ -23,6 +23,7 @@ var course = []struct {
 		"check_then_act", "refcount", "transfer", "publication", "double_checked_locking",
 	}},
 	{"Reorderings", []string{"store_buffering", "fences", "peterson", "dekker"}},
+	{"Memory orders", []string{"message_passing", "spin_lock_release", "spsc_ring", "load_buffering", "iriw"}},
 	{"Locks", []string{"spin_lock", "ticket_lock", "reader_writer", "lock_order", "once"}},
 	{"Waiting and waking", []string{"lost_wakeup", "signal_or_broadcast", "add_after_wait", "singleflight"}},
 	{"Channels", []string{"pool_shutdown", "abandoned_reply"}},

@@ -126,6 +126,10 @@ func TestGradesAreExact(t *testing.T) {
 		if !explanation.Passes() {
 			t.Errorf("the faults are %v, and it rules out %v", explanation.Faults, explanation.RuledOut)
 		}
+		isFix := len(outline.Interesting)+len(outline.Expect) == 0
+		if isFix && len(explanation.Races) > 0 && outline.Name != "fenced" { // that lesson says that it is racy
+			t.Errorf("the fix has the races %v", explanation.Races)
+		}
 	})
 }
 
@@ -136,7 +140,8 @@ func TestExpectedInterleavingsShow(t *testing.T) {
 			explanation := explainFully(t, workload)
 			outcome, possible := explanation.Outcome(key)
 			isFault := slices.ContainsFunc(explanation.Faults, func(f explain.Fault) bool { return engine.FaultWord(f.Kind) == key })
-			if !possible && !isFault {
+			isRace := key == engine.RaceWord && len(explanation.Races) > 0
+			if !possible && !isFault && !isRace {
 				t.Fatalf("%s is expected, but impossible", key)
 			}
 			if isFault || outcome.Model == explain.SC {
