@@ -56,7 +56,10 @@ func timeline(witness *explain.Witness) []Block {
 			})
 		}
 	}
-	return []Block{{Code: sourceListing(witness.Steps)}, table.Block(), {Text: witness.Cause}}
+	steps := table.Block()
+	// Go code has longer actions and headings than a script, and often more threads.
+	steps.Table.Staggered = witness.Steps[0].File != "" && len(threads) <= mostThreadColumns
+	return []Block{{Code: sourceListing(witness.Steps)}, steps, {Text: witness.Cause}}
 }
 
 func (row timelineRow) cell() Cell {
@@ -64,6 +67,9 @@ func (row timelineRow) cell() Cell {
 	switch {
 	case row.File != "":
 		cell.Text = place(row.Step) + ": " + row.Action
+		for _, call := range slices.Backward(row.Calls) {
+			cell.Text = place(callStep(call)) + " > " + cell.Text
+		}
 	case row.Line != 0:
 		lines := ""
 		for _, call := range row.Calls {
@@ -78,6 +84,10 @@ func (row timelineRow) cell() Cell {
 		cell.Tone = Notable
 	}
 	return cell
+}
+
+func callStep(call explain.Call) explain.Step {
+	return explain.Step{File: call.File, Line: call.Line, Source: call.Source}
 }
 
 // place is "pool.go:88" for a step that names its file, and "88" for one in the script.
@@ -103,7 +113,8 @@ func sourceListing(steps []explain.Step) string {
 		}
 		for _, call := range step.Calls {
 			if call.Source != "" {
-				quoted = append(quoted, explain.Step{Line: call.Line, Source: call.Source})
+				quoted = append(quoted, callStep(call))
+				placeWidth = max(placeWidth, len(place(callStep(call))))
 			}
 		}
 	}

@@ -1,12 +1,23 @@
 // Package timeline turns the trace of a schedule into the story of its fault.
+//
+// Read the files in this order:
+//
+//	stack.go    which frames of a stack are the user's
+//	history.go  from the trace's events to steps
+//	objects.go  who holds each lock, and which steps depend on which
+//	fault.go    the step at which a test fails, panics or exits
+//	race.go     the two accesses of a race
+//	hang.go     the waits and loops that never end
+//	choose.go   which steps are shown
+//	source.go   the source's own names for things
+//	action.go   the words for a step
+//	story.go    headings, the message and the cause
+//	output.go   the process's output, without noise
 package timeline
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
 	"github.com/contentionlab/contentionlab/lab/explain"
@@ -51,34 +62,28 @@ type Story struct {
 
 // Tell makes the story of a case.
 func Tell(c Case) Story {
-	story := Story{Kind: c.Kind, Message: string(c.Kind), Output: c.Output}
-	for number := range c.Trace.GoroutineCount {
-		story.Threads = append(story.Threads, fmt.Sprint("goroutine ", number+1))
+	h := readHistory(c)
+	var f fault
+	switch c.Kind {
+	case Failure:
+		f = h.findFailure()
+	case Panic:
+		f = h.findPanic()
+	case Race:
+		f = h.findRace()
+	case Deadlock, Endless, Leak:
+		f = h.findHang()
+	default:
+		panic(fmt.Sprintf("timeline: unknown kind %q", c.Kind))
 	}
-	for _, event := range c.Trace.Events[:min(c.Trace.EventCount, 200)] {
-		if event.Stack != 0 && event.Goroutine != 0 {
-			file, line := userFrame(c.Trace, event.Stack, c.GOROOT)
-			action := fmt.Sprint("operation ", event.Op)
-			story.Steps = append(story.Steps, explain.Step{Thread: int(event.Goroutine), File: filepath.Base(file), Line: line, Action: action})
-		}
-	}
-	return story
+	return h.tell(f, h.choose(f))
 }
 
 // Place returns the file and line of the innermost call in a stack that is in the user's code.
 func Place(trace *protocol.Trace, stack uint32, _, goroot string) string {
-	file, line := userFrame(trace, stack, goroot)
-	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
-}
-
-func userFrame(trace *protocol.Trace, stack uint32, goroot string) (file string, line int) {
-	text, _, _ := bytes.Cut(trace.Text[stack:], []byte{0})
-	for frame := range strings.Lines(string(text)) {
-		parts := strings.Split(strings.TrimSpace(frame), "\t")
-		if len(parts) == 3 && !strings.HasPrefix(parts[1], goroot) {
-			line, _ = strconv.Atoi(parts[2])
-			return parts[1], line
-		}
+	user := newStack(parseFrames(textAt(trace, stack)), goroot).user
+	if len(user) == 0 {
+		return "a line of the standard library"
 	}
-	return "", 0
+	return fmt.Sprintf("%s:%d", filepath.Base(user[0].file), user[0].line)
 }

@@ -1,0 +1,191 @@
+package timeline
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
+)
+
+// A fault is the part of a history that a timeline must show.
+type fault struct {
+	kind Kind
+	// steps are the fault itself, the most telling first. The timeline ends with the latest.
+	steps []*step
+	// context are further steps that are shown if there is room.
+	context []*step
+	// said is what the test or the runtime said about it.
+	said string
+	// fatal says that the runtime gave up, with no panic.
+	fatal bool
+}
+
+// The most characters of a test's or a panic's message that go in the story's message, and in a step.
+const (
+	longestMessage = 200
+	longestQuote   = 80
+)
+
+// findFailure finds the step at which the test first failed, or else the one that ended the process.
+func (h *history) findFailure() fault {
+	f := fault{kind: Failure}
+	fail := h.firstStep(protocol.OpFail)
+	quit := h.firstStep(protocol.OpQuit)
+	switch {
+	case fail != nil:
+		fail.place, f.said = failureMessage(h.Output, fail)
+		fail.say(withQuote("fails the test", f.said))
+		f.steps = []*step{fail}
+	case quit != nil:
+		if strings.HasPrefix(quit.stack.callee, "log.") {
+			f.said = lastLogLine(h.Output)
+		}
+		quit.say(withQuote(fmt.Sprintf("calls %s, and the process exits with status %d", shortName(quit.stack.callee), quit.Detail), f.said))
+		f.steps = []*step{quit}
+	}
+	return f
+}
+
+// firstStep returns the first step with an operation that the user's code has a part in, or nil.
+func (h *history) firstStep(op protocol.Op) *step {
+	for _, s := range h.steps {
+		if s.Op == op && s.kind == operation && len(s.stack.user) > 0 {
+			return s
+		}
+	}
+	return nil
+}
+
+// say replaces a step's words.
+func (s *step) say(text string) {
+	s.kind = statement
+	s.text = text
+}
+
+var (
+	// logEntry matches the start of what a test has logged: its indentation, file and line.
+	logEntry = regexp.MustCompile(`(?m)^( +)(\S+\.go):(\d+): ?`)
+	// testifyNoise matches the parts of a message from testify that the timeline tells better.
+	testifyNoise = regexp.MustCompile(`(?s)Error Trace:.*?\tError: |\tDiff:.*|\tTest: +\t\S+`)
+	logTime      = regexp.MustCompile(`^\d{4}/\d\d/\d\d [\d:.]+ `)
+	// changing matches addresses and times, which can differ between two replays.
+	changing = regexp.MustCompile(`0x[0-9a-f]{6,}|\d{4}[-/]\d\d[-/]\d\d([ T][\d:.]+(Z| ?[-+][\d:]+( [A-Z]+)?)?)?( m=\S+)?|\d\d:\d\d:\d\d(\.\d+)?|\b\d{10,}\b`)
+)
+
+// failureMessage returns the line at which a test failed, and what it logged there.
+// Package testing has left out the test's helpers, so the line is the one of the stack that it names.
+func failureMessage(output string, fail *step) (place, string) {
+	for _, match := range logEntry.FindAllStringSubmatchIndex(output, -1) {
+		indentation, file := output[match[2]:match[3]], output[match[4]:match[5]]
+		line, _ := strconv.Atoi(output[match[6]:match[7]])
+		i := slices.IndexFunc(fail.stack.user, func(f frame) bool { return f.line == line && path.Base(f.file) == path.Base(file) })
+		if i >= 0 {
+			message := indentedText(output[match[1]:], indentation+"    ")
+			return fail.stack.user[i].place, oneLine(testifyNoise.ReplaceAllString(message, ""))
+		}
+	}
+	inTest := slices.IndexFunc(fail.stack.user, frame.inTestFile)
+	return fail.stack.user[max(inTest, 0)].place, ""
+}
+
+// indentedText returns the first line of a text, and the lines after it that are indented so far.
+func indentedText(text, indentation string) string {
+	end := 0
+	for line := range strings.Lines(text) {
+		if end > 0 && !strings.HasPrefix(line, indentation) {
+			break
+		}
+		end += len(line)
+	}
+	return text[:end]
+}
+
+func lastLogLine(output string) string {
+	output = strings.TrimSpace(output)
+	return oneLine(logTime.ReplaceAllString(output[strings.LastIndexByte(output, '\n')+1:], ""))
+}
+
+func oneLine(text string) string {
+	return display.Shorten(changing.ReplaceAllString(strings.Join(strings.Fields(text), " "), "…"), longestMessage)
+}
+
+func withQuote(action, quote string) string {
+	if quote == "" {
+		return action
+	}
+	return action + ": " + display.Shorten(quote, longestQuote)
+}
+
+var (
+	crashStart = regexp.MustCompile(`(?m)^(panic|fatal error): `)
+	// repanics matches what the runtime adds to the message of a panic that was recovered and raised again.
+	repanics = regexp.MustCompile(`(?s) \[recovered(, repanicked)?\].*|\n\tpanic: .*`)
+	// dumpHeading matches the line before a goroutine's traceback. Its group is the goroutine's state.
+	dumpHeading = regexp.MustCompile(`(?m)^goroutine \d+ [^\[\n]*\[(.*)\]:\n`)
+)
+
+// lastCrash returns the offsets of crashStart and its group in a process's output, or nil.
+func lastCrash(output string) []int {
+	crashes := crashStart.FindAllStringSubmatchIndex(output, -1)
+	if len(crashes) == 0 {
+		return nil
+	}
+	return crashes[len(crashes)-1]
+}
+
+// findPanic finds the line at which the running goroutine panicked, or at which the runtime gave up.
+func (h *history) findPanic() fault {
+	f := fault{kind: Panic}
+	crash := lastCrash(h.Output)
+	if crash == nil || h.running == nil {
+		return f
+	}
+	report := h.Output[crash[1]:]
+	f.said = oneLine(repanics.ReplaceAllString(indentedText(report, "\t"), ""))
+	f.fatal = h.Output[crash[2]:crash[3]] != "panic"
+	verb := "panics"
+	if f.fatal {
+		verb = "meets a fatal error"
+	}
+
+	// The traceback is better than the trace here: it has fatal errors too, and the exact line of a bad access.
+	calls := newStack(firstPanicFrames(report), h.GOROOT)
+	origin := h.running.panicked
+	if f.fatal {
+		origin = nil
+	}
+	if origin != nil && len(calls.user) == 0 {
+		calls = origin.stack // GOTRACEBACK may have turned tracebacks off.
+	}
+	// Deferred calls take further steps before the process ends, and those do not matter.
+	f.steps = []*step{h.insert(h.running, origin, calls, withQuote(verb, f.said))}
+	if strings.HasPrefix(f.said, "deadlock: ") {
+		// Package synctest says only that some goroutines of its bubble are blocked.
+		f.context = h.finalWaits(func(g *goroutine) bool { return strings.Contains(g.open.reason, "durable") })
+	}
+	return f
+}
+
+// firstPanicFrames returns the frames of a crash's first traceback, without those that its panics have called.
+func firstPanicFrames(report string) []frame {
+	heading := dumpHeading.FindStringIndex(report)
+	if heading == nil {
+		return nil
+	}
+	traceback, _, _ := strings.Cut(report[heading[1]:], "\n\n")
+	var frames []frame
+	for _, f := range parsePrintedFrames(traceback) {
+		switch {
+		case f.function == "panic":
+			frames = nil
+		case !strings.HasPrefix(f.function, "created by "):
+			frames = append(frames, f)
+		}
+	}
+	return frames
+}
