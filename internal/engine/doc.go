@@ -14,6 +14,8 @@
 //   - stress.go, with schedule.go, space.go and tuner.go;
 //   - throughput.go, with sample.go, drain.go, turn.go and rate.go.
 //
+// Under `lab test`, controlled.go takes the place of all three for Go workloads.
+//
 // A hang is found in watchdog.go and described in hang.go. leak.go finds the
 // goroutines that Go workloads leave behind.
 //

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/control"
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
 	"github.com/contentionlab/contentionlab/lab/results"
 )
@@ -23,6 +24,9 @@ func Execute(ctx context.Context, plan Plan, subject Subject) (results.Result, e
 	}
 	r := newRun(ctx, plan, subject)
 	defer r.stop(nil)
+	if r.scheduler != nil {
+		return r.executeControlled()
+	}
 	activeRuns.Add(1)
 	defer activeRuns.Add(-1)
 
@@ -42,6 +46,11 @@ func Execute(ctx context.Context, plan Plan, subject Subject) (results.Result, e
 			cause = context.Cause(ctx) // a model that was cut short vouches for nothing
 		}
 	}
+	return r.conclude(res, cause)
+}
+
+// conclude gives a result its verdict.
+func (r *run) conclude(res results.Result, cause error) (results.Result, error) {
 	res.Status, res.Message = r.verdict(res, cause)
 	if res.Status == results.Errored {
 		return res, results.Stop{Status: res.Status, Message: res.Message}
@@ -55,9 +64,12 @@ type run struct {
 	subject     Subject
 	traits      Traits
 	hooks       Hooks
-	cpus        int
+	cpus        int // 0 under the scheduler, where they make no difference
 	roundTripNs float64
 	record      *runRecord
+
+	scheduler    *control.Scheduler // nil unless `lab test` controls the threads
+	synchronises bool               // under that scheduler, some thread's call has taken a step
 
 	// The driver owns these, and lends them to a barrier's leader.
 	random     *rand.Rand
@@ -85,11 +97,16 @@ func newRun(ctx context.Context, plan Plan, subject Subject) *run {
 		subject:    subject,
 		traits:     subject.Traits(),
 		hooks:      subject.Hooks(),
-		cpus:       cpu.Usable(),
 		record:     newRunRecord(&plan),
 		random:     rand.New(rand.NewPCG(plan.Seed, 0)),
 		earlyTally: make([]Tally, 1),
 		abandoned:  make(chan struct{}),
+	}
+	if r.traits.Threads == Native {
+		r.scheduler = control.Lookup()
+	}
+	if r.scheduler == nil {
+		r.cpus = cpu.Usable()
 	}
 	if plan.CPUs > 0 {
 		r.cpus = min(r.cpus, plan.CPUs)
@@ -134,12 +151,14 @@ func (r *run) runHooksAndSets() error {
 		r.leaks.setBaseline()
 	}
 	var err error
-	switch r.plan.Mode {
-	case results.Lockstep:
+	switch mode := r.plan.Mode; {
+	case r.scheduler != nil:
+		err = r.runCycleSets(r.runControlledSet)
+	case mode == results.Lockstep:
 		err = r.runCycleSets(r.runLockstepSet)
-	case results.Stress:
+	case mode == results.Stress:
 		err = r.runCycleSets(r.runStressSet)
-	case results.Throughput:
+	case mode == results.Throughput:
 		err = r.runThroughputSets()
 	default:
 		panic("engine: unknown mode " + r.plan.Mode)
@@ -181,7 +200,7 @@ func (r *run) openSet(copies int) (*setRecord, Setup, error) {
 	if r.plan.Mode == results.Throughput {
 		callsPerCycle = 1
 	}
-	set := results.Set{Copies: copies, Threads: threads, Oversubscribed: threads > r.cpus}
+	set := results.Set{Copies: copies, Threads: threads, Oversubscribed: r.scheduler == nil && threads > r.cpus}
 	r.lastSet = r.record.addSet(set, callsPerCycle)
 	setup := Setup{Actors: actors, Workers: threads, States: 1, CPUs: r.cpus, Seed: r.random.Uint64(), Signal: new(Signal)}
 	return r.lastSet, setup, r.lastSet.addTallies(0, 0, r.earlyTally, nil)
@@ -320,7 +339,7 @@ func (r *run) snapshot(whole bool) results.Result {
 		res.State = r.hooks.State(whole)
 	}
 	switch {
-	case r.cpus > 1:
+	case r.cpus > 1 || r.scheduler != nil:
 	case r.plan.Mode == results.Throughput:
 		res.Notes = append(res.Notes, "on one CPU, threads took turns between calls, so they hardly contended")
 	case r.traits.Threads != Native:

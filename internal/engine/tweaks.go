@@ -18,6 +18,8 @@ type Tweaks struct {
 	MaxDuration time.Duration
 	// AllowLeaks turns off the search for leaked goroutines.
 	AllowLeaks bool
+	// Unreported keeps `lab test` from storing the result of a run that is part of a larger check.
+	Unreported bool
 	// OnStuck, if set, is called before Execute returns if native code is still in
 	// a call after a hang. If it is not called, the calls were only slow.
 	OnStuck func()

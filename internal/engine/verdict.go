@@ -138,8 +138,12 @@ func (r *run) nothingGraded(res results.Result) string {
 
 func (r *run) couldNotRace(res results.Result) string {
 	meantToRace := r.plan.Mode != results.Throughput && slices.ContainsFunc(res.Sets, func(s results.Set) bool { return s.Threads > 1 })
-	if meantToRace && r.traits.Threads == Native && r.cpus == 1 {
+	switch {
+	case !meantToRace || r.traits.Threads != Native:
+	case r.cpus == 1:
 		return "Go functions cannot race on one usable CPU; run this on two or more"
+	case r.scheduler != nil && !r.scheduler.SeesRaces() && !r.synchronises:
+		return "lab test switches threads only where they synchronise, and these never do; run it with the race detector on"
 	}
 	return ""
 }

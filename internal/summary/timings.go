@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
@@ -13,17 +14,28 @@ func Timings(r results.Result) []document.Block {
 	if len(r.Sets) == 0 {
 		return nil
 	}
+	table := document.NewTable(r.Sets)
+	table.AddNumbers("Threads", threads)
+	if untimed(r) {
+		table.AddNumbers("Cycles", cycleCount)
+		return []document.Block{table.Block()}
+	}
 	if r.Mode == results.Throughput {
 		return throughputTimings(r)
 	}
-	table := document.NewTable(r.Sets)
-	table.AddNumbers("Threads", threads)
 	table.AddNumbers("Total", total)
 	table.AddNumbers("Per cycle", perCycle)
 	table.AddNumbers("Empty cycle", func(set results.Set) string { return optionalDuration(set.EmptyCycleNs) })
-	table.AddNumbers("Cycles", func(set results.Set) string { return display.Count(set.Cycles) })
+	table.AddNumbers("Cycles", cycleCount)
 	return []document.Block{table.Block(), {Plot: []results.Result{r}}}
 }
+
+// untimed reports whether a result is from the scheduler of `lab test`, which has neither a true clock nor CPUs.
+func untimed(r results.Result) bool {
+	return r.CPUs == 0 && !slices.ContainsFunc(r.Sets, func(set results.Set) bool { return set.Elapsed > 0 })
+}
+
+func cycleCount(set results.Set) string { return display.Count(set.Cycles) }
 
 // threads puts the mark of an oversubscribed set first, so that the digits line up.
 func threads(set results.Set) string {

@@ -19,9 +19,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/control"
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/internal/summary"
 	"github.com/contentionlab/contentionlab/lab"
@@ -44,12 +46,33 @@ const SkipInconclusive Option = 1
 // hook could depend on the number.
 func Run[S any](t testing.TB, w lab.Workload[S], opts ...Option) lab.Result {
 	t.Helper()
+	defer takeTurn(t)()
 	ctx, cancel := contextBeforeDeadline(t)
 	defer cancel()
 	maxDuration := shorten(ctx, &w)
 	res, table := runWorkload(ctx, t, w, maxDuration)
 	conclude(ctx, t, res.Status, table, opts)
 	return res
+}
+
+// turn keeps the runs of parallel subtests apart under `lab test`.
+var turn sync.Mutex
+
+// takeTurn waits until no other run is under way, and returns the function that ends
+// the turn. It does nothing except under `lab test`, where a failure's timeline is that of
+// the last cycle. For the same reason, it skips a subtest that comes after a failure.
+func takeTurn(t testing.TB) (end func()) {
+	t.Helper()
+	scheduler := control.Lookup()
+	if scheduler == nil {
+		return func() {}
+	}
+	turn.Lock()
+	if scheduler.Failed() {
+		turn.Unlock()
+		t.SkipNow()
+	}
+	return turn.Unlock
 }
 
 // runWorkload returns the result with its table. A set that has too few cycles at
@@ -88,6 +111,7 @@ func notYetFailed(t testing.TB) (ok bool) {
 // Linear runs [linear.Check], and stops the test as failed, with the report, unless it passed.
 func Linear[T any](t testing.TB, spec linear.Spec[T], opts ...Option) linear.Report {
 	t.Helper()
+	defer takeTurn(t)()
 	ctx, cancel := contextBeforeDeadline(t)
 	defer cancel()
 	spec.Duration = fitDuration(ctx, cutForShort(cmp.Or(spec.Duration, linear.DefaultDuration)), 1)

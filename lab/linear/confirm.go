@@ -76,9 +76,9 @@ func (c *checker[T]) collectSightings(ctx context.Context, found *finding, raceT
 		return other
 	}
 	for !found.hasEnoughSightings() && raceTime > 0 {
-		began := time.Now()
+		began := c.scheduler.Now()
 		stats, again := c.race(ctx, o, limits{time: raceTime, stall: c.Stall})
-		raceTime -= time.Since(began)
+		raceTime -= c.scheduler.Since(began)
 		found.tries += stats.tries
 		if again == nil {
 			continue

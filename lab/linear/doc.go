@@ -56,3 +56,4 @@ package linear
 //	report.go    describes it
 //
 // search.go is the loop around these, and engine.go is their way into lab.Run.
+// controlled.go has what differs under `lab test`.

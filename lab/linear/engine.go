@@ -26,6 +26,7 @@ func runWorkload[S any](ctx context.Context, w lab.Workload[S]) (lab.Result, *fi
 	ctx = engine.WithTweaks(ctx, engine.Tweaks{
 		// Close is optional, so a correct type may leave a goroutine in every try.
 		AllowLeaks: true,
+		Unreported: true,
 		OnStuck:    func() { stuck = true },
 	})
 	res, err := lab.Run(ctx, w)

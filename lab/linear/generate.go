@@ -21,6 +21,11 @@ import (
 //	growth   two threads go on filling an object that already holds many keys
 //	general  any prefix, and two or three threads of up to three calls
 //
+// Under `lab test`, a thread can be suspended in mid-call while another does a great
+// deal. Half of the search then goes to a fourth family:
+//
+//	uneven   one or two short threads against a long one
+//
 // The odds below are judgement, and they affect only how soon a bug is found. In a
 // list given to pick, a choice that is repeated is that much more likely.
 //
@@ -38,6 +43,10 @@ const (
 
 func isPairSeed(seed uint64) bool   { return seed%seedsPerRound < pairSeedsPerRound || seed%4 == 0 }
 func isGrowthSeed(seed uint64) bool { return !isPairSeed(seed) && seed%8 == 2 }
+
+// unevenSeedBit marks the seeds of uneven scenarios. It is above those of randomFirstSeed,
+// so that a seed from go test means the same under `lab test`.
+const unevenSeedBit = 1 << 36
 
 // randomFirstSeed returns the start of a round. It is never 0, which Spec.Seed takes
 // for none, and has at most ten digits for a user to copy.
@@ -58,12 +67,14 @@ type generator struct {
 }
 
 // generate returns the scenario of a seed. If maxKey is not 0, no key is larger.
-func generate(seed uint64, ops []traits, maxKey int) scenario {
+func generate(seed uint64, ops []traits, maxKey int, controlled bool) scenario {
 	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), ops: ops}
 	g.threadOps = []int{g.writingOp()}
 	keyCount := pick(g, 1, 1, 1, 2, 2, 2, 3)
 	g.threadKeys = []int{1, 2, 3}[:keyCount]
 	switch {
+	case controlled && seed&unevenSeedBit != 0:
+		g.addUneven()
 	case isPairSeed(seed):
 		g.addPair()
 	case isGrowthSeed(seed):
@@ -178,6 +189,28 @@ func (g *generator) addGrowth() {
 		for _, key := range ownKeys[:g.between(1, maxCallsPerThread)] {
 			g.add(i+1, op, key)
 		}
+	}
+}
+
+// unevenShapes list the number of calls on each short thread.
+var unevenShapes = [][]int{{1}, {1}, {2}, {1, 1}, {1, 1}, {1, 1}}
+
+// addUneven has a long thread write several times over what short ones are in the
+// middle of. That has few orders for its number of calls.
+func (g *generator) addUneven() {
+	inserter := g.insertingOp()
+	for range pick(g, 0, 1, 2, 2, 3, 3) {
+		g.add(Before, inserter, g.threadKey())
+	}
+	g.addShortPrefix(g.between(0, 1))
+	short := pick(g, unevenShapes...)
+	for i, calls := range short {
+		for range calls {
+			g.add(i+1, g.anyOp(), g.threadKey())
+		}
+	}
+	for range pick(g, 3, 3, 4, 4, 5, 6) {
+		g.add(len(short)+1, g.writingOp(), g.threadKey())
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/base/control"
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
 )
 
@@ -70,12 +71,17 @@ func Check[T any](ctx context.Context, spec Spec[T]) (Report, error) {
 	}
 	spec.Duration = cmp.Or(spec.Duration, DefaultDuration)
 	spec.Stall = cmp.Or(spec.Stall, DefaultStall)
+	firstSeed := cmp.Or(spec.Seed, randomFirstSeed())
+	if scheduler := control.Lookup(); scheduler != nil {
+		return checkControlled(ctx, spec, firstSeed, scheduler), nil
+	}
 	c := &checker[T]{Spec: spec, began: time.Now(), cpus: cpu.Usable()}
 	if c.cpus < 2 {
 		c.Duration = min(c.Duration, oneCPUDuration)
 	}
-	found := c.search(ctx, cmp.Or(spec.Seed, randomFirstSeed()))
-	return c.report(found), nil
+	report := c.report(c.search(ctx, firstSeed))
+	report.Elapsed = time.Since(c.began)
+	return report, nil
 }
 
 // do makes one call of a scenario.

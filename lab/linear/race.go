@@ -23,21 +23,26 @@ import (
 // finished, since a result can share memory with the object. replay.go reads them
 // at the same point, so that the two texts can be compared.
 
-// threadResults holds what each thread's calls returned. An operation may return
-// a value of any type.
-type threadResults [maxThreads][maxCallsPerThread]any
+// threadResults holds what the calls of each thread in turn returned. An operation
+// may return a value of any type.
+type threadResults [maxRacingCalls]any
 
-// callCounts holds how many calls each thread has made.
-type callCounts [maxThreads]int
-
-// appendText appends a line for each result. No thread may be running.
-func (r *threadResults) appendText(text []byte, counts callCounts) []byte {
-	for thread, count := range counts {
-		for _, result := range r[thread][:count] {
-			text = appendResult(text, result)
-		}
+// appendText appends a line for each of the first results. No thread may be running.
+func (r *threadResults) appendText(text []byte, count int) []byte {
+	for _, result := range r[:count] {
+		text = appendResult(text, result)
 	}
 	return text
+}
+
+// firstResults returns the place in a threadResults of each thread's first call.
+func (s scenario) firstResults() (places [maxThreads]int) {
+	for _, c := range s {
+		for later := c.part; c.onThread() && later < maxThreads; later++ {
+			places[later]++
+		}
+	}
+	return places
 }
 
 // A trial is the state of one try.
@@ -46,6 +51,8 @@ type trial[T any] struct {
 	arrived atomic.Int32 // for the stagger
 	turn    sync.Mutex   // In a control, it is held during each call.
 	results threadResults
+
+	overlapped bool // for the overlapCounter
 }
 
 // raceStats is what a race has shown, besides a finding.
@@ -59,18 +66,26 @@ type raceStats struct {
 // race runs a scenario's threads against each other until one try goes wrong.
 func (c *checker[T]) race(ctx context.Context, o *oracle, limit limits) (raceStats, *finding) {
 	r := &racer[T]{spec: &c.Spec, oracle: o}
-	// Threads that share a CPU would wait for each other in vain.
-	if threads := len(o.calls.threads()); threads <= c.cpus {
+	threads := len(o.calls.threads())
+	switch {
+	case c.scheduler != nil:
+		r.counter = new(overlapCounter)
+	case threads <= c.cpus: // Threads that share a CPU would wait for each other in vain.
 		r.stagger = &stagger{threadCount: threads, maxCallTime: o.tryTime}
 	}
 	res, found := r.run(ctx, limit)
 
 	stats := raceStats{tries: res.Cycles(), newInterleaving: o.markSeen(res)}
-	c.tries += stats.tries
-	if r.stagger != nil {
-		// A run that is cut short has raced some tries that it never judged.
-		c.overlapped += min(r.stagger.overlaps(), stats.tries)
+	c.tries[threads] += stats.tries
+	var overlaps int64
+	switch {
+	case r.stagger != nil:
+		overlaps = r.stagger.overlaps()
+	case r.counter != nil:
+		overlaps = r.counter.total()
 	}
+	// A run that is cut short has raced some tries that it never judged.
+	c.overlapped += min(overlaps, stats.tries)
 	return stats, found
 }
 
@@ -78,6 +93,9 @@ func (c *checker[T]) race(ctx context.Context, o *oracle, limit limits) (raceSta
 // the same, so whatever it finds cannot be blamed on concurrency.
 func (c *checker[T]) raceInTurns(ctx context.Context, o *oracle, limit limits) *finding {
 	r := &racer[T]{spec: &c.Spec, oracle: o, takeTurns: true}
+	if c.scheduler != nil {
+		r.counter = new(overlapCounter)
+	}
 	_, found := r.run(ctx, limit)
 	return found
 }
@@ -86,7 +104,8 @@ func (c *checker[T]) raceInTurns(ctx context.Context, o *oracle, limit limits) *
 type racer[T any] struct {
 	spec      *Spec[T]
 	oracle    *oracle
-	stagger   *stagger // nil to leave the threads' timing to the engine
+	stagger   *stagger        // nil to leave the threads' timing to the engine
+	counter   *overlapCounter // under `lab test`, takes the stagger's place
 	takeTurns bool
 
 	// wrongOutcome is the first that the oracle does not allow. The engine calls
@@ -147,6 +166,10 @@ func (r *racer[T]) newFunc() func() *trial[T] {
 
 // actor returns the actor for a thread, which counts from 0.
 func (r *racer[T]) actor(thread int, calls scenario) lab.Actor[trial[T]] {
+	first := r.oracle.calls.firstResults()[thread]
+	if r.counter != nil {
+		return r.controlledActor(calls, first)
+	}
 	spec, stagger, takeTurns := r.spec, r.stagger, r.takeTurns
 	return func(t *trial[T], _ int) {
 		// The results stay local until the end: a store to the shared trial
@@ -164,7 +187,7 @@ func (r *racer[T]) actor(thread int, calls scenario) lab.Actor[trial[T]] {
 				results[i] = spec.do(object, c)
 			}
 		}
-		t.results[thread] = results
+		copy(t.results[first:], results[:len(calls)])
 	}
 }
 
@@ -177,14 +200,11 @@ func (r *racer[T]) doInTurn(t *trial[T], c call) any {
 // outcomeFunc returns the workload's Outcome.
 func (r *racer[T]) outcomeFunc() func(*trial[T]) lab.Key {
 	after := r.oracle.calls.part(After)
-	var counts callCounts
-	for thread, calls := range r.oracle.calls.threads() {
-		counts[thread] = len(calls)
-	}
+	racingCalls := len(r.oracle.calls.racingCalls())
 	return func(t *trial[T]) lab.Key {
 		buffer := textBuffers.Get().(*[]byte)
 		defer textBuffers.Put(buffer)
-		text := t.results.appendText((*buffer)[:0], counts)
+		text := t.results.appendText((*buffer)[:0], racingCalls)
 		for _, c := range after {
 			text = appendResult(text, r.spec.do(t.object, c))
 		}

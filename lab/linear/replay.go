@@ -46,7 +46,7 @@ type replayer[T any] struct {
 	began         time.Time
 	object        T
 	threadResults threadResults
-	threadCalls   callCounts
+	nextResults   [maxThreads]int // by thread, its next place in threadResults
 	results       []byte
 	outcome       []byte
 
@@ -60,11 +60,15 @@ type replayer[T any] struct {
 // finding. It returns the transcripts of the orders that it reached.
 func (c *checker[T]) replay(ctx context.Context, orders []scenario, runs int, limit limits) ([]transcript, *finding) {
 	r := &replayer[T]{spec: &c.Spec, orders: orders, runsLeft: runs * len(orders)}
+	actor := (*replayer[T]).makeNextCall
+	if c.scheduler != nil {
+		actor = (*replayer[T]).runNextOrder
+	}
 	_, found := runWorkload(ctx, lab.Workload[replayer[T]]{
 		Duration:   limit.duration(),
 		Stall:      limit.stall,
 		New:        func() *replayer[T] { return r },
-		Actors:     []lab.Actor[replayer[T]]{(*replayer[T]).makeNextCall},
+		Actors:     []lab.Actor[replayer[T]]{actor},
 		EndOfCycle: (*replayer[T]).stopWhenDone,
 		Close:      (*replayer[T]).closeObject,
 	})
@@ -103,10 +107,10 @@ func (r *replayer[T]) makeNextCall(int) {
 		r.outcome = append(r.outcome, r.results[lineStart:]...)
 	case c.onThread():
 		thread := c.part - 1
-		r.threadResults[thread][r.threadCalls[thread]] = result
-		r.threadCalls[thread]++
+		r.threadResults[r.nextResults[thread]] = result
+		r.nextResults[thread]++
 		if threadsFinished := finished || order[r.callsMade].part == After; threadsFinished {
-			r.outcome = r.threadResults.appendText(r.outcome, r.threadCalls)
+			r.outcome = r.threadResults.appendText(r.outcome, slices.Max(r.nextResults[:]))
 		}
 	}
 	if finished {
@@ -115,9 +119,9 @@ func (r *replayer[T]) makeNextCall(int) {
 }
 
 func (r *replayer[T]) beginRun() {
+	r.nextResults = r.orders[r.order].firstResults()
 	r.began = time.Now()
 	r.object = r.spec.New()
-	r.threadCalls = callCounts{}
 	r.results = r.results[:0]
 	r.outcome = r.outcome[:0]
 }

@@ -36,10 +36,10 @@ type Report struct {
 	// Seed replays the finding, as [Spec.Seed].
 	Seed uint64
 
-	Scenarios  int64 // how many were raced
-	Tries      int64 // how many fresh objects they were raced on
-	Overlapped int64 // tries in which two threads were seen under way at once; not every try is watched
-	Elapsed    time.Duration
+	Scenarios  int64         // how many were raced
+	Tries      int64         // how many fresh objects they were raced on
+	Overlapped int64         // tries in which two threads were seen under way at once; not every try is watched
+	Elapsed    time.Duration // 0 under `lab test`, whose clock is fake
 
 	// resultsVary is set if Allowed is only what the same calls returned another time.
 	resultsVary bool
@@ -55,7 +55,10 @@ type Call struct {
 
 // report returns the report of a search that ended with that finding, or with none.
 func (c *checker[T]) report(found *finding) Report {
-	r := Report{Scenarios: c.scenarios, Tries: c.tries, Overlapped: c.overlapped, Elapsed: time.Since(c.began)}
+	r := Report{Scenarios: c.scenarios, Overlapped: c.overlapped}
+	for _, tries := range c.tries {
+		r.Tries += tries
+	}
 	if found == nil {
 		r.Verdict, r.Message = c.verdictWithoutFinding()
 		return r
@@ -83,6 +86,8 @@ func (c *checker[T]) verdictWithoutFinding() (verdict Verdict, message string) {
 	switch {
 	case c.cpus < 2:
 		return Inconclusive, "with one usable CPU, Go functions cannot be made to race; run the check on two or more"
+	case c.overlapped == 0 && c.scheduler != nil:
+		return Inconclusive, "no two calls overlapped; lab test switches threads only where they synchronise, so give it operations that do, or a longer Duration"
 	case c.overlapped < minOverlaps:
 		return Inconclusive, fmt.Sprintf("threads were seen to run at once in fewer than %d tries; give the check a longer Duration, or a less busy machine", minOverlaps)
 	}
@@ -146,8 +151,11 @@ func (r Report) String() string {
 		}
 		fmt.Fprintf(&text, "Replay it with Seed: %d\n", r.Seed)
 	}
-	fmt.Fprintf(&text, "Scenarios: %s. Tries: %s (%s seen to overlap). Time: %s.",
-		display.Count(r.Scenarios), display.Count(r.Tries), display.Count(r.Overlapped), display.Duration(float64(r.Elapsed)))
+	fmt.Fprintf(&text, "Scenarios: %s. Tries: %s (%s seen to overlap).",
+		display.Count(r.Scenarios), display.Count(r.Tries), display.Count(r.Overlapped))
+	if r.Elapsed > 0 {
+		fmt.Fprintf(&text, " Time: %s.", display.Duration(float64(r.Elapsed)))
+	}
 	return text.String()
 }
 

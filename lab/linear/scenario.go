@@ -15,7 +15,8 @@ const (
 // three calls already have 1,680 orders.
 const (
 	maxThreads        = 3
-	maxCallsPerThread = 3
+	maxCallsPerThread = 3 // except in the uneven scenarios of `lab test`
+	maxRacingCalls    = maxThreads * maxCallsPerThread
 )
 
 // A call is one operation with its arguments, in some part of a scenario.

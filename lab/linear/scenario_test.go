@@ -33,7 +33,7 @@ func TestSeedsKeepTheirScenarios(t *testing.T) {
 	for _, ops := range sampleOps {
 		for seed := range uint64(4096) {
 			maxKey := int(seed%3) * 5
-			for _, c := range generate(seed, ops, maxKey) {
+			for _, c := range generate(seed, ops, maxKey, false) {
 				fmt.Fprintln(hash, c.part, c.op, c.key, c.val)
 			}
 		}
@@ -47,7 +47,7 @@ func TestArgumentsAreInRange(t *testing.T) {
 	const maxKey = 5
 	for _, ops := range sampleOps {
 		for seed := range uint64(seedsPerRound) {
-			for _, c := range generate(seed, ops, maxKey) {
+			for _, c := range generate(seed, ops, maxKey, false) {
 				if c.key < 1 || c.key > maxKey || c.val < 1 {
 					t.Fatalf("seed %d gives the call %+v", seed, c)
 				}
@@ -70,7 +70,7 @@ func countInterleavings(s scenario) int {
 
 func TestOrdersAreEveryInterleavingOnce(t *testing.T) {
 	for seed := range uint64(2 * seedsPerRound) {
-		s := generate(seed, sampleOps[2], 0)
+		s := generate(seed, sampleOps[2], 0, false)
 		from, to := s.span(1, maxThreads)
 		orders := s.orders()
 		distinct := map[string]bool{}

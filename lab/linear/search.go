@@ -3,6 +3,8 @@ package linear
 import (
 	"context"
 	"time"
+
+	"github.com/contentionlab/contentionlab/internal/base/control"
 )
 
 // The search takes seeds in sequence, and races each one's scenario briefly. Most
@@ -15,13 +17,14 @@ import (
 // A checker is one call of Check.
 type checker[T any] struct {
 	Spec[T]
-	began  time.Time
-	cpus   int
-	traits []traits // of each operation
+	scheduler *control.Scheduler // nil except under `lab test`
+	began     time.Time
+	cpus      int
+	traits    []traits // of each operation
 
 	// These are the totals for the Report.
 	scenarios  int64
-	tries      int64
+	tries      [maxThreads + 1]int64 // by the number of threads
 	overlapped int64
 }
 
@@ -53,7 +56,7 @@ func (c *checker[T]) timeIsUp() bool {
 	if c.overlapped < minOverlaps && c.cpus > 1 {
 		limit += max(c.Duration, minExtraTime)
 	}
-	return time.Since(c.began) >= limit
+	return c.scheduler.Since(c.began) >= limit
 }
 
 // replayLimits are for the survey and for the orders of a scenario. Neither may
@@ -79,16 +82,19 @@ func (c *checker[T]) search(ctx context.Context, firstSeed uint64) *finding {
 	for nextSeed == firstSeed || !c.timeIsUp() {
 		seed := nextSeed
 		// A seed that the user gave is tried again until it has had a quarter of the time.
-		repeatFirst := c.Seed != 0 && nextSeed != firstSeed && timeOnFirstSeed < time.Since(c.began)/4
+		repeatFirst := c.Seed != 0 && nextSeed != firstSeed && timeOnFirstSeed < c.scheduler.Since(c.began)/4
 		if repeatFirst {
 			seed = firstSeed
 		} else {
 			nextSeed++
 		}
-		began := time.Now()
+		began := c.scheduler.Now()
 		found = c.trySeed(ctx, seed)
 		if seed == firstSeed {
-			timeOnFirstSeed += time.Since(began)
+			timeOnFirstSeed += c.scheduler.Since(began)
+		}
+		if found == nil && c.scheduler != nil && !repeatFirst {
+			found = c.trySeed(ctx, seed^unevenSeedBit)
 		}
 		if found == nil {
 			continue
@@ -115,7 +121,7 @@ func (c *checker[T]) search(ctx context.Context, firstSeed uint64) *finding {
 
 // trySeed races the scenario of a seed.
 func (c *checker[T]) trySeed(ctx context.Context, seed uint64) *finding {
-	found := c.tryScenario(ctx, generate(seed, c.traits, c.Keys))
+	found := c.tryScenario(ctx, generate(seed, c.traits, c.Keys, c.scheduler != nil))
 	if found != nil {
 		found.seed = seed
 	}
@@ -132,8 +138,9 @@ func (c *checker[T]) tryScenario(ctx context.Context, calls scenario) *finding {
 
 	// However slow the type, a search gets through several scenarios.
 	const minBatchTime = 10 * time.Millisecond
-	batch := limits{tries: o.batchTries(), time: max(c.Duration/16, minBatchTime), stall: c.Stall}
+	batch := limits{tries: c.batchTries(o), time: max(c.Duration/16, minBatchTime), stall: c.Stall}
 	switch {
+	case c.scheduler != nil: // Its batches already suit the scenario.
 	case len(calls.threads()) > c.cpus:
 		batch.tries /= 4 // Threads that share a CPU seldom meet.
 	case len(calls.racingCalls()) > 3:
@@ -149,7 +156,10 @@ func (c *checker[T]) tryScenario(ctx context.Context, calls scenario) *finding {
 }
 
 // batchTries returns how many tries a scenario gets at a time.
-func (o *oracle) batchTries() int64 {
+func (c *checker[T]) batchTries(o *oracle) int64 {
+	if c.scheduler != nil {
+		return controlledBatchTries(o.calls)
+	}
 	return min(max(int64(batchTime/o.tryTime), minBatchTries), maxBatchTries)
 }
 
@@ -164,7 +174,8 @@ func (c *checker[T]) investigate(ctx context.Context, found *finding) *finding {
 	}
 	found = c.shrinkQuickly(ctx, found)
 	// A user who replays a seed wants that seed's finding, and no other.
-	if found.kind == violation && found.seed != c.Seed {
+	// Under `lab test`, every replay of the finding would pay for that search again.
+	if found.kind == violation && found.seed != c.Seed && c.scheduler == nil {
 		found = c.preferSmaller(ctx, found)
 	}
 	// The attempt is short, since the search may yet find a commoner violation.
@@ -207,9 +218,9 @@ func (c *checker[T]) stepTime(ctx context.Context) time.Duration {
 // one to a plain one.
 func (c *checker[T]) preferSmaller(ctx context.Context, best *finding) *finding {
 	// The user already has a finding, and should not wait long for a nicer one.
-	deadline := time.Now().Add(min(c.Duration/4, time.Second))
+	deadline := c.scheduler.Now().Add(min(c.Duration/4, time.Second))
 	seed := best.seed
-	for tried := 0; time.Now().Before(deadline); tried++ {
+	for tried := 0; c.scheduler.Now().Before(deadline); tried++ {
 		// A short finding is worth one round of pairs, and a long one all the time.
 		roundIsOver := tried >= pairSeedsPerRound
 		if best.isMinimal() || (len(best.calls) <= fewCalls && roundIsOver) {

@@ -44,7 +44,7 @@ func (f *finding) isMinimal() bool {
 // shrinkQuickly gives each candidate only half a batch of tries. That is enough
 // for most bugs, and tends to make a rare one commoner.
 func (c *checker[T]) shrinkQuickly(ctx context.Context, found *finding) *finding {
-	return c.newShrinker(found, 0, time.Now().Add(c.stepTime(ctx))).shrink(ctx)
+	return c.newShrinker(found, 0, c.scheduler.Now().Add(c.stepTime(ctx))).shrink(ctx)
 }
 
 // shrinkThoroughly shrinks a finding that is confirmed. Most candidates do not
@@ -62,12 +62,16 @@ func (c *checker[T]) shrinkThoroughly(ctx context.Context, found *finding) *find
 	if found.isMinimal() {
 		return found
 	}
-	deadline := time.Now().Add(c.stepTime(ctx))
+	deadline := c.scheduler.Now().Add(c.stepTime(ctx))
 	triesPerSighting := found.tries / int64(max(found.sightings, 1))
 	if found.kind == panicked {
 		// A panic needs no confirming, so its rate has yet to be measured.
 		stats, _ := c.newShrinker(found, math.MaxInt64, deadline).test(ctx, found.calls)
 		triesPerSighting = stats.tries
+	}
+	if c.scheduler != nil {
+		// Every replay of the finding shrinks it again, so it gets only one round.
+		return c.newShrinker(found, 2*triesPerSighting, deadline).shrink(ctx)
 	}
 
 	tries := max(triesPerSighting, minTries)
@@ -124,7 +128,7 @@ func (s *shrinker[T]) shrink(ctx context.Context) *finding {
 // mustStop reports whether no more candidates may be tested. With a type that is
 // nondeterministic, no test means anything.
 func (s *shrinker[T]) mustStop(ctx context.Context) bool {
-	outOfTime := ctx.Err() != nil || time.Now().After(s.deadline)
+	outOfTime := ctx.Err() != nil || s.scheduler.Now().After(s.deadline)
 	return outOfTime || s.best.kind == nondeterministic || s.hangs >= maxHangs
 }
 
@@ -160,13 +164,13 @@ func (s *shrinker[T]) test(ctx context.Context, calls scenario) (raceStats, *fin
 	// limit is cut too, since every candidate that hangs costs all of it.
 	const share = 8
 	limit := limits{
-		time:  time.Until(s.deadline) / share,
+		time:  s.deadline.Sub(s.scheduler.Now()) / share,
 		stall: min(s.Stall, max(s.Stall/share, minSlowStep)),
 	}
 	var stats raceStats
 	o, found := s.newOracle(ctx, calls, limit)
 	if o != nil && calls.hasThreads() {
-		limit.tries = max(s.candidateTries, o.batchTries()/2)
+		limit.tries = max(s.candidateTries, s.batchTries(o)/2)
 		stats, found = s.race(ctx, o, limit)
 	}
 	if found != nil && found.kind == hung {

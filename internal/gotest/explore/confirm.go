@@ -37,6 +37,7 @@ func Replay(ctx context.Context, test Test, token Token) (Report, error) {
 	s := &search{runner: r}
 	start := time.Now()
 	found, err := s.reproduce(ctx, token, fault{})
+	s.workloads.add(s.memory)
 	s.report.Schedules = 1
 	s.report.Elapsed = time.Since(start)
 
@@ -65,7 +66,7 @@ func Replay(ctx context.Context, test Test, token Token) (Report, error) {
 func (s *search) tokenFor(j job, result exit) Token {
 	token := Token{
 		code: s.test.Code, test: hashName(s.test.Name), seed: j.plan.Seed, number: result.Number,
-		late: j.plan.Late, switches: result.switches, earlier: j.earlier,
+		late: j.plan.Late, switches: result.switches, earlier: j.earlier, round: result.Rounds,
 	}
 	if result.fault(0).kind == timeline.Endless {
 		token.longest = result.Longest

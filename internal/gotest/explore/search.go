@@ -50,7 +50,8 @@ type search struct {
 	firstUse bool // the latest batch had code that only its first schedule ran, or none has run yet
 	singles  int  // how many schedules come singly before the next batch
 
-	leaks leaks
+	leaks     leaks
+	workloads workloads
 	// unreplayed describes a fault that a new process had, and that did not happen again.
 	unreplayed string
 }
@@ -81,11 +82,13 @@ func (s *search) step(ctx context.Context) error {
 	if err := s.account(ctx, j, result, time.Since(start)); err != nil {
 		return err
 	}
+	s.workloads.add(s.memory)
 	switch {
 	case result.Phase == protocol.NotStarted:
 		return fmt.Errorf("the test binary did not start: %s", result.describeEnd())
 	case result.stalled && result.Phase != protocol.TearingDown:
 		s.conclude(lab.Inconclusive, s.describeStall(result))
+	case s.workloads.excuse(): // The search goes on.
 	case result.fault(0) != fault{}:
 		err = s.examine(ctx, j, result)
 	case result.Phase == protocol.SettingUp:
@@ -214,6 +217,7 @@ func (s *search) finish(err error) (Report, error) {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		s.report.Status, err = lab.Cancelled, nil
 	}
+	s.workloads.complete(&s.report)
 	s.report.Isolated = s.uses&(protocol.UsesFiles|protocol.UsesNetwork|protocol.UsesProcesses|protocol.UsesCgo) == 0
 	if s.uses != 0 && !s.report.Skipped {
 		s.note("The test %s, which lab does not control, so its replay is not exact.", outsideCauses(s.uses))

@@ -32,6 +32,9 @@ type shrinker struct {
 func (s *search) shrink(ctx context.Context, found finding) (Token, error) {
 	sh := shrinker{search: s, wanted: found.fault, deadline: time.Now().Add(shrinkTime)}
 	best, err := sh.prune(ctx, found.token)
+	if best.round != 0 {
+		return best, err // Another schedule would have other rounds before the faulty one.
+	}
 	// One preemption is the least that any but the simplest faults need.
 	next := int64(1)
 	for range sparingFindings {
@@ -105,7 +108,7 @@ func (sh shrinker) prune(ctx context.Context, best Token) (Token, error) {
 func (sh shrinker) try(ctx context.Context, token Token, switches []protocol.Switch) (Token, bool, error) {
 	token.switches = switches
 	result, err := sh.run(ctx, token.job())
-	if err != nil || result.fault(token.leak) != sh.wanted {
+	if err != nil || result.fault(token.leak) != sh.wanted || result.Rounds != token.round {
 		return token, false, err
 	}
 	if len(result.switches) <= len(switches) {

@@ -23,6 +23,7 @@ type Token struct {
 	// too many to write down, length is set instead, and the seed draws them again.
 	switches []protocol.Switch
 	length   int64
+	round    int64  // as in protocol.Plan
 	epoch    int64  // 0 unless the fault depends on the time of day
 	longest  int64  // as in protocol.Plan; 0 unless the schedule is endless
 	leak     uint32 // the origin of the leaked goroutine, if that is the fault
@@ -44,7 +45,7 @@ func (t Token) IsFor(name string) bool { return t.test == hashName(name) }
 func (t Token) job() job {
 	plan := protocol.Plan{
 		Seed: t.seed, First: t.number, Count: 1, Epoch: t.epoch, Late: t.late,
-		Replay: t.length == 0, Length: t.length, Longest: t.longest,
+		Replay: t.length == 0, Length: t.length, Longest: t.longest, Round: t.round,
 	}
 	return job{plan: plan, switches: t.switches, earlier: t.earlier}
 }
@@ -53,7 +54,7 @@ func (t Token) job() job {
 func (t Token) String() string {
 	numbers := []uint64{
 		uint64(binary.BigEndian.Uint32(t.code[:])), uint64(t.test), t.seed, uint64(t.number), uint64(t.late),
-		uint64(t.length), uint64(t.epoch), uint64(t.longest), uint64(t.leak)<<1 | bit(t.earlier),
+		uint64(t.length), uint64(t.epoch), uint64(t.longest), uint64(t.leak)<<1 | bit(t.earlier), uint64(t.round),
 	}
 	for _, s := range t.switches {
 		numbers = append(numbers, s.Key<<1|bit(s.Preempts), uint64(s.To), uint64(s.Delay))
@@ -98,13 +99,14 @@ func ParseToken(text string) (Token, error) {
 		}
 		n = append(n, number)
 	}
-	const fixed, perSwitch = 9, 3
+	const fixed, perSwitch = 10, 3
 	if len(n) < fixed || (len(n)-fixed)%perSwitch != 0 {
 		return Token{}, damaged
 	}
 	t := Token{
 		test: uint32(n[1]), seed: n[2], number: int64(n[3]), late: int64(n[4]),
 		length: int64(n[5]), epoch: int64(n[6]), longest: int64(n[7]), leak: uint32(n[8] >> 1), earlier: n[8]&1 != 0,
+		round: int64(n[9]),
 	}
 	binary.BigEndian.PutUint32(t.code[:], uint32(n[0]))
 	for n = n[fixed:]; len(n) > 0; n = n[perSwitch:] {

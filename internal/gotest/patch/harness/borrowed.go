@@ -13,6 +13,7 @@ type T struct {
 	}
 	Run     func(name string, test func(*T)) bool
 	Skipped func() bool
+	Failed  func() bool
 }
 
 // An InternalTest stands for testing.InternalTest.
@@ -26,4 +27,7 @@ var labruntime struct {
 	LabBegin     func() bool
 	LabEnd       func(failed, skipped, ran bool)
 	LabNextRound func()
+	LabSteps     func() int64
+	LabSeesRaces func() bool
+	LabAddResult func(line []byte)
 }

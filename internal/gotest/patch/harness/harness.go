@@ -23,6 +23,18 @@ func (labScheduler) Set(string) error { return nil }
 // NextRound starts a cycle, which gets a scheduling strategy of its own.
 func (labScheduler) NextRound() { labruntime.LabNextRound() }
 
+// Steps returns how many steps the schedule has taken.
+func (labScheduler) Steps() int64 { return labruntime.LabSteps() }
+
+// Failed reports whether the test or one of its subtests has failed.
+func (labScheduler) Failed() bool { return labCurrent != nil && labCurrent.Failed() }
+
+// SeesRaces reports whether the race detector is on.
+func (labScheduler) SeesRaces() bool { return labruntime.LabSeesRaces() }
+
+// AddResult passes a workload's result to lab.
+func (labScheduler) AddResult(line []byte) { labruntime.LabAddResult(line) }
+
 // LabInit makes the scheduler known.
 func LabInit() {
 	if labTarget != "" {

@@ -25,6 +25,9 @@ type Memory struct {
 	// Made are the switches of the schedule that is running, in the order of time.
 	Made  [MaxSwitches]Switch
 	Trace Trace
+	// Results has a line of JSON for each call of lab.Run or linear.Check that has
+	// returned. An empty line comes before the first of each schedule.
+	Results [MaxResults]byte
 }
 
 // The sizes of the lists in a Memory.
@@ -32,6 +35,7 @@ const (
 	MaxSwitches = 1 << 16
 	MaxOrigins  = 128
 	MaxName     = 1024
+	MaxResults  = 16 << 20
 )
 
 // A Plan says which schedules a process tries.
@@ -54,6 +58,8 @@ type Plan struct {
 	// Replay makes the switches in Memory.Planned, and no others.
 	Replay   bool
 	Switches int32
+	// Round, if it is not 0, is the one round in which a replay makes them. Other rounds draw their own.
+	Round int64
 	// Sparing uses only the strategies that make few switches.
 	Sparing bool
 	// Hurry lets the clock leap in any long schedule, and not only in one that is stuck.
@@ -113,6 +119,7 @@ type State struct {
 	// have run, and its draws of map orders, random numbers and select cases.
 	Steps, Choices, Draws int64
 	Switches              int64 // how many it has made; only MaxSwitches of them are kept
+	Rounds                int64 // how many it has started; Switches leaves out those of all but the last
 	// Progress grows with each step of the test's goroutines, over all schedules.
 	Progress int64
 
@@ -120,6 +127,9 @@ type State struct {
 	// They are not known if one of its goroutines was still busy or waiting for the outside.
 	Leaked     Origins
 	LeaksKnown bool
+
+	ResultsSize   int64 // how much of Memory.Results is in use
+	ResultsNumber int64 // of the latest schedule to have added to it
 
 	NextLength int64 // for the next process's Plan.Length
 	Longest    int64 // for its Plan.Longest

@@ -23,6 +23,7 @@
 //	clock.go     fake time
 //	outside.go   system calls, the network and long computations
 //	schedule.go  the life of one schedule, and leaks
+//	round.go     the cycles of lab.Run, within a schedule
 //	progress.go  telling an endless schedule from a long one
 //	trace.go     the record from which a timeline is made
 //

@@ -79,7 +79,7 @@ func labWatchProgress(gp *g, site uint32, op protocol.Op, object, depth uintptr)
 	}
 	testing := labState.Phase == protocol.Testing
 	repeats := labState.Steps >= p.watchFrom && labRepeats(gp, site, op, object, depth)
-	outlasts := testing && labSchedule.rounds == 0 && labState.Longest != 0 && steps > 100*labState.Longest
+	outlasts := testing && labState.Rounds == 0 && labState.Longest != 0 && steps > 100*labState.Longest
 	stuck := repeats || outlasts
 	if stuck && !p.stuck {
 		p.stuckSince = labState.Steps

@@ -48,10 +48,6 @@ var labSchedule struct {
 	phaseClock int64
 	lastIdle   int64 // the count of steps when nothing was ready
 
-	rounds       int64 // that the test has started in this schedule
-	roundChoices int64 // the count of choices at which the latest began
-	roundLength  int64 // their moving average
-
 	// alive counts the schedule's goroutines, in all and for each of the origins.
 	alive    int
 	origins  protocol.Origins
@@ -89,8 +85,7 @@ func LabBegin() bool {
 	number := labPlan.First + labState.Ended
 	labSchedule.serial++
 	labSchedule.seed = labMix(labPlan.Seed + labMix(uint64(number)))
-	labSchedule.rounds = 0
-	labSchedule.roundLength = 0
+	labState.Rounds = 0
 	labState.Number = number
 	labState.Length = labState.NextLength
 	labState.Epoch = labAlignWallClock()
@@ -115,6 +110,7 @@ func labGoesOn() bool {
 	labState.Searching = nanotime() - labSchedule.firstStart
 	planDone := labState.Ended >= labPlan.Count || labPlan.Budget != 0 && labState.Searching >= labPlan.Budget
 	grown := labSchedule.started > labMostStarted || labSchedule.leaked > labMostLeaked ||
+		labState.ResultsSize > protocol.MaxResults/2 ||
 		gcController.heapMarked > labSchedule.firstHeap+labMostHeap ||
 		labClock.now-labPlan.Epoch > labMostTime
 	leaksDiffer := labState.LeaksKnown && (labHasUnusualLeak() || labLacksUsualLeak())
@@ -164,22 +160,6 @@ func labAverage(average, value int64) int64 {
 		return value
 	}
 	return (3*average + value + 2) / 4
-}
-
-// LabNextRound gives the rest of the schedule a new strategy. lab.Run and linear.Check
-// call it before each cycle, so that each is searched as a schedule of its own would be.
-func LabNextRound() {
-	if labSchedule.rounds > 0 {
-		labSchedule.roundLength = labAverage(labSchedule.roundLength, labState.Choices-labSchedule.roundChoices)
-	}
-	labSchedule.rounds++
-	labSchedule.roundChoices = labState.Choices
-	labRenewSlack()
-	labResetProgress()
-	labTraceMark(protocol.OpRound, labSchedule.rounds)
-	if !labPlan.Replay {
-		labUseStrategy(uint64(labState.Number+labSchedule.rounds), labSchedule.roundLength)
-	}
 }
 
 // LabExits orders a goroutine that is ending before the later schedules. Without

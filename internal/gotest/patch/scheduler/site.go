@@ -238,18 +238,18 @@ func labHasPrefix(text, prefix string) bool {
 	return len(text) >= len(prefix) && text[:len(prefix)] == prefix
 }
 
-// labVisits counts how often each goroutine has come to each site in this schedule.
-// Pairs that share a slot share its count, which still gives each moment its own key.
-var labVisits [1 << 16]struct{ schedule, count uint32 }
+// labVisits counts how often each goroutine has come to each site in this schedule, or
+// in this round of it. Pairs that share a slot share its count, which still gives each moment its own key.
+var labVisits [1 << 16]struct{ period, count uint32 }
 
 // labVisit counts a visit, and returns the key of this moment.
 func labVisit(gp *g, site uint32, op protocol.Op) uint64 {
 	hash := labMix(uint64(gp.lab.id)<<40 | uint64(op)<<32 | uint64(site))
 	visits := &labVisits[uint16(hash)]
-	if visits.schedule != labSchedule.serial {
-		visits.schedule = labSchedule.serial
+	if period := labSchedule.serial + labRounds.total; visits.period != period {
+		visits.period = period
 		visits.count = 0
 	}
 	visits.count++
-	return labMix(hash + uint64(visits.count))
+	return labMix(hash + uint64(visits.count) + uint64(labState.Rounds)<<32)
 }

@@ -23,6 +23,7 @@ const (
 	labPCT
 	labStopAllAtSites
 	labStopSomeAtSites
+	labStopEarly // only in rounds: see round.go
 )
 
 type labRecipe struct {
@@ -180,6 +181,8 @@ func labDrawAtPoint(gp *g, site uint32, op protocol.Op) bool {
 		drop = drop || labChance(place, 1)%size == 0
 	case labStopSomeAtSites:
 		drop = drop || labChance(place, uint64(gp.lab.id))%size == 0
+	case labStopEarly:
+		drop = drop || labStopsEarly(gp, op)
 	}
 	if drop {
 		labDropPriority(gp)
