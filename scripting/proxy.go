@@ -304,7 +304,7 @@ func (c part) try(l *lua.LState, op ir.Op, a, b int64) (v int64, ok, done bool) 
 	v, ok, status := c.state.Try(op, c.node.Field, c.index, a, b)
 	c.refresh()
 	if status == primitive.Misused {
-		check(l, primitive.Misuse(c.declared(), op, c.index))
+		check(l, primitive.Misuse(c.declared(), op, c.index, a))
 	}
 	return v, ok, status == primitive.Done
 }

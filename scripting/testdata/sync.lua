@@ -77,6 +77,8 @@ return { state = { wg = lab.waitgroup() }, actors = { function(s) s.wg:done() en
 ---
 return { state = { wg = lab.waitgroup(1) }, actors = { function(s) s.wg:add(2^32) end } } --> failed: add to s.wg
 ---
+return { state = { wg = lab.waitgroup(1) }, actors = { function(s) s.wg:add(-2) end } } --> failed: add of -2 to s.wg, which takes its counter below 0
+---
 return { state = { wg = lab.waitgroup(1) }, actors = { idle }, before = function(s) s.wg:wait() end } --> failed: would wait for ever
 ---
 return { state = { c = lab.cond(), mu = lab.mutex() }, actors = { function(s) s.c:wait(s.mu) end } } --> failed: s.mu, which is not locked

@@ -374,7 +374,7 @@ func (m *machine) failureOf(t *thread) error {
 		return m.badIndex(t)
 	case in.Op.Class() == ir.Sync:
 		op := m.misusedOperation(t)
-		return primitive.Misuse(&m.Fields[op.Field], op.Op, t.value(op.Index))
+		return primitive.Misuse(&m.Fields[op.Field], op.Op, t.value(op.Index), t.value(op.A))
 	default:
 		panic(unknownOp(in))
 	}

@@ -148,9 +148,13 @@ func Awaits(f *ir.Field, op ir.Op, index int64) string {
 	return Say(Of(f.Kind).MethodFor(op).Awaits, f, index, Values{})
 }
 
-// Misuse returns the failure of an operation on a cell whose state does not allow it.
-func Misuse(f *ir.Field, op ir.Op, index int64) error {
-	return errors.New(Say(Of(f.Kind).MethodFor(op).Misuse, f, index, Values{}))
+// Misuse returns the failure of an operation on a cell whose state does not allow it. a is its argument.
+func Misuse(f *ir.Field, op ir.Op, index, a int64) error {
+	words := Of(f.Kind).MethodFor(op).Misuse
+	if op == ir.GroupAdd && a < 0 {
+		words = addsBelowZero
+	}
+	return errors.New(Say(words, f, index, Values{A: a}))
 }
 
 // Values are the arguments and the first result of one operation.

@@ -17,7 +17,7 @@ var waitGroup = Primitive{
 	Methods: []Method{
 		{
 			Name: "add", Op: ir.GroupAdd, Args: 1, Params: "n", Does: "adds {a} to {cell}",
-			Misuse: "add to {cell}, which takes its counter below 0 or past 2^31, or reuses it before an earlier wait has returned",
+			Misuse: "add to {cell}, which is reused before an earlier wait has returned, or whose counter would pass 2^31",
 		},
 		{Name: "done", Op: ir.GroupDone, Does: "is done with {cell}", Misuse: "done on {cell}, whose counter is already 0"},
 		{Name: "wait", Op: ir.GroupWait, Does: "finds {cell} at 0", Awaits: "waits for {cell} to reach 0"},
@@ -26,6 +26,8 @@ var waitGroup = Primitive{
 	MayOnlyRead: func(op ir.Op, _ ir.OpSet, _ bool) bool { return op == ir.GroupWait },
 	Runtime:     waitGroupRuntime{},
 }
+
+const addsBelowZero = "add of {a} to {cell}, which takes its counter below 0"
 
 // A wait group's word has the counter in its low half. Its high half counts the
 // threads that have found the counter above zero, and have yet to return from their wait.

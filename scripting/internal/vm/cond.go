@@ -54,7 +54,7 @@ func (t *thread) waitOnCondition(in *instr, state int) error {
 	t.publish(nil, nil)
 	switch {
 	case !held:
-		return t.failure(in, primitive.Misuse(lock.field, ir.Unlock, lockIndex))
+		return t.failure(in, primitive.Misuse(lock.field, ir.Unlock, lockIndex, 0))
 	case t.signal.Aborted(): // Interrupt may have woken it
 		return errAborted
 	default:

@@ -56,7 +56,7 @@ func (t *thread) choose(in *instr, state int) error {
 	case t.signal.Aborted(): // Interrupt may have been the other side
 		return errAborted
 	case c != nil:
-		return t.failure(in, primitive.Misuse(c.layout.field, c.op, *c.index.of(state)))
+		return t.failure(in, primitive.Misuse(c.layout.field, c.op, *c.index.of(state), *c.a.of(state)))
 	default:
 		return nil
 	}

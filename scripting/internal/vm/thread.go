@@ -171,7 +171,7 @@ func (t *thread) synchronize(in *instr, state int) error {
 	case primitive.Done:
 		return nil
 	case primitive.Misused:
-		return t.failure(in, primitive.Misuse(in.layout.field, in.source.Op, index))
+		return t.failure(in, primitive.Misuse(in.layout.field, in.source.Op, index, *in.a.of(state)))
 	default:
 		return errAborted
 	}
