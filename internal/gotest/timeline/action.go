@@ -21,7 +21,7 @@ var phrases = map[protocol.Op]phrase{
 	protocol.OpRLock:          {"read-locks", "read-lock", "the mutex"},
 	protocol.OpTryRLock:       {"read-locks", "try to read-lock", "the mutex"},
 	protocol.OpRUnlock:        {"read-unlocks", "read-unlock", "the mutex"},
-	protocol.OpCondWait:       {"wakes, and has the lock of", "wait on", "the Cond"},
+	protocol.OpCondWait:       {"is signalled, and gets the lock of", "wait on", "the Cond"},
 	protocol.OpSignal:         {"signals", "signal", "the Cond"},
 	protocol.OpBroadcast:      {"broadcasts on", "broadcast on", "the Cond"},
 	protocol.OpGroupAdd:       {"changes the count of", "change the count of", "the WaitGroup"},
@@ -66,15 +66,14 @@ func (t *teller) action(s *step) (string, place) {
 	default:
 		panic("timeline: unknown kind of step")
 	}
-	switch {
-	case s.previous == nil && s.by.ByTimer:
-		words = "is started by its timer, and " + words
-	case s.wokenBy == earlyTimer:
-		words += ", as its timer fires while others could still run"
+	if s.wokenBy == earlyTimer {
+		words += " (its timer fired while others could still run)"
 	}
 	switch {
 	case s.pause != nil:
 		words += ", and " + preempted(s.pause)
+	case s.forever && t.Kind == Failure:
+		words += ", and still does when the test fails"
 	case s.forever:
 		words += ", and never wakes"
 	case s.isLast():
@@ -119,11 +118,11 @@ func (t *teller) call(s *step) string {
 func (t *teller) toDo(s *step) string {
 	words, ok := phrases[s.Op]
 	switch {
-	case s.Op == protocol.OpSelect:
+	case s.Op == protocol.OpSelect && !s.stack.indirect():
 		return "select"
 	case s.readsClock():
 		return "read the clock"
-	case !ok:
+	case !ok || s.stack.indirect():
 		return "call " + t.call(s)
 	}
 	return words.toDo + " " + t.name(s)
@@ -139,11 +138,17 @@ func (t *teller) operationWords(s *step) (string, place) {
 	if s.racing && s.next == nil {
 		return "begins to " + t.toDo(s), s.place // The detector has stopped the process in it.
 	}
+	if s.stack.indirect() && s.reason == "" && s.Op != protocol.OpGo {
+		return "calls " + t.call(s), s.place
+	}
+	if s.stack.indirect() && s.reason != "" {
+		return "goes on in " + t.call(s), s.place
+	}
 	switch s.Op {
 	case protocol.OpSelect, protocol.OpTrySend, protocol.OpTryReceive:
 		return t.selectWords(s)
 	case protocol.OpNone:
-		return "returns from " + t.call(s), s.place
+		return "goes on in " + t.call(s), s.place
 	case protocol.OpGo:
 		return "starts " + t.goroutineName(t.goroutine(uint32(s.Detail))), s.place
 	case protocol.OpSleep:
@@ -276,12 +281,12 @@ func (c selectCase) phrase() phrase {
 func (t *teller) selectWords(s *step) (string, place) {
 	cases, defaultLine := t.selectCases(s)
 	switch {
-	case s.selected < 0 && len(cases) == 1:
+	case s.selected == noCaseYet || s.selected >= len(cases):
+		return "begins to " + t.toDo(s), s.place
+	case s.selected == defaultCase && len(cases) == 1:
 		return fmt.Sprintf("select cannot %s %s, and takes its default", cases[0].phrase().toDo, cases[0].channel), place{s.place.file, defaultLine}
-	case s.selected < 0:
+	case s.selected == defaultCase:
 		return "select takes its default", place{s.place.file, defaultLine}
-	case s.selected >= len(cases):
-		return "selects a case", s.place
 	}
 	chosen := cases[s.selected]
 	words := "select " + chosen.phrase().does + " " + chosen.channel
@@ -297,6 +302,7 @@ func (t *teller) selectWords(s *step) (string, place) {
 
 func (t *teller) waitWords(s *step) string {
 	switch op := s.Op; {
+	case s.stack.indirect():
 	case op == protocol.OpOnce:
 		return t.withBlocker("waits for "+t.name(s), s)
 	case op == protocol.OpCondWait && s.lockAwaited() != 0:
@@ -304,7 +310,7 @@ func (t *teller) waitWords(s *step) string {
 	case s.lockAwaited() != 0:
 		return t.withBlocker("waits to "+t.toDo(s), s)
 	case op == protocol.OpCondWait:
-		return "gives up the lock of " + t.name(s) + " and waits for a signal"
+		return "waits for a signal on " + t.name(s) + t.condLockNote(s)
 	case op == protocol.OpGroupWait && s.forever:
 		return fmt.Sprintf("waits for %s, whose count stays at %d", t.name(s), t.object(s.Object).count)
 	case op == protocol.OpGroupWait:
@@ -315,12 +321,21 @@ func (t *teller) waitWords(s *step) string {
 		return "waits to " + t.toDo(s) + blockedChannelNote(s.Event)
 	case op == protocol.OpSelect && len(s.cases) > 0:
 		return "waits in select to " + t.alternatives(s)
-	case s.reason == "select (no cases)":
+	case s.reason == emptySelectReason:
 		return "waits in an empty select"
 	case s.stack.callee == "testing.(*T).Run":
 		return "waits for its subtest"
 	}
 	return fmt.Sprintf("waits in %s (%s)", t.call(s), s.reason)
+}
+
+// condLockNote says what has become of the lock that a wait on a Cond gave up.
+func (t *teller) condLockNote(wait *step) string {
+	holders := t.object(uint64(wait.Detail)).holders
+	if wait.forever && len(holders) > 0 {
+		return ", whose lock " + t.goroutineName(holders[0].by) + " comes to hold"
+	}
+	return ", with its lock released"
 }
 
 func blockedChannelNote(use protocol.Event) string {

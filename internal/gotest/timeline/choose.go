@@ -107,6 +107,9 @@ func (h *history) choose(f fault) []*step {
 		}
 	}
 	slices.SortFunc(shown, byIndex)
+	if last := len(shown) - 1; last > 0 && shown[last] == f.reminder && shown[last-1].forever {
+		return shown[:last]
+	}
 	return shown
 }
 
@@ -142,10 +145,14 @@ func (h *history) nearSteps(f fault, end int) []candidate {
 	for _, s := range slices.Concat(f.steps, f.context) {
 		reach(s, 0)
 	}
-	if len(f.steps) == 0 && end > 0 {
-		reach(h.steps[end-1], 0)
-	}
-	for _, s := range slices.Backward(h.steps[:end]) {
+	// Where lab.Run or linear.Check reports the fault, only its own hidden steps lead there from the user's.
+	detached := len(f.steps) == 0 || f.steps[0].stack.ours
+	finished := map[*goroutine]bool{}
+	for _, s := range slices.Backward(h.steps[min(h.firstOfInterest, end):end]) {
+		if detached && !s.hidden && !finished[s.by] {
+			finished[s.by] = true
+			reach(s, hopCost)
+		}
 		switch {
 		case s.kind == preemption && !s.forced(), s.delay > 0:
 			reach(s, 0)
@@ -168,7 +175,7 @@ func (h *history) nearSteps(f fault, end int) []candidate {
 			}
 			seen[s] = true
 			dullness := h.dullness(s)
-			if !s.hidden && s.index < end {
+			if !s.hidden && s.index < end && dullness < needless {
 				// Right beside a preemption or the fault, even a dull step may be the one to blame.
 				cost := distance + min(dullness, dullnessPerDistance*(distance+1))
 				candidates = append(candidates, candidate{s, cost, s.site()})
@@ -230,11 +237,13 @@ const (
 
 func (h *history) dullness(s *step) int {
 	switch {
+	case s.stack.inTesting() && s.Op != protocol.OpFail && s.pause == nil:
+		return needless
 	case s.kind == statement, s.kind == preemption, s.pause != nil, s.wokenBy == earlyTimer, s.Op == protocol.OpPanic:
 		return telling
-	case s.stack.inTesting() && s.Op != protocol.OpFail, s.Op == protocol.OpUnlock, s.Op == protocol.OpRUnlock:
+	case s.Op == protocol.OpUnlock, s.Op == protocol.OpRUnlock:
 		return needless
-	case s.Op == protocol.OpGo:
+	case s.Op == protocol.OpGo && h.Kind != Race:
 		return needless // The headings say where each goroutine was started.
 	case s.Op == protocol.OpGroupWait && s.kind == waiting:
 		return dull

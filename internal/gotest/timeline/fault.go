@@ -19,6 +19,8 @@ type fault struct {
 	steps []*step
 	// context are further steps that are shown if there is room.
 	context []*step
+	// reminder is the last of the steps of a hang. It repeats a wait, and is shown only if the timeline would not end with one.
+	reminder *step
 	// said is what the test or the runtime said about it.
 	said string
 	// fatal says that the runtime gave up, with no panic.
@@ -31,30 +33,58 @@ const (
 	longestQuote   = 80
 )
 
-// findFailure finds the step at which the test first failed, or else the one that ended the process.
+// findFailure finds the step at which the test failed, or else the one that ended the process.
 func (h *history) findFailure() fault {
 	f := fault{kind: Failure}
-	fail := h.firstStep(protocol.OpFail)
-	quit := h.firstStep(protocol.OpQuit)
-	switch {
-	case fail != nil:
-		fail.place, f.said = failureMessage(h.Output, fail)
-		fail.say(withQuote("fails the test", f.said))
-		f.steps = []*step{fail}
-	case quit != nil:
-		if strings.HasPrefix(quit.stack.callee, "log.") {
-			f.said = lastLogLine(h.Output)
+	fail := h.lastStep(protocol.OpFail)
+	if fail == nil {
+		return h.findExit()
+	}
+	if entry := h.loggedAt(fail.stack); entry != nil {
+		fail.place = fail.stack.user[slices.IndexFunc(fail.stack.user, entry.isAt)].place
+		f.said = entry.message
+	} else {
+		fail.place = fail.stack.user[max(slices.IndexFunc(fail.stack.user, frame.inTestFile), 0)].place
+	}
+	fail.say(withQuote("fails the test", f.said))
+	f.steps = []*step{fail}
+
+	// A test that has timed out is in a hang, and so may one be that lab.Run fails.
+	recent := fail.by.lastSteps(stepsAfterTimeout)
+	if fail.stack.ours || slices.ContainsFunc(recent, func(s *step) bool { return s.wokenBy == idleTimer }) {
+		stuck := func(g *goroutine) bool {
+			return g.waker == nil && g.wokenBy == noTimer && g.open.Op != protocol.OpSleep
 		}
-		quit.say(withQuote(fmt.Sprintf("calls %s, and the process exits with status %d", shortName(quit.stack.callee), quit.Detail), f.said))
-		f.steps = []*step{quit}
+		f.context = h.withChains(nil, h.finalWaits(stuck), nil)
+	}
+	if recovered := h.lastStep(protocol.OpPanic); recovered != nil {
+		f.context = append(f.context, recovered)
 	}
 	return f
 }
 
-// firstStep returns the first step with an operation that the user's code has a part in, or nil.
-func (h *history) firstStep(op protocol.Op) *step {
-	for _, s := range h.steps {
-		if s.Op == op && s.kind == operation && len(s.stack.user) > 0 {
+// stepsAfterTimeout is how many steps a test may take between a timeout and its failure.
+const stepsAfterTimeout = 6
+
+// findExit finds the call of os.Exit.
+func (h *history) findExit() fault {
+	f := fault{kind: Failure}
+	quit := h.lastStep(protocol.OpQuit)
+	if quit == nil {
+		return f
+	}
+	if strings.HasPrefix(quit.stack.callee, "log.") {
+		f.said = lastLogLine(h.Output)
+	}
+	quit.say(withQuote(fmt.Sprintf("calls %s, and the process exits with status %d", shortName(quit.stack.callee), quit.Detail), f.said))
+	f.steps = []*step{quit}
+	return f
+}
+
+// lastStep returns the last step with an operation that the user's code has a part in, or nil.
+func (h *history) lastStep(op protocol.Op) *step {
+	for _, s := range slices.Backward(h.steps) {
+		if s.Op == op && s.kind != preemption && len(s.stack.user) > 0 {
 			return s
 		}
 	}
@@ -68,8 +98,8 @@ func (s *step) say(text string) {
 }
 
 var (
-	// logEntry matches the start of what a test has logged: its indentation, file and line.
-	logEntry = regexp.MustCompile(`(?m)^( +)(\S+\.go):(\d+): ?`)
+	// entryStart matches the start of what a test has logged: its indentation, file and line.
+	entryStart = regexp.MustCompile(`(?m)^( +)(\S+\.go):(\d+): ?`)
 	// testifyNoise matches the parts of a message from testify that the timeline tells better.
 	testifyNoise = regexp.MustCompile(`(?s)Error Trace:.*?\tError: |\tDiff:.*|\tTest: +\t\S+`)
 	logTime      = regexp.MustCompile(`^\d{4}/\d\d/\d\d [\d:.]+ `)
@@ -77,20 +107,34 @@ var (
 	changing = regexp.MustCompile(`0x[0-9a-f]{6,}|\d{4}[-/]\d\d[-/]\d\d([ T][\d:.]+(Z| ?[-+][\d:]+( [A-Z]+)?)?)?( m=\S+)?|\d\d:\d\d:\d\d(\.\d+)?|\b\d{10,}\b`)
 )
 
-// failureMessage returns the line at which a test failed, and what it logged there.
-// Package testing has left out the test's helpers, so the line is the one of the stack that it names.
-func failureMessage(output string, fail *step) (place, string) {
-	for _, match := range logEntry.FindAllStringSubmatchIndex(output, -1) {
+// A logEntry is something that a test has logged.
+type logEntry struct {
+	place   // with only the last part of the file's path
+	message string
+}
+
+func parseLog(output string) []logEntry {
+	var entries []logEntry
+	for _, match := range entryStart.FindAllStringSubmatchIndex(output, -1) {
 		indentation, file := output[match[2]:match[3]], output[match[4]:match[5]]
 		line, _ := strconv.Atoi(output[match[6]:match[7]])
-		i := slices.IndexFunc(fail.stack.user, func(f frame) bool { return f.line == line && path.Base(f.file) == path.Base(file) })
-		if i >= 0 {
-			message := indentedText(output[match[1]:], indentation+"    ")
-			return fail.stack.user[i].place, oneLine(testifyNoise.ReplaceAllString(message, ""))
+		message := indentedText(output[match[1]:], indentation+"    ")
+		entries = append(entries, logEntry{place{path.Base(file), line}, oneLine(testifyNoise.ReplaceAllString(message, ""))})
+	}
+	return entries
+}
+
+func (e *logEntry) isAt(f frame) bool { return f.line == e.line && path.Base(f.file) == e.file }
+
+// loggedAt returns the first entry that was logged on a line of a stack, or nil.
+// Package testing names the line that called the test's helpers, so it need not be the innermost.
+func (h *history) loggedAt(calls *stack) *logEntry {
+	for i := range h.log {
+		if slices.ContainsFunc(calls.user, h.log[i].isAt) {
+			return &h.log[i]
 		}
 	}
-	inTest := slices.IndexFunc(fail.stack.user, frame.inTestFile)
-	return fail.stack.user[max(inTest, 0)].place, ""
+	return nil
 }
 
 // indentedText returns the first line of a text, and the lines after it that are indented so far.

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// mostEnds is how many waits and loops count as the fault. With the steps that
-	// hold their locks, they leave a third of the timeline for how it came about.
-	mostEnds = 10
+	// mostEnds is how many steps the fault may have, and a chain of locks may double that. The
+	// rest of the timeline is for how it came about, and for further waits.
+	mostEnds = 12
 	// longHistory is how many steps show that the scheduler gave up on a loop. It never does so sooner.
 	longHistory = 10_000
 	// loopSample is how many of a goroutine's last steps are taken to cover its loop.
@@ -39,14 +39,14 @@ func (h *history) findHang() fault {
 	if f.kind != Deadlock {
 		f.steps, f.context = h.loops(func(g *goroutine) bool { return atFault(g) && moving[g] })
 	}
-	for _, wait := range waits {
-		if len(f.steps) < mostEnds {
-			f.steps = h.appendChain(f.steps, wait, moving)
-		} else {
-			f.context = append(f.context, wait)
-		}
+	f.steps = h.withChains(f.steps, waits, moving)
+	// Those that are not at fault may still be why the others wait.
+	others := h.finalWaits(func(g *goroutine) bool { return !atFault(g) && !moving[g] })
+	f.context = slices.Concat(f.context, waits, h.withChains(nil, others, moving))
+	if len(f.steps) > 0 && f.steps[0].forever {
+		f.reminder = h.insert(f.steps[0].by, nil, f.steps[0].stack, "still waits, and nothing is left that could wake it")
+		f.steps = append(f.steps, f.reminder)
 	}
-	h.endWithFault(&f)
 	return f
 }
 
@@ -59,7 +59,7 @@ func (h *history) movingGoroutines() map[*goroutine]bool {
 		case g.Ended || g.last == nil || h.Kind == Deadlock:
 		case !g.blocked() || g.LastWait.Op == protocol.OpNone:
 			moving[g] = true
-		case !cameToRest && g.last.index >= len(h.steps)*3/4 && len(g.lastSteps()) == loopSample:
+		case !cameToRest && g.last.index >= len(h.steps)*3/4 && len(g.lastSteps(loopSample)) == loopSample:
 			moving[g] = true
 		}
 	}
@@ -74,7 +74,7 @@ func (h *history) onlyTickersMove(moving map[*goroutine]bool) bool {
 		if g.Background && h.Phase == protocol.Testing {
 			continue
 		}
-		loop := g.lastSteps()
+		loop := g.lastSteps(loopSample)
 		blocks := slices.ContainsFunc(loop, func(s *step) bool { return s.kind == waiting })
 		polls := g.start.inTestFile() && slices.ContainsFunc(loop, func(s *step) bool { return s.Op == protocol.OpSleep })
 		isMain := g.test != "" || g.Number == 1
@@ -86,10 +86,10 @@ func (h *history) onlyTickersMove(moving map[*goroutine]bool) bool {
 	return true
 }
 
-// lastSteps returns up to loopSample steps of a goroutine, the latest first.
-func (g *goroutine) lastSteps() []*step {
+// lastSteps returns the last steps of a goroutine, the latest first.
+func (g *goroutine) lastSteps(most int) []*step {
 	var steps []*step
-	for s := g.last; s != nil && len(steps) < loopSample; s = s.previous {
+	for s := g.last; s != nil && len(steps) < most; s = s.previous {
 		steps = append(steps, s)
 	}
 	return steps
@@ -110,20 +110,21 @@ func (h *history) inOrder(wanted func(*goroutine) bool) []*goroutine {
 func (g *goroutine) blocked() bool { return g.open != nil && g.open.kind == waiting }
 
 // A crowd is the goroutines that were started on one line and have come to one line.
-type crowd struct{ start, end place }
+type crowd struct {
+	start, end place
+	callee     string
+}
 
 // finalWaits returns the wait of one goroutine for each crowd of blocked ones, the most telling first.
 func (h *history) finalWaits(wanted func(*goroutine) bool) []*step {
-	var waits, ours []*step
+	var waits []*step
 	first := map[crowd]*step{}
 	for _, g := range h.inOrder(func(g *goroutine) bool { return g.blocked() && wanted(g) }) {
 		wait := g.open
 		wait.forever = true
-		key := crowd{g.start, wait.place}
+		key := crowd{g.start, wait.place, wait.stack.callee}
 		switch {
-		case wait.place == place{}:
-		case wait.stack.ours:
-			ours = append(ours, wait)
+		case wait.place == place{} || wait.stack.ours:
 		case first[key] != nil:
 			first[key].alike++
 			wait.hidden = true
@@ -132,8 +133,8 @@ func (h *history) finalWaits(wanted func(*goroutine) bool) []*step {
 			waits = append(waits, wait)
 		}
 	}
-	if len(waits) == 0 && h.Kind == Deadlock {
-		return ours
+	if slices.ContainsFunc(waits, func(s *step) bool { return !s.stack.onlyLibrary() }) {
+		waits = slices.DeleteFunc(waits, func(s *step) bool { return s.stack.onlyLibrary() })
 	}
 	slices.SortFunc(waits, func(a, b *step) int { return cmp.Or(cmp.Compare(a.suspicion(), b.suspicion()), b.index-a.index) })
 	return waits
@@ -161,6 +162,17 @@ func (s *step) suspicion() suspicion {
 	return waitsInLibrary
 }
 
+// withChains adds the chain of each wait to some steps, while there is room.
+func (h *history) withChains(steps, waits []*step, moving map[*goroutine]bool) []*step {
+	for _, wait := range waits {
+		wait.blocker = h.blockerOf(wait)
+		if len(steps) < mostEnds {
+			steps = h.appendChain(steps, wait, moving)
+		}
+	}
+	return steps
+}
+
 // appendChain adds a final wait, the step that holds its lock, the wait of that step's goroutine, and so on.
 func (h *history) appendChain(steps []*step, wait *step, moving map[*goroutine]bool) []*step {
 	for !slices.Contains(steps, wait) && len(steps) < 2*mostEnds {
@@ -175,7 +187,7 @@ func (h *history) appendChain(steps []*step, wait *step, moving map[*goroutine]b
 			steps = append(steps, hold)
 		}
 		if hold.index > wait.index {
-			h.moveToEnd(wait) // It must not name a holder that has yet to take the lock.
+			h.moveAfter(wait, hold) // It must not name a holder that has yet to take the lock.
 		}
 		if hold.by.Ended || !hold.by.blocked() || moving[hold.by] {
 			break
@@ -185,26 +197,14 @@ func (h *history) appendChain(steps []*step, wait *step, moving map[*goroutine]b
 	return steps
 }
 
-// endWithFault makes sure that the steps after the last wait, with which others end, can be shown too.
-func (h *history) endWithFault(f *fault) {
-	if len(f.steps) == 0 {
-		return
-	}
-	last := slices.MaxFunc(f.steps, byIndex)
-	if slices.ContainsFunc(h.steps[last.index+1:], func(s *step) bool { return !s.hidden }) {
-		wait := f.steps[0]
-		again := h.insert(wait.by, nil, wait.stack, "is still waiting, and nothing is left that could wake it")
-		f.steps = append(f.steps, again)
-	}
-}
-
 func byIndex(a, b *step) int { return a.index - b.index }
 
-// moveToEnd puts the last step of a goroutine after all others.
-func (h *history) moveToEnd(s *step) {
-	from := s.index
-	h.steps = append(slices.Delete(h.steps, from, from+1), s)
-	for i := from; i < len(h.steps); i++ {
+// moveAfter puts the last step of a goroutine right after a later one.
+func (h *history) moveAfter(s, later *step) {
+	from, to := s.index, later.index
+	copy(h.steps[from:to], h.steps[from+1:to+1])
+	h.steps[to] = s
+	for i := from; i <= to; i++ {
 		h.steps[i].index = i
 	}
 }
@@ -214,12 +214,12 @@ func (h *history) moveToEnd(s *step) {
 func (h *history) loops(wanted func(*goroutine) bool) (statements, passes []*step) {
 	first := map[crowd]*step{}
 	for _, g := range h.inOrder(wanted) {
-		sample := slices.DeleteFunc(g.lastSteps(), func(s *step) bool { return s.place == place{} || s.kind == preemption })
+		sample := slices.DeleteFunc(g.lastSteps(loopSample), func(s *step) bool { return s.place == place{} || s.kind == preemption })
 		if len(sample) == 0 {
 			continue
 		}
 		loop := h.sources.loopAround(sample)
-		key := crowd{g.start, loop.place}
+		key := crowd{start: g.start, end: loop.place}
 		if first[key] != nil {
 			first[key].alike++
 		} else if len(statements) < mostEnds {

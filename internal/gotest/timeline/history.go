@@ -20,6 +20,7 @@ type history struct {
 	objects    map[uint64]*object
 	stacks     map[uint32]*stack
 	sources    sources
+	log        []logEntry
 
 	running *goroutine
 	// firstOfInterest is the index of the step with which the test or its last round begins.
@@ -79,7 +80,7 @@ type step struct {
 	sequel *step
 
 	cases    []protocol.Event // of a select
-	selected int              // the index of the case that ran, or -1 for the default
+	selected int              // the index of the case that ran, or one of the constants below
 	reason   string           // the runtime's, for a wait
 	blocker  *step            // the step that holds, or is queued for, the lock that a wait needs
 	wokenBy  wakeCause
@@ -93,6 +94,11 @@ type step struct {
 	alike   int // how many more goroutines end in the same wait or loop
 }
 
+const (
+	defaultCase = -1
+	noCaseYet   = -2
+)
+
 func readHistory(c Case) *history {
 	h := &history{
 		Case:       c,
@@ -100,10 +106,13 @@ func readHistory(c Case) *history {
 		objects:    map[uint64]*object{},
 		stacks:     map[uint32]*stack{},
 		sources:    sources{},
+		log:        parseLog(c.Output),
 	}
-	for _, part := range keptEvents(c.Trace) {
-		for _, event := range part {
-			h.read(event)
+	for _, event := range keptEvents(c.Trace) {
+		h.read(event)
+		// What the test does after it has failed would only hide the state that it failed in.
+		if c.Kind == Failure && event.Op == protocol.OpFail && h.loggedAt(h.stack(event.Stack)) != nil {
+			break
 		}
 	}
 	if h.running != nil && h.running.open != nil && h.running.open.kind == operation {
@@ -114,9 +123,9 @@ func readHistory(c Case) *history {
 
 // keptEvents returns the trace's events in order. Where the ring has overwritten some,
 // the last step and wait of each goroutine that has been still since then stand in for them.
-func keptEvents(trace *protocol.Trace) [][]protocol.Event {
+func keptEvents(trace *protocol.Trace) []protocol.Event {
 	if trace.EventCount <= protocol.MaxEvents {
-		return [][]protocol.Event{trace.Events[:trace.EventCount]}
+		return trace.Events[:trace.EventCount]
 	}
 	first, ring := trace.Events[:protocol.EventRing], trace.Events[protocol.EventRing:]
 	oldest := trace.EventCount % protocol.EventRing
@@ -130,7 +139,7 @@ func keptEvents(trace *protocol.Trace) [][]protocol.Event {
 		}
 	}
 	slices.SortStableFunc(lost, func(a, b protocol.Event) int { return cmp.Compare(a.Time, b.Time) })
-	return [][]protocol.Event{first, lost, ring[oldest:], ring[:oldest]}
+	return slices.Concat(first, lost, ring[oldest:], ring[:oldest])
 }
 
 func (h *history) read(event protocol.Event) {
@@ -172,6 +181,7 @@ func (h *history) read(event protocol.Event) {
 		h.complete(g)
 		g.open = h.add(g, operation, event)
 		if event.Op == protocol.OpExit {
+			g.Ended = true
 			h.complete(g)
 		}
 	}
@@ -189,10 +199,12 @@ func (h *history) readClockEvent(event protocol.Event) {
 		if h.running != nil && h.running.last != nil {
 			h.running.last.delay = event.Detail
 		}
-	case protocol.OpWake:
-		h.goroutine(uint32(event.Detail)).wokenBy = cause
-	case protocol.OpGo:
-		h.goroutine(uint32(event.Detail)).wokenBy = cause
+	case protocol.OpWake, protocol.OpGo:
+		g := h.goroutine(uint32(event.Detail))
+		byNetwork := g.blocked() && g.open.reason == networkReason
+		if !byNetwork {
+			g.wokenBy = cause
+		}
 	case protocol.OpRound:
 		h.firstOfInterest = len(h.steps)
 	case protocol.OpPhase:
@@ -261,6 +273,9 @@ func (h *history) complete(g *goroutine) {
 func (h *history) add(g *goroutine, kind stepKind, event protocol.Event) *step {
 	s := &step{Event: event, kind: kind, index: len(h.steps), by: g, previous: g.last}
 	s.setStack(h.stack(event.Stack))
+	if event.Op == protocol.OpSelect || event.Op == protocol.OpTrySend || event.Op == protocol.OpTryReceive {
+		s.selected = noCaseYet
+	}
 	if g.last != nil {
 		g.last.next = s
 	}
@@ -271,6 +286,9 @@ func (h *history) add(g *goroutine, kind stepKind, event protocol.Event) *step {
 		child := h.goroutine(uint32(event.Detail))
 		child.waker = s
 		child.starter = s
+		if child.Stack == 0 && !s.hidden {
+			child.start = s.place // Its record has been overwritten.
+		}
 	}
 	s.wokenBy = g.wokenBy
 	g.waker = nil
@@ -294,7 +312,9 @@ func (s *step) setStack(calls *stack) {
 	}
 	// The go statement says all that there is to say about WaitGroup.Go.
 	implied := s.Op == protocol.OpGroupAdd && calls.method() == "Go"
-	s.hidden = s.place == place{} || calls.ours || implied || s.Op == protocol.OpExit
+	// One call into the standard library may take many steps.
+	sameCall := calls.indirect() && s.kind == operation && s.previous != nil && s.previous.kind == operation && s.previous.place == s.place
+	s.hidden = s.place == place{} || calls.ours || calls.onlyLibrary() || implied || sameCall || s.Op == protocol.OpExit
 }
 
 func relate(a, b *step) {
@@ -312,6 +332,9 @@ func (h *history) goroutine(number uint32) *goroutine {
 	if g.Number != number {
 		// A later goroutine has taken its place in the trace.
 		g.Goroutine = protocol.Goroutine{Number: number, Ended: true}
+	}
+	if h.Trace.EventCount <= protocol.MaxEvents {
+		g.Ended = false // Its event tells when.
 	}
 	h.goroutines[number] = g
 	g.test = textAt(h.Trace, g.Test)

@@ -156,10 +156,12 @@ func (h *history) block(wait *step) {
 	}
 }
 
-// The runtime's reasons for a wait in Cond.Wait, and for that of a writer for the readers ahead of it.
+// Some of the runtime's reasons for a wait.
 const (
-	condReason   = "sync.Cond.Wait"
-	writerReason = "sync.RWMutex.Lock"
+	condReason        = "sync.Cond.Wait"
+	writerReason      = "sync.RWMutex.Lock" // a writer waits for the readers ahead of it
+	networkReason     = "IO wait"
+	emptySelectReason = "select (no cases)"
 )
 
 // lockAwaited returns the address of the lock or the Once that a wait needs, or 0.

@@ -36,6 +36,13 @@ func (t *teller) cleanOutput() string {
 		parts := printedFrame.FindStringSubmatch(printed)
 		return fmt.Sprintf("%s\n%s%s:%d\n", parts[1], parts[2], f.file, f.line)
 	})
+	// The detector's stack for an atomic or a WaitGroup may have had none of the user's frames.
+	for _, s := range t.shown {
+		if s.racing {
+			bare := regexp.MustCompile(`(?m)( by ` + t.goroutineName(s.by) + `:\n)$`)
+			output = bare.ReplaceAllString(output, "${1}  "+t.placeName(s.place)+"\n")
+		}
+	}
 	return strings.Trim(output, "\n")
 }
 

@@ -5,6 +5,7 @@ package timeline
 // later one. The earlier one is put among its goroutine's steps by comparing stacks.
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -36,10 +37,39 @@ func (h *history) findRace() fault {
 		f.steps = append(f.steps, h.placeAccess(earlier, false))
 	}
 	f.steps = append(f.steps, h.placeAccess(later, true))
+	var written string
 	for _, s := range f.steps {
 		s.racing = true
+		s.hidden = false
+		if s.kind != statement {
+			written = cmp.Or(written, h.sources.operand(s))
+		} else if s.text == "writes" {
+			written = cmp.Or(written, h.sources.assigned(s.place))
+		}
+	}
+	for _, s := range f.steps {
+		if s.kind == statement {
+			s.text += " " + h.accessed(s, written)
+		}
 	}
 	return f
+}
+
+// accessed names the memory of a plain access, given a name that one of the two accesses writes to.
+func (h *history) accessed(s *step, written string) string {
+	name := h.sources.namesake(s.place, written)
+	if s.text == "writes" {
+		name = cmp.Or(h.sources.assigned(s.place), name)
+	}
+	switch callee := s.stack.callee; {
+	case len(s.stack.user) == 0 && s.by.test != "":
+		return "its testing.T, once the test has returned"
+	case strings.HasPrefix(callee, "runtime.map"), strings.HasPrefix(callee, "internal/runtime/maps."):
+		return cmp.Or(name, "a map")
+	case callee != "" && !strings.HasPrefix(callee, "runtime."):
+		return "shared memory in " + shortName(callee)
+	}
+	return cmp.Or(name, "shared memory")
 }
 
 func (h *history) parseAccess(match []string) access {
@@ -78,8 +108,11 @@ func (h *history) placeAccess(a access, isLast bool) *step {
 	if !isLast {
 		before = stepAfter(a.by, calls)
 	}
-	s := h.insert(a.by, before, calls, "")
-	s.text = a.verb + " " + h.sources.accessed(s, a.verb == "writes")
+	s := h.insert(a.by, before, calls, a.verb)
+	// The access may be in package testing, after the test has returned. Its last line must do.
+	for earlier := s.previous; earlier != nil && s.place == (place{}); earlier = earlier.previous {
+		s.place = earlier.place
+	}
 	return s
 }
 
@@ -103,6 +136,9 @@ func (s *step) touches(address uint64) bool {
 // step on an earlier line. The goroutine's last step cannot be that, for with it the turn moved on.
 func stepAfter(g *goroutine, access *stack) *step {
 	after := g.last
+	if len(access.user) == 0 {
+		return after
+	}
 	for after != nil && after.previous != nil && !onEarlierLine(after.previous.stack, access) {
 		after = after.previous
 	}

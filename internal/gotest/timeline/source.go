@@ -203,30 +203,48 @@ func receivedChannel(statement ast.Stmt) string {
 	return ""
 }
 
-// accessed names what a racing access reads or writes, as far as its line leaves no doubt.
-func (all sources) accessed(s *step, writes bool) string {
-	file, nodes := all.around(s.place)
+// assigned returns what a line assigns to, or "" unless that is one thing.
+func (all sources) assigned(at place) string {
+	file, nodes := all.around(at)
 	var targets []ast.Expr
 	for _, node := range nodes {
-		if file.line(node.Pos()) != s.place.line {
+		if file.line(node.Pos()) != at.line {
 			continue
 		}
 		switch node := node.(type) {
 		case *ast.IncDecStmt:
 			targets = append(targets, node.X)
 		case *ast.AssignStmt:
-			if writes && node.Tok != token.DEFINE {
+			if node.Tok != token.DEFINE {
 				targets = append(targets, node.Lhs...)
 			}
 		}
 	}
-	switch callee := s.stack.callee; {
-	case callee != "" && !strings.HasPrefix(callee, "runtime."):
-		return "shared memory in " + shortName(callee)
-	case len(targets) == 1:
-		return spell(targets[0])
+	if len(targets) != 1 || spell(targets[0]) == "_" {
+		return ""
 	}
-	return "shared memory"
+	return spell(targets[0])
+}
+
+// namesake returns the variable or field on a line that has the same last name as another, or "".
+// For "p.items[i]" it may find "pool.items".
+func (all sources) namesake(at place, other string) string {
+	other, _, _ = strings.Cut(other, "[")
+	name := other[strings.LastIndexAny(other, ".*")+1:]
+	file, nodes := all.around(at)
+	for _, node := range nodes {
+		switch node := node.(type) {
+		case *ast.SelectorExpr:
+			if node.Sel.Name == name && file.line(node.Sel.Pos()) == at.line {
+				return spell(node)
+			}
+		case *ast.Ident:
+			if node.Name == name {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 // mostHelperStatements is how long a function may be to count as a helper, whose

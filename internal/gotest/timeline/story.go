@@ -146,17 +146,18 @@ func (t *teller) oneOf(g *goroutine) string {
 
 // phase says so if the fault is not in the test.
 func (t *teller) phase() string {
+	if t.Kind == Leak {
+		return ""
+	}
 	switch t.Phase {
 	case protocol.NotStarted, protocol.SettingUp:
 		return "before the test began, in an init function or TestMain: "
 	case protocol.TearingDown:
-		if t.firstStep(protocol.OpFail) == nil {
+		if t.lastStep(protocol.OpFail) == nil {
 			return "after the test had passed, in TestMain: "
 		}
 	case protocol.Finishing:
-		if t.Kind != Leak {
-			return "after the test had returned: "
-		}
+		return "after the test had returned: "
 	}
 	return ""
 }
@@ -218,7 +219,7 @@ func (t *teller) hangSentences(f fault) string {
 // mostNamedPreemptions is how many preemptions the cause lists.
 const mostNamedPreemptions = 3
 
-// cause says what the schedule needs to meet the fault, and how much of it the timeline leaves out.
+// cause says what the schedule needs to meet the fault, and whether the timeline leaves steps out.
 func (t *teller) cause(f fault) string {
 	end := len(t.steps)
 	if len(f.steps) > 0 {
@@ -261,6 +262,12 @@ func (t *teller) cause(f fault) string {
 	}
 	if delays > 0 {
 		text += ". A timer has to fire while a goroutine could still run"
+	}
+	leftOut := func(s *step) bool {
+		return !s.hidden && s.kind == operation && t.dullness(s) <= dull && !slices.Contains(t.shown, s)
+	}
+	if slices.ContainsFunc(t.steps[:end], leftOut) {
+		text += ". Steps that are further from the fault are left out"
 	}
 	return text + "."
 }

@@ -26,7 +26,7 @@ const (
 
 // A Goroutine is what a trace knows of one goroutine, even after its events are overwritten.
 type Goroutine struct {
-	Number uint32 // from 1, in the order of starting
+	Number uint32 // from 1, in the order of starting; some may be skipped
 	Parent uint32 // who started it, or who set the timer that did
 	Stack  uint32 // where that happened
 	Origin uint32 // the id of that place, as in Origins

@@ -12,6 +12,10 @@ import (
 // labStackDepth is how many frames of a stack are kept.
 const labStackDepth = 48
 
+// labMostSkippedNumbers bounds the search for a goroutine number whose record is free. The
+// records wrap round, and those of goroutines that are still alive are the ones that a hang needs.
+const labMostSkippedNumbers = 1024
+
 var labTrace struct {
 	// open is the address of the latest step, until its After has been read.
 	open    uintptr
@@ -51,6 +55,13 @@ func labTraceStart(gp, parent *g) {
 	}
 	trace := &labShared.Trace
 	trace.GoroutineCount++
+	for range labMostSkippedNumbers {
+		slot := &trace.Goroutines[trace.GoroutineCount%protocol.MaxGoroutines]
+		if slot.Number == 0 || slot.Ended {
+			break
+		}
+		trace.GoroutineCount++
+	}
 	gp.lab.number = trace.GoroutineCount
 	record := protocol.Goroutine{
 		Number:     gp.lab.number,
