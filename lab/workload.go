@@ -82,6 +82,10 @@ type Workload[S any] struct {
 //
 // Run changes no process-wide setting, and adds no report of its own under the
 // race detector. Actors that race on plain variables are reported as usual.
+//
+// Under `lab test`, lockstep and stress cycles run on its scheduler. The run then stops
+// at the first forbidden outcome, its result has no timings, and a hang is the
+// test's finding. A throughput run makes no calls there, and is inconclusive.
 func Run[S any](ctx context.Context, w Workload[S]) (Result, error) {
 	w.Fresh = w.Fresh || w.Mode == Stress || w.Outcome != nil
 	if w.New == nil {

@@ -46,7 +46,10 @@ func Outcomes(r results.Result) []document.Block {
 	table.Add(document.Column{Title: "Model"}, func(row outcomeRow) document.Cell { return row.model })
 
 	blocks := append([]document.Block{table.Block()}, legend...)
-	if r.Mode == results.Stress {
+	switch {
+	case r.Mode == results.Lockstep && untimed(r):
+		blocks = append(blocks, document.Note("The scheduler seeks out rare orders, so these percentages are not those of a real program."))
+	case r.Mode == results.Stress:
 		blocks = append(blocks, document.Note("Stress mode seeks out rare outcomes, so these percentages are not those of a real program."))
 	}
 	return append(blocks, modelDifferences(r.Sets)...)

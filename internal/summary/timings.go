@@ -32,7 +32,8 @@ func Timings(r results.Result) []document.Block {
 
 // untimed reports whether a result is from the scheduler of `lab test`, which has neither a true clock nor CPUs.
 func untimed(r results.Result) bool {
-	return r.CPUs == 0 && !slices.ContainsFunc(r.Sets, func(set results.Set) bool { return set.Elapsed > 0 })
+	timed := func(set results.Set) bool { return set.Elapsed > 0 || set.NsPerCycle > 0 || set.Samples != nil }
+	return r.CPUs == 0 && !slices.ContainsFunc(r.Sets, timed)
 }
 
 func cycleCount(set results.Set) string { return display.Count(set.Cycles) }

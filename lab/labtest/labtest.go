@@ -11,6 +11,9 @@
 //
 // A result that is inconclusive, as on a machine with one usable CPU, fails
 // the test unless it opts for [SkipInconclusive].
+//
+// Under `lab test`, workloads and checks run on its scheduler, on any number of CPUs,
+// and a failure gets a timeline. A test that measures throughput is skipped there.
 package labtest
 
 import (
@@ -79,6 +82,9 @@ func takeTurn(t testing.TB) (end func()) {
 // the end of its Duration goes on for up to maxDuration.
 func runWorkload[S any](ctx context.Context, t testing.TB, w lab.Workload[S], maxDuration time.Duration) (lab.Result, string) {
 	t.Helper()
+	if w.Mode == lab.Throughput && control.Lookup() != nil {
+		t.Skipf("throughput cannot be measured on the fake clock of lab test")
+	}
 	w.Name = cmp.Or(w.Name, t.Name())
 	ctx = engine.WithTweaks(ctx, engine.Tweaks{ExternalFailure: watchForFailure(t), MaxDuration: maxDuration})
 	res, err := lab.Run(ctx, w)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/contentionlab/contentionlab/internal/base/control"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
@@ -19,6 +20,9 @@ import (
 // so does a Task that returns an error.
 func Sweep[S any](b *testing.B, w lab.Workload[S]) {
 	b.Helper()
+	if control.Lookup() != nil {
+		b.Skip("nothing can be timed on the fake clock of lab test")
+	}
 	w.Mode = cmp.Or(w.Mode, lab.Throughput)
 	counts := w.Threads
 	if len(counts) == 0 {

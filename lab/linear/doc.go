@@ -43,6 +43,9 @@
 //     sequence, but not the real time between calls on different threads;
 //   - damage that none of the operations reveals;
 //   - a type that is wrong in the same way on one thread, unless there is a [Model].
+//
+// Under `lab test`, the threads run on its scheduler. That works on one CPU, finds
+// bugs that need a thread suspended in mid-call, and gives a failure its timeline.
 package linear
 
 // To read the source, follow one scenario:

@@ -155,7 +155,7 @@ func labDecide(gp *g, site uint32, op protocol.Op) bool {
 
 	next := labPlannedSwitch(gp.lab.key)
 	forced := timerDue || othersReady && (op == protocol.OpYield || labQuantumOver(labLongQuantum))
-	if !labStrategy.plain {
+	if !labStrategy.plain && !labStartsThreads(gp, op) {
 		next.Delay = labDrawDelay(gp)
 		next.Preempts = labDrawAtPoint(gp, site, op)
 	}

@@ -12,6 +12,7 @@ import "github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
 
 var labRounds struct {
 	total          uint32 // in all schedules
+	starter        uint32 // the id of the goroutine that started the latest
 	switchesBefore int64  // that the schedule made before its first round
 	choices        int64  // the count of choices at which the latest began
 	length         int64  // the moving average of their choices
@@ -28,6 +29,7 @@ func LabNextRound() {
 	labState.Rounds++
 	labState.Switches = labRounds.switchesBefore
 	labRounds.total++
+	labRounds.starter = getg().lab.id
 	labRounds.choices = labState.Choices
 	labRenewSlack()
 	labResetProgress()
@@ -44,7 +46,14 @@ func LabNextRound() {
 	}
 }
 
-// labUseRoundStrategy takes the usual strategies in turn, with one of its own between each two.
+// labStartsThreads reports whether a step is one of those that start a round's threads and
+// wait for them. A switch there would show nothing new, and add a preemption to a finding.
+func labStartsThreads(gp *g, op protocol.Op) bool {
+	isStarter := labState.Rounds > 0 && gp.lab.id == labRounds.starter
+	return isStarter && (op == protocol.OpPause || op == protocol.OpGroupWait)
+}
+
+// labUseRoundStrategy gives a third of the rounds the usual strategies, and the rest one of its own.
 //
 // A round's threads are short, and many of their bugs, such as ABA, need one suspended early
 // in a call while another runs on undisturbed. PCT seldom does that, since it would
@@ -59,9 +68,9 @@ func labUseRoundStrategy(number uint64) {
 
 // labStopsEarly reports whether the holder is stopped at this point, and counts that against the recipe's size.
 func labStopsEarly(gp *g, op protocol.Op) bool {
-	// These are mostly the steps that start and end a round's threads.
-	overhead := op == protocol.OpPause || op == protocol.OpGroupAdd || op == protocol.OpGroupWait
-	if labStrategy.size == 0 || overhead || labTurn.first == 0 {
+	// A pause adds nothing to the next point, and a thread's last step is on the round's WaitGroup.
+	wasted := op == protocol.OpPause || op == protocol.OpGroupAdd
+	if labStrategy.size == 0 || wasted || labTurn.first == 0 {
 		return false
 	}
 	// Each stop has a scale of its own, to suit both short calls and long ones.
