@@ -47,12 +47,31 @@ func TestArgumentsAreInRange(t *testing.T) {
 	const maxKey = 5
 	for _, ops := range sampleOps {
 		for seed := range uint64(seedsPerRound) {
-			for _, c := range generate(seed, ops, maxKey, false) {
+			for _, c := range slices.Concat(generate(seed, ops, maxKey, false), generate(seed|unevenSeedBit, ops, maxKey, true)) {
 				if c.key < 1 || c.key > maxKey || c.val < 1 {
 					t.Fatalf("seed %d gives the call %+v", seed, c)
 				}
 			}
 		}
+	}
+}
+
+func TestUnevenScenariosAreOnlyForLabTestAndFitTheResults(t *testing.T) {
+	longest := 0
+	for seed := range uint64(seedsPerRound) {
+		if !slices.Equal(generate(seed, sampleOps[2], 0, true), generate(seed, sampleOps[2], 0, false)) {
+			t.Fatalf("seed %d means another scenario under lab test", seed)
+		}
+		uneven := generate(seed|unevenSeedBit, sampleOps[2], 0, true)
+		if len(uneven.racingCalls()) > maxRacingCalls {
+			t.Fatalf("seed %d gives %v", seed, uneven)
+		}
+		for _, thread := range uneven.threads() {
+			longest = max(longest, len(thread))
+		}
+	}
+	if longest <= maxCallsPerThread {
+		t.Errorf("the longest thread has %d calls", longest)
 	}
 }
 
