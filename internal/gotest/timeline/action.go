@@ -103,7 +103,11 @@ func preempted(s *step) string {
 
 // name returns the source's name for a step's operand, or else a noun.
 func (t *teller) name(s *step) string {
-	return cmp.Or(t.sources.operand(s), t.names[s.Object], phrases[s.Op].noun)
+	name := cmp.Or(t.sources.operand(s), t.names[s.Object], phrases[s.Op].noun)
+	if i := slices.Index(t.numbered, s.Object); i >= 0 {
+		return fmt.Sprintf("%s (#%d)", name, i+1)
+	}
+	return name
 }
 
 // call returns the call that a step is in: "conn.Read".
@@ -198,7 +202,7 @@ func (t *teller) objectWords(s *step) string {
 	case op == protocol.OpStore:
 		return words + " = " + t.value(s, s.After)
 	case op == protocol.OpCompareAndSwap && !changed:
-		return fmt.Sprintf("compares %s = %s, and leaves it", name, t.value(s, s.Before))
+		return fmt.Sprintf("tries to swap %s, which stays %s", name, t.value(s, s.Before))
 	case s.atomic():
 		return fmt.Sprintf("%s from %s to %s", words, t.value(s, s.Before), t.value(s, s.After))
 	}

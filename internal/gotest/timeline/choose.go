@@ -146,7 +146,8 @@ func (h *history) nearSteps(f fault, end int) []candidate {
 		reach(s, 0)
 	}
 	// Where lab.Run or linear.Check reports the fault, only its own hidden steps lead there from the user's.
-	detached := len(f.steps) == 0 || f.steps[0].stack.ours
+	detached := len(f.steps) == 0 || h.hasRounds
+	forcedAt := map[site]bool{}
 	finished := map[*goroutine]bool{}
 	for _, s := range slices.Backward(h.steps[min(h.firstOfInterest, end):end]) {
 		if detached && !s.hidden && !finished[s.by] {
@@ -161,7 +162,12 @@ func (h *history) nearSteps(f fault, end int) []candidate {
 			reach(h.steps[min(s.index+1, end-1)], hopCost)
 			reachOvertaken(s, reach)
 		case s.kind == preemption && !s.hidden:
-			reach(s, forcedCost)
+			// A long loop is preempted at the end of each time slice, and only the last time can matter.
+			s.hidden = forcedAt[s.site()]
+			forcedAt[s.site()] = true
+			if !s.hidden {
+				reach(s, forcedCost)
+			}
 		}
 	}
 

@@ -210,7 +210,7 @@ func (h *history) findPanic() fault {
 	f.steps = []*step{h.insert(h.running, origin, calls, withQuote(verb, f.said))}
 	if strings.HasPrefix(f.said, "deadlock: ") {
 		// Package synctest says only that some goroutines of its bubble are blocked.
-		f.context = h.finalWaits(func(g *goroutine) bool { return strings.Contains(g.open.reason, "durable") })
+		f.context = h.finalWaits(func(g *goroutine) bool { return g != h.running })
 	}
 	return f
 }

@@ -127,6 +127,7 @@ func (h *history) finalWaits(wanted func(*goroutine) bool) []*step {
 		case wait.place == place{} || wait.stack.ours:
 		case first[key] != nil:
 			first[key].alike++
+			wait.foldedInto = first[key]
 			wait.hidden = true
 		default:
 			first[key] = wait
@@ -176,7 +177,12 @@ func (h *history) withChains(steps, waits []*step, moving map[*goroutine]bool) [
 // appendChain adds a final wait, the step that holds its lock, the wait of that step's goroutine, and so on.
 func (h *history) appendChain(steps []*step, wait *step, moving map[*goroutine]bool) []*step {
 	for !slices.Contains(steps, wait) && len(steps) < 2*mostEnds {
+		if wait.foldedInto != nil {
+			wait.foldedInto.alike--
+			wait.foldedInto = nil
+		}
 		wait.forever = true
+		wait.hidden = false
 		wait.blocker = h.blockerOf(wait)
 		steps = append(steps, wait)
 		hold := wait.blocker

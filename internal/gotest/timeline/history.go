@@ -25,6 +25,7 @@ type history struct {
 	running *goroutine
 	// firstOfInterest is the index of the step with which the test or its last round begins.
 	firstOfInterest int
+	hasRounds       bool
 	lastCancel      *step
 	// idle says that the clock last moved because every goroutine was blocked.
 	idle bool
@@ -88,10 +89,11 @@ type step struct {
 	// pause is the preemption that directly follows an unlock or a go statement.
 	pause *step
 
-	hidden  bool // it is only ever shown as part of a fault
-	forever bool // the wait never ends
-	racing  bool
-	alike   int // how many more goroutines end in the same wait or loop
+	hidden     bool // it is only ever shown as part of a fault
+	forever    bool // the wait never ends
+	racing     bool
+	foldedInto *step // the wait whose alike counts this one
+	alike      int   // how many more goroutines end in the same wait or loop
 }
 
 const (
@@ -206,6 +208,7 @@ func (h *history) readClockEvent(event protocol.Event) {
 			g.wokenBy = cause
 		}
 	case protocol.OpRound:
+		h.hasRounds = true
 		h.firstOfInterest = len(h.steps)
 	case protocol.OpPhase:
 		if protocol.Phase(event.Detail) == protocol.Testing {
@@ -278,6 +281,9 @@ func (h *history) add(g *goroutine, kind stepKind, event protocol.Event) *step {
 	}
 	if g.last != nil {
 		g.last.next = s
+		if g.last.kind == preemption && g.last.Op == s.Op {
+			g.last.Object = s.Object // The trace has it only now.
+		}
 	}
 	if g.waker != nil {
 		relate(g.waker, s)

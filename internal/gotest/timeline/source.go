@@ -97,7 +97,32 @@ func (all sources) operand(s *step) string {
 	}
 	// Several on one line run in the order in which they end.
 	slices.SortStableFunc(found, func(a, b ast.Node) int { return cmp.Compare(a.End(), b.End()) })
-	return spell(operands[found[s.earlierOnLine()%len(found)]])
+	return all.asCallerSees(spell(operands[found[s.earlierOnLine()%len(found)]]), s.stack)
+}
+
+// asCallerSees puts the caller's name in place of a helper's receiver. So a field that
+// a wrapper's method calls "p.value" becomes "pool.size.value".
+func (all sources) asCallerSees(name string, calls *stack) string {
+	if len(calls.user) < 2 {
+		return name
+	}
+	helper := all.helper(calls.user[0].place)
+	if helper == nil || helper.Recv.NumFields() == 0 || len(helper.Recv.List[0].Names) == 0 {
+		return name
+	}
+	field, isField := strings.CutPrefix(name, helper.Recv.List[0].Names[0].Name+".")
+	file, nodes := all.around(calls.user[1].place)
+	var receivers []ast.Expr
+	for _, node := range nodes {
+		method, ok := node.(*ast.SelectorExpr)
+		if ok && method.Sel.Name == helper.Name.Name && file.line(method.Sel.Pos()) == calls.user[1].line {
+			receivers = append(receivers, method.X)
+		}
+	}
+	if !isField || len(receivers) != 1 {
+		return name
+	}
+	return spell(receivers[0]) + "." + field
 }
 
 // earlierOnLine counts the same operations that the goroutine has just done on a step's line.
@@ -220,10 +245,16 @@ func (all sources) assigned(at place) string {
 			}
 		}
 	}
-	if len(targets) != 1 || spell(targets[0]) == "_" {
+	var names []string
+	for _, target := range targets {
+		if name := spell(target); name != "_" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) != 1 {
 		return ""
 	}
-	return spell(targets[0])
+	return names[0]
 }
 
 // namesake returns the variable or field on a line that has the same last name as another, or "".
@@ -251,23 +282,31 @@ func (all sources) namesake(at place, other string) string {
 // line means little without its caller's. It allows for a lock, a deferred unlock and a return.
 const mostHelperStatements = 3
 
-// inHelper reports whether a line is in a short function that has a name.
-func (all sources) inHelper(at place) bool {
+// helper returns the function that a line is in, if it is short and has a name.
+func (all sources) helper(at place) *ast.FuncDecl {
 	_, nodes := all.around(at)
-	statements := 0
+	var function *ast.FuncDecl
 	for _, node := range nodes {
 		switch node := node.(type) {
 		case *ast.FuncLit:
-			return false
+			return nil
 		case *ast.FuncDecl:
-			for inner := range ast.Preorder(node) {
-				if block, ok := inner.(*ast.BlockStmt); ok {
-					statements += len(block.List)
-				}
-			}
+			function = node
 		}
 	}
-	return statements > 0 && statements <= mostHelperStatements
+	if function == nil {
+		return nil
+	}
+	statements := 0
+	for node := range ast.Preorder(function) {
+		if block, ok := node.(*ast.BlockStmt); ok {
+			statements += len(block.List)
+		}
+	}
+	if statements > mostHelperStatements {
+		return nil
+	}
+	return function
 }
 
 // loopAround returns the innermost for statement that holds all the given steps. If it finds none, it returns the last one's line.

@@ -15,12 +15,13 @@ import (
 // A teller puts the chosen steps of a history into words.
 type teller struct {
 	*history
-	shown   []*step
-	columns []*goroutine // goroutine n of the story is at n-1
-	files   []string     // all that the story may name
-	names   map[uint64]string
-	labels  map[string][]int64
-	quoted  map[place]bool
+	shown    []*step
+	columns  []*goroutine // goroutine n of the story is at n-1
+	files    []string     // all that the story may name
+	names    map[uint64]string
+	numbered []uint64 // the objects whose names are not enough to tell them apart
+	labels   map[string][]int64
+	quoted   map[place]bool
 }
 
 func (h *history) tell(f fault, shown []*step) Story {
@@ -30,11 +31,8 @@ func (h *history) tell(f fault, shown []*step) Story {
 			t.columns = append(t.columns, s.by)
 		}
 		t.files = append(t.files, s.place.file, s.by.start.file, s.by.outermost.file, t.caller(s).file)
-		// A deferred call may be on a line that does not name its operand.
-		if s.Object != 0 {
-			t.names[s.Object] = cmp.Or(t.names[s.Object], t.sources.operand(s))
-		}
 	}
+	t.nameObjects()
 	slices.SortFunc(t.columns, func(a, b *goroutine) int { return cmp.Compare(a.Number, b.Number) })
 
 	story := Story{Kind: f.kind, Cause: t.cause(f), Output: t.cleanOutput()}
@@ -47,6 +45,30 @@ func (h *history) tell(f fault, shown []*step) Story {
 	f.steps = slices.DeleteFunc(f.steps, func(s *step) bool { return !slices.Contains(shown, s) })
 	story.Message = t.phase() + t.message(f)
 	return story
+}
+
+// nameObjects notes a name for each object, for the lines that do not name their operand.
+// It also numbers the objects that share a name, as from.mu does in two calls of transfer.
+func (t *teller) nameObjects() {
+	first := map[string]uint64{}
+	ambiguous := map[uint64]bool{}
+	for _, s := range t.shown {
+		name := t.sources.operand(s)
+		if s.Object == 0 || name == "" {
+			continue
+		}
+		t.names[s.Object] = cmp.Or(t.names[s.Object], name)
+		first[name] = cmp.Or(first[name], s.Object)
+		if first[name] != s.Object {
+			ambiguous[first[name]] = true
+			ambiguous[s.Object] = true
+		}
+	}
+	for _, s := range t.shown {
+		if ambiguous[s.Object] && !slices.Contains(t.numbered, s.Object) {
+			t.numbered = append(t.numbered, s.Object)
+		}
+	}
 }
 
 func (t *teller) step(s *step) explain.Step {
@@ -62,7 +84,7 @@ func (t *teller) step(s *step) explain.Step {
 // caller returns the line that called the helper that a step is in. It is zero if the step is in none.
 func (t *teller) caller(s *step) place {
 	calls := s.stack.user
-	if len(calls) == 0 || calls[0].place != s.place || !t.sources.inHelper(s.place) {
+	if len(calls) == 0 || calls[0].place != s.place || t.sources.helper(s.place) == nil {
 		return place{}
 	}
 	if calls[0].deferred() {
@@ -230,7 +252,7 @@ func (t *teller) cause(f fault) string {
 		switch {
 		case s.kind == preemption && !s.forced():
 			chosen++
-		case s.kind == preemption && !s.hidden:
+		case s.kind == preemption:
 			forced++
 		}
 		if s.delay > 0 {
@@ -240,7 +262,7 @@ func (t *teller) cause(f fault) string {
 	var named []string
 	for i, s := range t.shown {
 		lost := cmp.Or(s.pause, s)
-		if lost.kind == preemption && (chosen == 0 || !lost.forced()) {
+		if lost.kind == preemption && (chosen == 0 && forced <= mostNamedPreemptions || !lost.forced()) {
 			named = append(named, fmt.Sprintf("%s at %s (step %d)", t.goroutineName(s.by), t.placeName(s.place), i+1))
 		}
 	}
