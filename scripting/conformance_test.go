@@ -55,8 +55,8 @@ var stallLimits = map[explain.Kind]time.Duration{
 const noFault explain.Kind = ""
 
 func TestRunsConformToTheModel(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("this CPU may be weaker than TSO")
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		t.Skip("this CPU may be weaker than every model")
 	}
 	for seed := range *conformanceSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 )
 
 func TestModelListsWhateverTheVMProduces(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("this CPU may be weaker than TSO")
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		t.Skip("this CPU may be weaker than every model")
 	}
 	compared := 0
 	for seed := range *workloads / 3 {
