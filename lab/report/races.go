@@ -61,7 +61,9 @@ func runRaces(r lab.Result) (blocks []Block) {
 	}
 	for _, set := range r.Sets {
 		model := set.Model
-		if model == nil || model.Complete || !model.WeakOrders && len(model.Races) == 0 || len(set.Outcomes) == 0 {
+		// A model that looked only for races has no states, and that of a kept state is never complete.
+		cutShort := model != nil && !model.Complete && model.States > 0 && !model.KeptState
+		if !cutShort || !model.WeakOrders && len(model.Races) == 0 {
 			continue
 		}
 		text := fmt.Sprintf("With %s the model is incomplete: %s. So a weaker CPU may do more than it lists; lab explain searches for longer.",

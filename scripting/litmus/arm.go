@@ -145,7 +145,7 @@ func (p *parser) parseArmInstruction(thread int) instruction {
 		p.fail(first.line, "instruction %.40s is not supported; lab reads %s", first.text, armInstructions)
 		return instruction{op: opNothing}
 	}
-	instr := instruction{op: m.op, lua: m.lua, order: m.order, line: first.line}
+	instr := instruction{op: m.op, lua: m.lua, order: m.order, line: first.line, text: first.text}
 	switch m.op {
 	case opMove, opCompute:
 		p.parseArmArithmetic(thread, &instr)
@@ -323,7 +323,7 @@ func (p *parser) checkArmSize(instr *instruction, bits int) {
 func (p *parser) parseArmDestination(thread int, instr *instruction) *place {
 	// An atomic that discards what it reads is weaker than one that does not, which a script cannot say.
 	if p.at("wzr", "xzr") {
-		p.fail(instr.line, "%s is not supported as a destination; use a spare register", p.peek(0).text)
+		p.fail(instr.line, "%s with %s as its destination is not supported; use a spare register", instr.text, p.peek(0).text)
 	}
 	return p.parseArmRegister(thread, instr)
 }

@@ -88,11 +88,11 @@ func (t *test) armCall(instr instruction, method string, values ...string) strin
 	location := instr.address.location
 	cell := location.luaField()
 	if location.indexed {
-		index := "1"
+		terms := []string{"1"}
 		for _, offset := range instr.address.offsets {
-			index += " + " + offset.luaValue()
+			terms = append(terms, offset.luaValue())
 		}
-		cell += "[" + index + "]"
+		cell += "[" + strings.Join(terms, " + ") + "]"
 	}
 	var args []string
 	for _, value := range values {

@@ -102,7 +102,7 @@ func TestArmRefusals(t *testing.T) {
 		"L: NOP; CBZ W0,L":             `:3: label L: a jump back`,
 		"CBZ W0,L":                     `:2: CBZ W0,L: P0 has no such label`,
 		"L:; L:":                       `:3: P0 has the label L twice`,
-		"LDADD W0,WZR,[X8]":            `:2: WZR is not supported as a destination`,
+		"LDADD W0,WZR,[X8]":            `:2: LDADD with WZR as its destination is not supported`,
 		"LDR W0,[X1]":                  `:2: expected a register that holds an address`,
 		"LDR W0,[X8,#4]":               `:2: offset 4: arrays are not supported`,
 		"LDR W0,[X8],#4":               `:2: LDR W0,\[X8\]: this form`,

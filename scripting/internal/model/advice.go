@@ -107,6 +107,7 @@ func (e *explainer) patchOf(cures []cure) patch {
 	for _, c := range cures {
 		f := &e.Program.Actors[c.actor]
 		if c.laterPC != noPC {
+			e.witnessBudget.work += int64(len(f.Code))
 			for _, edge := range placeFence(f, c.actor, c.pc, c.laterPC).edges {
 				p.fences[edge] = joinOrders(p.fences[edge], c.order)
 			}

@@ -297,7 +297,8 @@ func (mem *arm) timeRead(t *thread, c cell, w way) readiness {
 	if in.Order.Acquires() {
 		time.raise(views.acquirable)
 	}
-	mayBeEarly := site.timeless || views.ownValue || site.readsEarly && !(mem.late && in.Op == ir.Load)
+	mustBeLate := mem.late && in.Op == ir.Load // of an update, only the write must
+	mayBeEarly := site.timeless || views.ownValue || site.readsEarly && !mustBeLate
 	if !mayBeEarly || w.kind == failingLater {
 		time = own.now()
 	}

@@ -183,8 +183,9 @@ func (mem *arm) canFold(t *thread, next promisedWrite) bool {
 // A lookahead is a machine with one thread.
 type lookahead struct {
 	*machine
-	known   map[lookaheadStart]prospects
-	scratch []byte
+	known      map[lookaheadStart]prospects
+	knownBytes int
+	scratch    []byte
 }
 
 // prospects are what a lookahead finds.
@@ -198,8 +199,12 @@ type lookaheadStart struct {
 	key   string
 }
 
-// maxKnownLookaheads bounds the memory that goes to remembering answers, at a few megabytes.
-const maxKnownLookaheads = 1 << 15
+// A lookahead's memory comes on top of the search's. So the states of one run, and the
+// answers that are remembered, each get only a small share of the limit.
+const (
+	lookaheadMemoryShare = 16
+	bytesPerEntry        = 100 // of a Go map, apart from its key
+)
 
 func newLookahead(outer *machine) *lookahead {
 	m := &machine{program: outer.program}
@@ -233,8 +238,10 @@ func (l *lookahead) run(outer *arm, original *thread) prospects {
 	l.noteChange()
 
 	found := l.search(t)
-	if len(l.known) == maxKnownLookaheads {
+	l.knownBytes += bytesPerEntry + len(start.key)
+	if l.knownBytes > l.budget.memory/lookaheadMemoryShare {
 		clear(l.known)
+		l.knownBytes = 0
 	}
 	l.known[start] = found
 	return found
@@ -244,6 +251,7 @@ func (l *lookahead) run(outer *arm, original *thread) prospects {
 func (l *lookahead) search(t *thread) (found prospects) {
 	queue := [][]byte{l.encode(nil, false)}
 	seen := map[string]bool{}
+	bytes := 0
 	for visited := 0; visited < len(queue) && !l.budget.spent(); visited++ {
 		l.decode(queue[visited])
 		l.arm.late = visited == 0
@@ -259,9 +267,13 @@ func (l *lookahead) search(t *thread) (found prospects) {
 				if !seen[string(key)] {
 					seen[string(key)] = true
 					queue = append(queue, key)
+					bytes += bytesPerEntry + len(key)
 				}
 			}
 			l.undo()
+			if bytes > l.budget.memory/lookaheadMemoryShare {
+				l.budget.end(errMemory)
+			}
 		}
 	}
 	return found
@@ -282,6 +294,7 @@ func (l *lookahead) noteProspects(t *thread, found *prospects) {
 		return
 	}
 	possible := own.earliestWrite(in, next.cell) <= present && writes(in.Op, l.read(next.cell), next.a)
+	l.budget.work += int64(len(found.writes) / entriesComparedPerWork)
 	if possible && !slices.Contains(found.writes, next) {
 		found.writes = append(found.writes, next)
 	}

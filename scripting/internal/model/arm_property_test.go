@@ -52,6 +52,9 @@ func randomOrderedCycle(seed uint64, strong bool) *Cycle {
 	if seed%3 == 0 {
 		g.statements = append(g.statements, g.useArray, g.conditional, g.lock, g.tryLock, g.tryChannel, g.assertion)
 	}
+	if seed%6 == 0 {
+		g.statements = append(g.statements, g.choose, g.receive, g.sendOrClose, g.waitOrWake, g.useGroup, g.holdPermit)
+	}
 	c := g.cycle()
 	c.Program.Fields = slices.Clone(randomFields)
 	c.Program.Fields[fieldX].Kind = ir.Atomic

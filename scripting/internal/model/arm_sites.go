@@ -92,7 +92,8 @@ func findOvertakers(p *program, c *class) (sites []armSite, found bool) {
 			overtaken = overtaken.union(before[pc].released)
 		}
 		overtakes := overtaken.mayHaveOtherThan(c.sites[pc].cell)
-		site.readsEarly = overtakes && in.Op != ir.Store && !(site.settles && isAtomicUpdate(in))
+		isBarrier := site.settles && isAtomicUpdate(in)
+		site.readsEarly = overtakes && in.Op != ir.Store && !isBarrier
 		site.writesEarly = overtakes && in.Op.Class() == ir.Access && in.Op != ir.Load && !in.Order.Releases()
 		found = found || site.readsEarly || site.writesEarly
 	}

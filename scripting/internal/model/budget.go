@@ -66,6 +66,12 @@ func (b *budget) check() bool {
 	return b.err != nil
 }
 
+// end ends the budget early.
+func (b *budget) end(reason error) {
+	b.err = reason
+	b.nextCheck = 0
+}
+
 // extra returns a new budget of some work, which outlasts b's deadline.
 func (b *budget) extra(work int64) *budget {
 	return &budget{ctx: context.WithoutCancel(b.ctx), limit: work, memory: b.memory}
