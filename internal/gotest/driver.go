@@ -18,6 +18,7 @@ import (
 	"github.com/contentionlab/contentionlab/internal/gotest/toolchain"
 	"github.com/contentionlab/contentionlab/internal/service/queue"
 	"github.com/contentionlab/contentionlab/internal/service/supervisor"
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/daemon"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"golang.org/x/sync/errgroup"
@@ -95,7 +96,8 @@ func (d *driver) startTests(ctx context.Context, pkg *testPackage, tests *errgro
 		}
 		tests.Go(func() error {
 			defer cpus.Release(1)
-			_, err := d.supervisor(&testWorker{driver: d, pkg: pkg}).Run(ctx, d.lease, []runs.Run{run})
+			ended, err := d.supervisor(&testWorker{driver: d, pkg: pkg}).Run(ctx, d.lease, []runs.Run{run})
+			pkg.verdicts.set(run.Name, err == nil && ended[0].Status == lab.Passed)
 			if left.Add(-1) == 0 {
 				os.Remove(pkg.binary)
 			}

@@ -28,6 +28,7 @@ type testPackage struct {
 	binary   string
 	buildErr error
 	sharing  *sharing
+	verdicts verdicts
 }
 
 // plan returns the packages that the options name. At least one of them has a run.
@@ -52,6 +53,7 @@ func plan(ctx context.Context, tools *toolchain.Toolchain, opts Options) ([]*tes
 				pkg.runs = append(pkg.runs, draft(entry, name, opts, machine))
 			}
 		}
+		pkg.verdicts = newVerdicts(pkg.runs)
 		// One whose tests were all left out on purpose is not worth a build.
 		leftOut := len(entry.Tests) > 0 && !entry.Faulty
 		if len(pkg.runs) == 0 && !leftOut {
@@ -94,8 +96,9 @@ func draft(pkg toolchain.Package, name string, opts Options, machine runs.Machin
 		Race: opts.Race, Short: opts.Short, Leaks: opts.Search.Leaks, Late: opts.Search.Late, Replay: opts.Replay,
 		Packages: pkg.Args, BuildFlags: opts.BuildFlags,
 	}
-	// A replay needs the pattern only to choose the same subtests, or the same earlier tests.
-	if subtests, _ := opts.Run.match(name); subtests != "" || len(earlierTests(pkg, name, opts.Run)) > 0 {
+	// A replay needs the pattern only to choose the same subtests, or the same other tests.
+	subtests, _ := opts.Run.match(name)
+	if subtests != "" || len(earlierTests(pkg, name, opts.Run)) > 0 || len(parallelTests(pkg, name, opts.Run)) > 0 {
 		settings.Run = opts.Run.text
 	}
 	return runs.Run{

@@ -36,9 +36,10 @@ func (w *testWorker) Execute(ctx context.Context, run runs.Run, commit func(runs
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		report, err = w.pkg.sharing.search(ctx, w.driver.opts.Replay, func(token string) (explore.Report, error) {
-			return w.attempt(ctx, run.Name, token, schedules.Store)
-		})
+		report, err = w.search(ctx, run.Name, w.driver.opts.Search, schedules.Store)
+		if err == nil && report.Status == lab.Passed {
+			report, err = w.searchTogether(ctx, run.Name, report)
+		}
 		ended <- err
 	}()
 
@@ -67,21 +68,25 @@ func (w *testWorker) Execute(ctx context.Context, run runs.Run, commit func(runs
 	}
 }
 
-func (w *testWorker) attempt(ctx context.Context, name, replay string, progress func(int64)) (explore.Report, error) {
+// search searches a test, or replays the options' token.
+func (w *testWorker) search(ctx context.Context, name string, search explore.Search, progress func(int64)) (explore.Report, error) {
 	opts := w.driver.opts
 	subtests, _ := opts.Run.match(name)
 	test := explore.Test{
 		Binary: w.pkg.binary, Dir: w.pkg.Dir, Name: name, Subtests: subtests, Earlier: earlierTests(w.pkg.Package, name, opts.Run),
-		Short: opts.Short, Race: opts.Race, GOROOT: w.driver.tools.GOROOT, Code: w.pkg.Code,
+		Parallel: parallelTests(w.pkg.Package, name, opts.Run),
+		Short:    opts.Short, Race: opts.Race, GOROOT: w.driver.tools.GOROOT, Code: w.pkg.Code,
 	}
-	if replay == "" {
-		return explore.Explore(ctx, test, opts.Search, progress)
-	}
-	token, err := explore.ParseToken(replay)
-	if err != nil {
-		return explore.Report{}, err
-	}
-	return explore.Replay(ctx, test, token)
+	return w.pkg.sharing.search(ctx, opts.Replay, func(replay string) (explore.Report, error) {
+		if replay == "" {
+			return explore.Explore(ctx, test, search, progress)
+		}
+		token, err := explore.ParseToken(replay)
+		if err != nil {
+			return explore.Report{}, err
+		}
+		return explore.Replay(ctx, test, token)
+	})
 }
 
 func finalUpdate(ctx context.Context, run runs.Run, report explore.Report) runs.Update {

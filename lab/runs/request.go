@@ -65,7 +65,7 @@ type Settings struct {
 // of the search is in the Cycles and the Duration of the run's Settings, which also have its Stall.
 type TestSettings struct {
 	Packages   []string      `json:"packages"`      // the arguments that name its package, such as "./pool"
-	Run        string        `json:"run,omitempty"` // the pattern, if it chose among the subtests or the earlier tests
+	Run        string        `json:"run,omitempty"` // the pattern, if it chose among the subtests or the other tests
 	Race       bool          `json:"race"`
 	Short      bool          `json:"short,omitempty"`
 	Leaks      bool          `json:"leaks,omitempty"`

@@ -18,9 +18,12 @@ type Test struct {
 	// Earlier are the tests that go test would run before this one. If it fails alone
 	// but not after them, they run before each of its processes.
 	Earlier []string
-	Short   bool   // as go test -short
-	Race    bool   // the binary has the race detector
-	GOROOT  string // as the binary's file names spell it
+	// Parallel are the other top-level tests that go test would run at once with this one.
+	// If it fails alone but not beside them, they run in each of its schedules.
+	Parallel []string
+	Short    bool   // as go test -short
+	Race     bool   // the binary has the race detector
+	GOROOT   string // as the binary's file names spell it
 	// Code is a hash of the sources and the Go version that the binary was built from.
 	Code [4]byte
 }
@@ -32,6 +35,7 @@ type Search struct {
 	Seed      uint64
 	Leaks     bool          // fail a leak that every schedule leaves
 	Late      time.Duration // how far timers may get ahead of a goroutine that could run
+	Together  bool          // run Test.Parallel in each schedule from the start
 	// Stall is how long a test may compute or wait for the outside without a step, before the
 	// search gives up as inconclusive. If it is 0, it is DefaultStall.
 	Stall time.Duration

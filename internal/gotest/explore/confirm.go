@@ -66,7 +66,7 @@ func Replay(ctx context.Context, test Test, token Token) (Report, error) {
 func (s *search) tokenFor(j job, result exit) Token {
 	token := Token{
 		code: s.test.Code, test: hashName(s.test.Name), seed: j.plan.Seed, number: result.Number,
-		late: j.plan.Late, switches: result.switches, earlier: j.earlier, round: result.Rounds,
+		late: j.plan.Late, switches: result.switches, company: j.company, round: result.Rounds,
 	}
 	if result.fault(0).kind == timeline.Endless {
 		token.longest = result.Longest
@@ -94,21 +94,38 @@ func (s *search) examine(ctx context.Context, j job, result exit) error {
 		s.dismiss(result, found.exit)
 		return nil
 	}
-	if result.Number == 0 && !s.earlier && len(s.test.Earlier) > 0 && found.kind != timeline.Race {
-		afterEarlier := j
-		afterEarlier.earlier = true
-		retried, err := s.run(ctx, afterEarlier)
-		if err != nil {
+	if result.Number == 0 && s.company == noOthers && found.kind != timeline.Race {
+		helped, err := s.findCompany(ctx, j)
+		if err != nil || helped {
 			return err
-		}
-		if retried.Ended > 0 && retried.fault(0) == (fault{}) {
-			s.earlier = true
-			s.learn(retried)
-			s.note("The test fails unless the tests before it have run, so they ran first.")
-			return s.passed(ctx, afterEarlier, retried)
 		}
 	}
 	return s.explain(ctx, found, result)
+}
+
+// findCompany runs a plain schedule that has failed alone with the tests that go test would
+// run before or beside it. If it passes with either, it reports that, and the search keeps them.
+func (s *search) findCompany(ctx context.Context, j job) (bool, error) {
+	notes := map[company]string{
+		afterEarlier:   "The test fails unless the tests before it have run, so they ran first.",
+		besideParallel: "The test fails unless the other parallel tests run beside it, so they did.",
+	}
+	for _, j.company = range []company{afterEarlier, besideParallel} {
+		if len(s.others(j.company)) == 0 {
+			continue
+		}
+		result, err := s.run(ctx, j)
+		if err != nil {
+			return false, err
+		}
+		if result.Ended > 0 && result.fault(0) == (fault{}) {
+			s.company = j.company
+			s.learn(result)
+			s.note("%s", notes[j.company])
+			return true, s.passed(ctx, j, result)
+		}
+	}
+	return false, nil
 }
 
 // confirm replays a process's last schedule in a new process. If the fault does not

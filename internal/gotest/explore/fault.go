@@ -26,7 +26,7 @@ var (
 // is from the given origin. Without the process's output, a crash looks like a failure.
 func (e exit) fault(leak uint32) fault {
 	// TestMain may object to what many schedules, or the earlier tests, have left behind.
-	excused := e.Phase == protocol.TearingDown && (e.Ended > 1 || e.earlier) && e.Outcome != protocol.TestFailed
+	excused := e.Phase == protocol.TearingDown && (e.Ended > 1 || e.company == afterEarlier) && e.Outcome != protocol.TestFailed
 	switch {
 	case e.stalled || e.Phase == protocol.Lingering:
 		return fault{}

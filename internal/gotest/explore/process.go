@@ -39,11 +39,24 @@ type runner struct {
 	memory *protocol.Memory
 }
 
+// A company says which other tests run in a test's processes.
+type company uint8
+
+const (
+	noOthers       company = iota
+	afterEarlier           // Test.Earlier run once, before the first schedule
+	besideParallel         // Test.Parallel run in every schedule
+)
+
+func (r *runner) others(c company) []string {
+	return [...][]string{noOthers: nil, afterEarlier: r.test.Earlier, besideParallel: r.test.Parallel}[c]
+}
+
 // A job is what one process does.
 type job struct {
 	plan     protocol.Plan
 	switches []protocol.Switch
-	earlier  bool // Test.Earlier run first
+	company  company
 	// progress, if it is set, is told now and then how many schedules have ended.
 	progress func(ended int64)
 }
@@ -56,7 +69,7 @@ type exit struct {
 	switches []protocol.Switch // those of its last schedule
 	output   string            // only of a job with one schedule
 	stalled  bool              // it was killed for making no progress
-	earlier  bool
+	company  company
 }
 
 func newRunner(test Test, stall time.Duration) (_ *runner, err error) {
@@ -122,7 +135,7 @@ func (r *runner) run(ctx context.Context, j job) (exit, error) {
 	if err != nil {
 		return exit{}, err
 	}
-	result := exit{State: r.memory.State, code: command.ProcessState.ExitCode(), stalled: stalled, earlier: j.earlier}
+	result := exit{State: r.memory.State, code: command.ProcessState.ExitCode(), stalled: stalled, company: j.company}
 	if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		result.signal = status.Signal().String()
 	}
@@ -135,6 +148,7 @@ func (r *runner) run(ctx context.Context, j job) (exit, error) {
 
 func (r *runner) writePlan(j job) {
 	plan := j.plan
+	plan.Together = j.company == besideParallel
 	plan.TestSize = int32(copy(plan.Test[:], r.test.Name))
 	if plan.Epoch == 0 {
 		plan.Epoch = currentEpoch()
@@ -158,8 +172,8 @@ func (r *runner) command(j job) *exec.Cmd {
 	if r.test.Subtests != "" {
 		pattern += "/" + r.test.Subtests
 	}
-	if j.earlier {
-		pattern += "|^(" + strings.Join(r.test.Earlier, "|") + ")$"
+	if others := r.others(j.company); len(others) > 0 {
+		pattern += "|^(" + strings.Join(others, "|") + ")$"
 	}
 	command := exec.Command(r.test.Binary, "-test.paniconexit0", "-test.run="+pattern)
 	if r.test.Short {

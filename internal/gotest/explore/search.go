@@ -46,10 +46,10 @@ type search struct {
 
 	steady   bool // a leaping clock has misled the test once, so it keeps its true pace
 	alone    bool // each schedule needs its own process
-	earlier  bool // Test.Earlier must run first
 	firstUse bool // the latest batch had code that only its first schedule ran, or none has run yet
 	singles  int  // how many schedules come singly before the next batch
 
+	company   company
 	leaks     leaks
 	workloads workloads
 	// unreplayed describes a fault that a new process had, and that did not happen again.
@@ -65,6 +65,9 @@ func Explore(ctx context.Context, test Test, options Search, progress func(sched
 	}
 	defer r.close()
 	s := &search{runner: r, Search: options, progress: progress, firstUse: true}
+	if options.Together {
+		s.company = besideParallel
+	}
 	for s.report.Status == "" && err == nil {
 		err = s.step(ctx)
 	}
@@ -131,7 +134,7 @@ func (s *search) nextJob() job {
 		plan.Budget = int64(max(s.Duration-s.spent, 1))
 	}
 	progress := func(ended int64) { s.progress(done + ended) }
-	return job{plan: plan, earlier: s.earlier, progress: progress}
+	return job{plan: plan, company: s.company, progress: progress}
 }
 
 // account adds a process's schedules and its time to the search's.

@@ -148,9 +148,14 @@ var hooks = map[string][]edit{
 
 	"testing/testing.go": {
 		onExit("LabInit()", "Init"),
+		atCalls("M.Run", "runTests", "LabRunAll(func() (bool, bool) { return $call })"),
 		atCalls("runTests", "t.Run", "LabRun(t, test)"),
 		onEntry("LabStarts(t); labruntime.LabRunsTest(t.name)", "tRunner"),
 		point("OpFail", "nil", "0", "common.Fail"),
+		// These leave out work that takes a third of a small test's schedule, and whose result nobody sees.
+		onEntry("if LabHasNothingToReport(t) { return }", "T.report"),
+		atCalls("tRunner", "callerName", `"testing.tRunner"`),
+		atCalls("T.Run", "runtime.Callers", "LabCreator(t, pc[:])"),
 	},
 }
 

@@ -23,7 +23,9 @@ type Package struct {
 	ImportPath string
 	Dir        string
 	// Tests are the names of its top-level tests, in the order that go test runs them.
-	Tests        []string
+	Tests []string
+	// Parallel are those of Tests whose own statements call Parallel.
+	Parallel     []string
 	HasTestFiles bool
 	// Faulty says that it could not be read in full, so Tests may be incomplete. A build gives the reason.
 	Faulty bool
@@ -80,8 +82,13 @@ func (t *Toolchain) List(ctx context.Context, patterns []string) ([]Package, err
 		pkg.Code = dependencies.code(t.Version, pkg.ImportPath)
 		pkg.nonStandard = dependencies.patterns(t.GOROOT, pkg.ImportPath)
 		for _, file := range files {
-			names, err := t.testsIn(filepath.Join(entry.Dir, file))
-			pkg.Tests = append(pkg.Tests, names...)
+			tests, err := t.testsIn(filepath.Join(entry.Dir, file))
+			for _, test := range tests {
+				pkg.Tests = append(pkg.Tests, test.Name.Name)
+				if callsParallel(test) {
+					pkg.Parallel = append(pkg.Parallel, test.Name.Name)
+				}
+			}
 			pkg.Faulty = pkg.Faulty || err != nil
 		}
 		packages = append(packages, pkg)
@@ -121,20 +128,27 @@ func (t *Toolchain) list(ctx context.Context, race bool, fields string, args ...
 }
 
 // testsIn returns the tests of a file. After a syntax error it returns those that it could still make out.
-func (t *Toolchain) testsIn(path string) ([]string, error) {
+func (t *Toolchain) testsIn(path string) ([]*ast.FuncDecl, error) {
 	text, err := t.overlay.readFile(path)
 	if err != nil {
 		return nil, err
 	}
 	// This parser may be older than the user's Go. With AllErrors it reads on past new syntax, however much there is.
 	file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.SkipObjectResolution|parser.AllErrors)
-	var names []string
+	var tests []*ast.FuncDecl
 	for _, declaration := range file.Decls {
 		if function, ok := declaration.(*ast.FuncDecl); ok && isTest(function) {
-			names = append(names, function.Name.Name)
+			tests = append(tests, function)
 		}
 	}
-	return names, err
+	return tests, err
+}
+
+func callsParallel(test *ast.FuncDecl) bool {
+	return test.Body != nil && slices.ContainsFunc(test.Body.List, func(statement ast.Stmt) bool {
+		call, ok := statement.(*ast.ExprStmt)
+		return ok && strings.HasSuffix(types.ExprString(call.X), ".Parallel()")
+	})
 }
 
 // isTest follows `go help testfunc`. A test with a wrong signature is left for the build to refuse.

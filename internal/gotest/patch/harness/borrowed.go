@@ -11,9 +11,9 @@ type T struct {
 	tstate  *struct {
 		match *struct{ subNames map[string]int32 }
 	}
-	Run     func(name string, test func(*T)) bool
-	Skipped func() bool
-	Failed  func() bool
+	Run             func(name string, test func(*T)) bool
+	Skipped, Failed func() bool
+	chatty          *struct{}
 }
 
 // An InternalTest stands for testing.InternalTest.
@@ -23,9 +23,10 @@ type InternalTest struct {
 }
 
 var labruntime struct {
-	LabTarget    func() string
+	LabTarget    func() (string, bool)
 	LabBegin     func() bool
 	LabEnd       func(failed, skipped, ran bool)
+	Callers      func(skip int, pcs []uintptr) int
 	LabNextRound func()
 	LabSteps     func() int64
 	LabSeesRaces func() bool

@@ -5,7 +5,8 @@ package harness
 import "flag"
 
 // labTarget names the test whose schedules are searched. It is empty if lab did not start this process.
-var labTarget = labruntime.LabTarget()
+// labTogether says that the other tests run in each of those schedules.
+var labTarget, labTogether = labruntime.LabTarget()
 
 // labCurrent is the latest top-level test to have started.
 var labCurrent *T
@@ -44,9 +45,33 @@ func LabInit() {
 
 // LabStarts notes that a test is starting.
 func LabStarts(t *T) {
-	if t.level == 1 && labTarget != "" {
+	if t.level == 1 && labTarget != "" && !labTogether {
 		labCurrent = t
 	}
+}
+
+// LabHasNothingToReport reports whether the end of a test prints nothing.
+func LabHasNothingToReport(t *T) bool { return t.chatty == nil && !t.Failed() }
+
+// LabCreator records who calls Run. That is needed only to place a subtest's messages.
+func LabCreator(parent *T, pcs []uintptr) int {
+	if parent.level == 0 {
+		return 0
+	}
+	const skip = 3 // Callers, this function and Run
+	return labruntime.Callers(skip, pcs)
+}
+
+// LabRunAll stands in for running all the tests.
+func LabRunAll(runTests func() (ran, passed bool)) (ran, passed bool) {
+	if !labTogether {
+		return runTests()
+	}
+	for labruntime.LabBegin() {
+		ran, passed = runTests()
+		labruntime.LabEnd(!passed, false, ran)
+	}
+	return ran, passed
 }
 
 // LabRun stands in for running a top-level test. Tests that come before the target
@@ -55,7 +80,7 @@ func LabRun(root *T, test InternalTest) {
 	if labDone {
 		return
 	}
-	if test.Name != labTarget {
+	if test.Name != labTarget || labTogether {
 		root.Run(test.Name, test.F)
 		return
 	}

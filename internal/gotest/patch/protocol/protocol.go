@@ -42,6 +42,8 @@ const (
 type Plan struct {
 	Test     [MaxName]byte
 	TestSize int32
+	// Together makes each schedule a run of all the tests that the binary is asked for, as under go test.
+	Together bool
 
 	Seed uint64
 	// First is the number of the first schedule, and Count is how many to try at most.

@@ -97,12 +97,12 @@ func LabTakeControl() {
 // LabControlled reports whether the scheduler is in control of this process.
 func LabControlled() bool { return labShared != nil }
 
-// LabTarget returns the name of the test whose schedules are searched, if there is one.
-func LabTarget() string {
+// LabTarget returns the name of the test whose schedules are searched, if there is one, and Plan.Together.
+func LabTarget() (name string, together bool) {
 	if labShared == nil {
-		return ""
+		return "", false
 	}
-	return string(labPlan.Test[:labPlan.TestSize])
+	return string(labPlan.Test[:labPlan.TestSize]), labPlan.Together
 }
 
 // LabNumCPU stands in for NumCPU.

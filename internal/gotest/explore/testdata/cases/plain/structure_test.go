@@ -180,3 +180,31 @@ func TestSeesFourCPUs(t *testing.T) {
 		t.Error("the CPUs are not as documented")
 	}
 }
+
+var shared int
+
+// want: once
+func TestSharesOne(t *testing.T) {
+	t.Parallel()
+	shared = 1
+}
+
+// want: race, beside TestSharesOne
+func TestSharesTwo(t *testing.T) {
+	t.Parallel()
+	shared = 2
+}
+
+var meeting = make(chan bool)
+
+// want: pass, beside TestMeetsTwo
+func TestMeetsOne(t *testing.T) {
+	t.Parallel()
+	meeting <- true
+}
+
+// want: deadlock
+func TestMeetsTwo(t *testing.T) {
+	t.Parallel()
+	<-meeting
+}
