@@ -127,7 +127,7 @@ var hooks = map[string][]edit{
 
 	// The outside world.
 	"runtime/cgocall.go": {onEntry("if fn != _cgo_notify_runtime_init_done { LabUses(UsesCgo) }", "cgocall")},
-	"os/file.go":         {filePoint("OpenFile", "Mkdir", "Rename")},
+	"os/file.go":         {filePoint("OpenFile", "Mkdir", "Rename"), point("OpLibrary", "nil", "0", "File.Write")},
 	"os/file_unix.go":    {filePoint("Remove")},
 	"os/proc.go":         {onEntry("labruntime.LabQuits(code)", "Exit")},
 	"os/stat.go":         {filePoint("Stat", "Lstat")},
@@ -146,7 +146,13 @@ var hooks = map[string][]edit{
 		onEntry("labruntime.LabTouchesDescriptor()", "FD.decref", "FD.writeUnlock"),
 	},
 
+	// A goroutine with no other point would pass each of these locks before the next goroutine
+	// came to the first. That would order them, and hide their races from the detector.
+	"log/log.go": {point("OpLibrary", "nil", "0", "Logger.output")},
 	"testing/testing.go": {
+		point("OpLibrary", "nil", "0", "common.log"),
+		onExit("labruntime.LabPoint(labruntime.OpLibrary, nil, 0)", "T.Parallel"),
+
 		onExit("LabInit()", "Init"),
 		atCalls("M.Run", "runTests", "LabRunAll(func() (bool, bool) { return $call })"),
 		atCalls("runTests", "t.Run", "LabRun(t, test)"),

@@ -103,7 +103,9 @@ const (
 	OpFile // the stack names the function
 	OpFail // the test is marked as failed
 
-	// OpPause is a chance to switch after an unlock or a go statement. It leaves no event.
+	// OpLibrary is a chance to switch beside one of the standard library's locks, such as a
+	// logger's. OpPause is one after an unlock or a go statement. Neither leaves an event.
+	OpLibrary
 	OpPause
 )
 

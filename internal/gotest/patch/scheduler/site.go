@@ -64,6 +64,8 @@ func labGroupsBelow(op protocol.Op) labGroups {
 		return labRuntimeGroup | labContextGroup | labSyncGroup
 	case protocol.OpFile:
 		return labRuntimeGroup | labFileGroup
+	case protocol.OpLibrary:
+		return labAnyGroup
 	case protocol.OpFail:
 		return labRuntimeGroup | labTestingGroup
 	default:

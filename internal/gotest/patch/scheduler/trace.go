@@ -88,7 +88,7 @@ func labTraceStart(gp, parent *g) {
 }
 
 func labTraceStep(gp *g, op protocol.Op, object uintptr, detail int64) {
-	if !labTracing() || op == protocol.OpPause {
+	if !labTracing() || op >= protocol.OpLibrary {
 		return
 	}
 	mp := acquirem()
@@ -223,6 +223,9 @@ func LabRunsTest(name string) {
 }
 
 func labTracePreempt(gp *g, op protocol.Op) {
+	if op == protocol.OpLibrary {
+		op = protocol.OpPause // To a timeline they are the same.
+	}
 	if !labTracing() {
 		return
 	}

@@ -124,6 +124,17 @@ func TestRace(t *testing.T) {
 }
 
 // want: race
+func TestRaceBetweenLogs(t *testing.T) {
+	n := 0
+	add := func() {
+		t.Log("before")
+		n++
+		t.Log("after")
+	}
+	together(add, add)
+}
+
+// want: race
 func TestRaceWithLongSpin(t *testing.T) {
 	settings := map[int]int{1: 1}
 	var stop atomic.Bool
