@@ -100,6 +100,26 @@ func (sh shrinker) prune(ctx context.Context, best Token) (Token, error) {
 			size = min((size+1)/2, size-1)
 		}
 	}
+	return sh.putOff(ctx, best)
+}
+
+// putOff tries each preemption as a switch that waits until the goroutine blocks.
+// Some are there only to choose who runs next.
+func (sh shrinker) putOff(ctx context.Context, best Token) (Token, error) {
+	for i := 0; i < len(best.switches) && !sh.late(); i++ {
+		if !best.switches[i].Preempts || best.switches[i].To == 0 {
+			continue
+		}
+		switches := slices.Clone(best.switches)
+		switches[i].Preempts = false
+		token, ok, err := sh.try(ctx, best, switches)
+		if err != nil {
+			return best, err
+		}
+		if ok {
+			best = token
+		}
+	}
 	return best, nil
 }
 

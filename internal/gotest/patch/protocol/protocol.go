@@ -88,7 +88,8 @@ type Switch struct {
 	Key uint64
 	// To is the id of the goroutine that runs next, or 0 for the one that has been ready longest.
 	To uint32
-	// Preempts says that the goroutine could have gone on.
+	// Preempts says that the goroutine could have gone on. If it is not set, and yet the
+	// goroutine can go on, the switch is put off until it blocks.
 	Preempts bool
 	// Delay is how many nanoseconds pass first.
 	Delay int64

@@ -160,6 +160,9 @@ func labDecide(gp *g, site uint32, op protocol.Op) bool {
 		next.Preempts = labDrawAtPoint(gp, site, op)
 	}
 	if !forced && !next.Preempts && next.Delay == 0 {
+		if next.To != 0 {
+			labTurn.next.To = next.To
+		}
 		return false
 	}
 	labTurn.next = next

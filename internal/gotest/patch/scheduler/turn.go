@@ -171,7 +171,11 @@ func labReleaseIfBlocked() {
 func labRelease(gp *g) {
 	gp.lab.key = labMix(gp.lab.key + 1)
 	labTurn.holder = 0
+	putOff := labTurn.next.To
 	labTurn.next = labPlannedSwitch(gp.lab.key)
+	if putOff != 0 {
+		labTurn.next.To = putOff
+	}
 	labTurn.next.Preempts = false
 	labTurn.forced = true
 }
