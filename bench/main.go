@@ -1,10 +1,11 @@
 // Bench runs lab and its baselines in turns on two CPUs, and prints medians and
 // ratios for each placement of those CPUs. Run it in the root of the repository:
 //
-//	go run ./bench [-runs 7] [PATTERN]
+//	go run ./bench [-runs 7] [-tests] [PATTERN]
 //
 // PATTERN is a regular expression that picks contests by name. Those against the
-// JVM need java on the PATH.
+// JVM need java on the PATH. With -tests, the contests are between `lab test` and
+// `go test -race -count`, on two CPUs and on one.
 package main
 
 import (
@@ -22,13 +23,14 @@ import (
 func main() {
 	log.SetFlags(0)
 	runs := flag.Int("runs", 7, "how often to run each side of each contest")
+	tests := flag.Bool("tests", false, "time the first failure of Go tests with known bugs")
 	flag.Parse()
-	if err := run(os.Stdout, *runs, flag.Arg(0)); err != nil {
+	if err := run(os.Stdout, *runs, *tests, flag.Arg(0)); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
 
-func run(out io.Writer, runs int, pattern string) error {
+func run(out io.Writer, runs int, tests bool, pattern string) error {
 	wanted, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
@@ -44,6 +46,10 @@ func run(out io.Writer, runs int, pattern string) error {
 	programs, err := build(dir)
 	if err != nil {
 		return err
+	}
+
+	if tests {
+		return compareFirstFailures(out, programs, runs, wanted)
 	}
 
 	var boards []*scoreboard
