@@ -74,6 +74,7 @@ const loopsPerTurn = stepsPerCheck / 8
 func (t *thread) begin(from, to int) {
 	t.spans.push(span{&t.code[0], from, to})
 	t.state, t.at = from, nil
+	t.begun += to - from
 }
 
 // advance runs the thread's spans until all have returned, or one has to stop.

@@ -29,6 +29,9 @@ func (r *runner) Inspect() []engine.ThreadStatus {
 			unfinished = append(unfinished, t.status(i))
 		}
 	}
+	if len(unfinished) > 0 {
+		unfinished = append(unfinished, r.yetToStart(r.threads[unfinished[0].Thread].begun)...)
+	}
 	for i := range r.readers {
 		for _, t := range r.readers[i].threads {
 			if t.state != idle {
@@ -37,6 +40,19 @@ func (r *runner) Inspect() []engine.ThreadStatus {
 		}
 	}
 	return unfinished
+}
+
+// yetToStart describes the threads that are in no call, and have begun fewer than so many
+// cycles. They are only short of a CPU, and may be what the others wait for.
+//
+//go:norace
+func (r *runner) yetToStart(cycles int) (statuses []engine.ThreadStatus) {
+	for i, t := range r.threads {
+		if t.state == idle && t.begun < cycles {
+			statuses = append(statuses, engine.ThreadStatus{Thread: i, Place: t.placeOf(&t.code[0]), Doing: "has yet to start"})
+		}
+	}
+	return statuses
 }
 
 func (r *runner) Interrupt() {

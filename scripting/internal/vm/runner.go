@@ -91,6 +91,7 @@ func (r *runner) Race(worker, from, to int, s *engine.Schedule, pacer engine.Pac
 	case len(group) == 1 && group[0].onlyMoves != nil && r.suitsMoveLines(s, to) && !pacer.Enabled():
 		moveLines(group[0].onlyMoves, from, to, w.contended, s.DelayLines)
 		group[0].calls++
+		group[0].begun += to - from
 		return nil
 	default:
 		return w.race(group, from, to, min(s.Width, r.width), s, pacer)
@@ -127,6 +128,7 @@ var lockstepTurns = [...]engine.Schedule{{Quantum: 1}, {Quantum: 2}, {Quantum: 5
 //go:norace
 func (r *runner) Call(thread int) error {
 	if r.strategy == wholeCalls {
+		r.threads[thread].begun++
 		_, err := r.Repeat(thread, 1)
 		return err
 	}

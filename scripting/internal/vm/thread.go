@@ -36,6 +36,7 @@ type thread struct {
 	// What the watchdog sees. These are plain words, because an atomic store would
 	// be a fence, and hide the reorderings that a run looks for.
 	calls   uint64         // grows as calls end
+	begun   int            // how many cycles it has begun; always 0 in throughput mode
 	state   int            // the oldest that it has not finished, or idle
 	at      *instr         // where it last waited or looped, or nil
 	cell    unsafe.Pointer // the lock or channel that it waits for there, or nil
