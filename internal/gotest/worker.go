@@ -73,7 +73,7 @@ func (w *testWorker) search(ctx context.Context, name string, search explore.Sea
 	opts := w.driver.opts
 	subtests, _ := opts.Run.match(name)
 	test := explore.Test{
-		Binary: w.pkg.binary, Dir: w.pkg.Dir, Name: name, Subtests: subtests, Earlier: earlierTests(w.pkg.Package, name, opts.Run),
+		Binary: w.pkg.binary, Dir: w.pkg.Dir, Scratch: w.driver.tools.Scratch(), Name: name, Subtests: subtests, Earlier: earlierTests(w.pkg.Package, name, opts.Run),
 		Parallel: parallelTests(w.pkg.Package, name, opts.Run),
 		Short:    opts.Short, Race: opts.Race, GOROOT: w.driver.tools.GOROOT, Code: w.pkg.Code,
 	}

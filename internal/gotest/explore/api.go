@@ -10,9 +10,10 @@ import (
 
 // A Test is one top-level test in a binary that was built with the scheduler.
 type Test struct {
-	Binary string // the test binary's path
-	Dir    string // the package's folder, in which the binary runs
-	Name   string // "TestStop"
+	Binary  string // the test binary's path
+	Dir     string // the package's folder, in which the binary runs
+	Scratch string // a folder for temporary files; if it is empty, the system's
+	Name    string // "TestStop"
 	// Subtests is what follows the first slash in a pattern for go test -run. If it is empty, all subtests run.
 	Subtests string
 	// Earlier are the tests that go test would run before this one. If it fails alone

@@ -12,6 +12,9 @@ import (
 	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
 )
 
+// unknownLeaks is the message of a search that was asked about leaks, and could judge no schedule's.
+const unknownLeaks = "the test leaves goroutines running, and lab cannot tell whether they ever end: they compute, crash later, or wait for another process"
+
 type leaks struct {
 	// first is the first schedule whose leaks were known, if there has been one.
 	first *ended

@@ -80,7 +80,7 @@ func newRunner(test Test, stall time.Duration) (_ *runner, err error) {
 		}
 	}()
 	// The name is short because the path of a Unix socket in it may have only about 100 bytes.
-	if r.folder, err = os.MkdirTemp("", "lab"); err != nil {
+	if r.folder, err = os.MkdirTemp(test.Scratch, ""); err != nil {
 		return nil, err
 	}
 	if r.file, err = os.Create(filepath.Join(r.folder, "memory")); err != nil {

@@ -29,9 +29,13 @@ const (
 	firstUseSingles = 8
 )
 
-// networkRate bounds the schedules a second of a test that uses the network. A closed
-// connection keeps its port for a minute, and a machine has about 28,000 ports.
-const networkRate = 200
+// portRate bounds the sockets that a test opens in a second. A closed connection keeps its
+// port for a minute, and a machine has about 28,000. Such a test's batches are short, so
+// that the search can rest between them.
+const (
+	portRate  = 400
+	portBatch = 25
+)
 
 type search struct {
 	*runner
@@ -42,6 +46,7 @@ type search struct {
 	spent           time.Duration // of Search.Duration
 	length, longest int64         // as in protocol.Plan
 	uses            protocol.Uses
+	takesPorts      bool
 	interleaves     bool // some schedule has had a choice
 
 	steady   bool // a leaping clock has misled the test once, so it keeps its true pace
@@ -111,7 +116,7 @@ func (s *search) nextJob() job {
 	done := s.report.Schedules
 	plan := protocol.Plan{
 		Seed: s.Seed ^ uint64(hashName(s.test.Name)), First: done, Count: 1 << 40, Late: int64(s.Late),
-		Epoch: currentEpoch(), Length: s.length, Longest: s.longest, Hurry: !s.steady, Replay: done == 0,
+		Epoch: currentEpoch(), Length: s.length, Longest: s.longest, Hurry: !s.steady, Strict: s.Leaks, Replay: done == 0,
 	}
 	plan.Usual, plan.Ignored = s.leaks.forPlan()
 	switch {
@@ -122,8 +127,8 @@ func (s *search) nextJob() job {
 		s.singles--
 	case !s.interleaves:
 		plan.Count = orderSchedules - done
-	case s.uses&protocol.UsesNetwork != 0:
-		plan.Count = networkRate / 4
+	case s.takesPorts:
+		plan.Count = portBatch
 	case s.firstUse:
 		plan.Count = max(firstBatch, done)
 	}
@@ -144,7 +149,9 @@ func (s *search) account(ctx context.Context, j job, result exit, took time.Dura
 		ran++ // The last one did not come to its end.
 	}
 	s.uses |= result.Uses
-	if rest := time.Duration(ran)*time.Second/networkRate - took; s.uses&protocol.UsesNetwork != 0 && rest > 0 {
+	s.takesPorts = s.takesPorts || result.Ports > 0
+	rest := time.Duration(result.Ports)*time.Second/portRate - took
+	if rest > 0 && result.fault(0) == (fault{}) {
 		select {
 		case <-time.After(rest):
 			took += rest
@@ -206,6 +213,9 @@ func (s *search) exhausted() bool {
 func (s *search) conclude(status lab.Status, message string) {
 	if status == lab.Passed && s.unreplayed != "" {
 		status, message = lab.Inconclusive, s.unreplayed
+	}
+	if status == lab.Passed && s.Leaks && s.leaks.first == nil && !s.report.Skipped {
+		status, message = lab.Inconclusive, unknownLeaks
 	}
 	s.report.Status = status
 	s.report.Message = message

@@ -45,7 +45,7 @@ func (t Token) IsFor(name string) bool { return t.test == hashName(name) }
 func (t Token) job() job {
 	plan := protocol.Plan{
 		Seed: t.seed, First: t.number, Count: 1, Epoch: t.epoch, Late: t.late,
-		Replay: t.length == 0, Length: t.length, Longest: t.longest, Round: t.round,
+		Replay: t.length == 0, Length: t.length, Longest: t.longest, Round: t.round, Strict: t.leak != 0,
 	}
 	return job{plan: plan, switches: t.switches, company: t.company}
 }

@@ -140,7 +140,7 @@ var hooks = map[string][]edit{
 	},
 	"net/sock_posix.go": {
 		onEntry("labruntime.LabDials()", "netFD.listenDatagram"),
-		onEntry("labruntime.LabUses(labruntime.UsesNetwork)", "netFD.listenStream"),
+		onEntry("labruntime.LabListens()", "netFD.listenStream"),
 	},
 	"internal/poll/fd_mutex.go": {
 		onEntry("labruntime.LabTouchesDescriptor()", "FD.decref", "FD.writeUnlock"),

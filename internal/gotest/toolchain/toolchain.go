@@ -83,6 +83,9 @@ func Open(ctx context.Context, config Config) (*Toolchain, error) {
 	return t, nil
 }
 
+// Scratch returns a folder for temporary files, which is removed even if the command is killed.
+func (t *Toolchain) Scratch() string { return t.work.path }
+
 // Close removes the overlay and every binary that was built.
 func (t *Toolchain) Close() { t.work.remove() }
 

@@ -68,7 +68,10 @@ type Plan struct {
 	Hurry bool
 	// Thorough waits much longer before it calls a schedule endless or a goroutine leaked.
 	Thorough bool
-	Tracing  bool
+	// Strict counts a goroutine as leaked even if it waits on a connection within the process.
+	// Otherwise its schedule's leaks are not known, since idle connections come and go by chance.
+	Strict  bool
+	Tracing bool
 
 	// A process stops after a schedule that does not leak from each origin in Usual,
 	// or that leaks from one that is in neither list.
@@ -125,6 +128,7 @@ type State struct {
 	Rounds                int64 // how many it has started; Switches leaves out those of all but the last
 	// Progress grows with each step of the test's goroutines, over all schedules.
 	Progress int64
+	Ports    int64 // how many sockets the schedules have opened
 
 	// Leaked are the origins of the goroutines that the latest schedule left for ever.
 	// They are not known if one of its goroutines was still busy or waiting for the outside.

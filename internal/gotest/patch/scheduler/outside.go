@@ -39,6 +39,8 @@ var labOutside struct {
 	dialed, accepted int  // connections
 	wrote            bool // the holder may have sent something that the network's waiters can read
 
+	lastTraffic int64 // the true time at which something was last sent, or a goroutine came back
+
 	// idleSince is the true time at which nothing more could run, and idleClock the
 	// fake time then. idleSince is 0 while something can.
 	idleSince, idleClock int64
@@ -55,8 +57,18 @@ func LabUses(uses protocol.Uses) {
 
 // LabDials notes the start of a connection, or a socket that needs none.
 func LabDials() {
-	LabUses(protocol.UsesNetwork)
+	LabListens()
 	labOutside.dialed++
+}
+
+// LabListens notes that a socket takes a port.
+func LabListens() {
+	if labShared != nil {
+		labState.Uses |= protocol.UsesNetwork
+		if labSchedule.serial != 0 {
+			labState.Ports++
+		}
+	}
 }
 
 // LabAccepted notes that a listener has accepted a connection.
@@ -74,6 +86,7 @@ func labComeInside(gp *g) {
 	labOutside.idleSince = 0
 	if gp.lab.outside {
 		labCountOutside(gp, -1)
+		labOutside.lastTraffic = nanotime()
 		gp.lab.outside = false
 		gp.lab.inCall = false
 	}
@@ -99,6 +112,7 @@ func labPollNetwork() {
 	if !netpollinited() || !netpollAnyWaiters() {
 		return
 	}
+	labOutside.lastTraffic = nanotime()
 	systemstack(func() {
 		woken, change := netpoll(0)
 		for !woken.empty() {
@@ -146,9 +160,13 @@ func labMustWait() bool {
 		labOutside.idleSince = nanotime()
 		labOutside.idleClock = labClock.now
 	}
-	othersInvolved := labState.Uses&(protocol.UsesProcesses|protocol.UsesCgo) != 0 ||
+	return labOthersInvolved() || nanotime()-labOutside.lastTraffic < labQuietNetwork
+}
+
+// labOthersInvolved reports whether more than this process's own connections may be waited for.
+func labOthersInvolved() bool {
+	return labState.Uses&(protocol.UsesProcesses|protocol.UsesCgo) != 0 ||
 		labOutside.inCall > 0 || labOutside.dialed > labOutside.accepted
-	return othersInvolved || nanotime()-labOutside.idleSince < labQuietNetwork
 }
 
 // labKeepPace moves the clock on by the true time that has passed, and reports whether a timer fired.
@@ -178,6 +196,7 @@ func labWatchdog() {
 	)
 	for {
 		timeSleep(labTick)
+		labHurrySlowSteps()
 		if labTurn.holder != holder || labState.Progress != progress {
 			holder, progress, since, slices = labTurn.holder, labState.Progress, nanotime(), 0
 			continue

@@ -22,6 +22,9 @@ const (
 	// labManyStates is how many different steps show that a schedule is getting somewhere.
 	labManyStates = 4096
 
+	// labSlowSlices is how many time slices a hurried schedule runs before its clock keeps pace with them.
+	labSlowSlices = 100
+
 	labLeapEvery   = 256 // steps
 	labLongestLeap = 3600e9
 
@@ -46,6 +49,8 @@ var labProgress struct {
 	startClock int64
 	leaps      int64 // since then, with everything blocked
 
+	slices int // that the schedule has run for
+
 	watchFrom int64 // the count of steps at which to look for repeats again
 	seen      [1 << 18 / 64]uint64
 	states    int   // the number of bits that are set in seen
@@ -65,6 +70,7 @@ func labResetProgress() {
 	p.start = labState.Steps
 	p.startClock = labClock.now
 	p.leaps = 0
+	p.slices = 0
 	p.watchFrom = labState.Steps + labLongSchedule
 	p.stuck = false
 	p.leaping = false
@@ -102,6 +108,22 @@ func labWatchProgress(gp *g, site uint32, op protocol.Op, object, depth uintptr)
 	}
 }
 
+// labHurrySlowSteps hurries a schedule that computes so much between its steps that
+// it would take minutes to count as long. The watchdog calls it each time that it wakes.
+func labHurrySlowSteps() {
+	p := &labProgress
+	holder := labTurn.holder.ptr()
+	running := holder != nil && readgstatus(holder)&^_Gscan == _Grunnable
+	if !running || !labPlan.Hurry || labState.Phase != protocol.Testing || labOutside.count > 0 {
+		return
+	}
+	p.slices++
+	if p.slices > labSlowSlices {
+		labState.Hurried = true
+		labMoveClock(protocol.OpLeap, labTimeSlice)
+	}
+}
+
 func labStopIfEndless(steps int64, outlasts bool) {
 	p := &labProgress
 	if labOutside.count > 0 && labMustWait() {
@@ -120,7 +142,7 @@ func labStopIfEndless(steps int64, outlasts bool) {
 	switch {
 	case p.stuck && labState.Steps-p.stuckSince > limit, tickedOut:
 		labStop(protocol.Endless)
-	case labState.Hurried && !p.stuck && labState.Steps-p.leapSteps > labHurriedSteps:
+	case labState.Hurried && p.leaping && !p.stuck && labState.Steps-p.leapSteps > labHurriedSteps:
 		labStop(protocol.TooLong)
 	}
 }

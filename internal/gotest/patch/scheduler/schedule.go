@@ -203,7 +203,7 @@ func labResumeDriver() {
 func labIdleWithLeftovers() {
 	labSchedule.lastIdle = labState.Steps
 	next := labNextUsefulTimer()
-	if labSchedule.alive == 0 || next == 0 || labOutside.ofTest > 0 {
+	if labSchedule.alive == 0 || next == 0 || labLeftoversWaitOutside() {
 		labResumeDriver()
 		return
 	}
@@ -306,9 +306,13 @@ func labListLeaks() {
 			leaked.Count++
 		}
 	}
-	if labOutside.ofTest > 0 {
+	if labLeftoversWaitOutside() {
 		labState.LeaksKnown = false
 	}
+}
+
+func labLeftoversWaitOutside() bool {
+	return labOutside.ofTest > 0 && (!labPlan.Strict || labOthersInvolved())
 }
 
 func labHasUnusualLeak() bool {

@@ -1,6 +1,7 @@
 package plain
 
 import (
+	"crypto/sha256"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -131,5 +132,12 @@ func TestSpinsUntilTimeout(t *testing.T) {
 		if time.Since(start) > 30*time.Second {
 			t.Fatal("timed out")
 		}
+	}
+}
+
+// want: pass
+func TestComputesUntilDeadline(t *testing.T) {
+	for start := time.Now(); time.Since(start) < 100*time.Millisecond; {
+		sha256.Sum256(make([]byte, 1<<20))
 	}
 }

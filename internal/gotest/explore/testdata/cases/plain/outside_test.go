@@ -94,3 +94,7 @@ func TestComputesForEver(t *testing.T) {
 	for {
 	}
 }
+
+// want: pass, not exact
+// want with leaks: leak
+func TestForgetsToCloseServer(t *testing.T) { httptest.NewServer(nil) }
