@@ -92,7 +92,10 @@ func (s *search) examine(ctx context.Context, j job, result exit) error {
 	}
 	if found.kind == "" {
 		s.dismiss(result, found.exit)
-		return nil
+		if s.report.Status != "" || found.exit.Ended == 0 {
+			return nil
+		}
+		return s.passed(ctx, found.token.job(), found.exit)
 	}
 	if result.Number == 0 && s.company == noOthers && found.kind != timeline.Race {
 		helped, err := s.findCompany(ctx, j)
@@ -160,7 +163,7 @@ func (s *search) reproduce(ctx context.Context, token Token, wanted fault) (find
 			return finding{fault: met, token: token, exit: result}, nil
 		}
 		if s.uses == 0 || result.stalled || try == inexactTries {
-			return finding{exit: result}, nil
+			return finding{token: token, exit: result}, nil
 		}
 	}
 }
