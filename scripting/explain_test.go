@@ -246,3 +246,19 @@ func TestHostsModelMarksOnlyWhatWasSeen(t *testing.T) {
 		t.Errorf("got %+v", e)
 	}
 }
+
+func TestRunFindsAnArmBugInAWorkloadThatIsTooLargeToFinish(t *testing.T) {
+	result := runScript(t, `return { cycles = 1, outcome = { "sum" }, allow = { 36 },
+		state = { slots = lab.array(2, 0), head = lab.atomic(0), tail = lab.atomic(0), sum = 0 },
+		actors = {
+			function(s) for i = 0, 7 do
+				while i - s.head:load("acquire") == 2 do end
+				s.slots[i % 2 + 1] = i + 1; s.tail:store(i + 1, "relaxed") end end,
+			function(s) for i = 0, 7 do
+				while s.tail:load("acquire") == i do end
+				s.sum = s.sum + s.slots[i % 2 + 1]; s.head:store(i + 1, "release") end end,
+		} }`)
+	if result.Status != lab.Inconclusive || !strings.Contains(result.Message, "on Arm") || result.Sets[0].Model.Complete {
+		t.Errorf("got %s: %s", result.Status, result.Message)
+	}
+}

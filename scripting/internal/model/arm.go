@@ -18,7 +18,8 @@ package model
 // which a promise cannot be fulfilled is dropped, and nothing is believed of a state until
 // all its promises have been.
 //
-// arm_sites.go says which accesses can overtake any other, and arm_witness.go how they show.
+// arm_sites.go says which accesses can overtake any other, arm_search.go which searches are
+// made, and arm_witness.go how a reordering shows.
 
 import (
 	"slices"
@@ -33,6 +34,7 @@ type armRules struct {
 	// maxRepeats is how many equal messages a history holds, and how many equal promises.
 	maxRepeats int
 	fold       bool // see limitRepeats
+	narrow     bool // see arm_search.go
 }
 
 type arm struct {
@@ -51,16 +53,6 @@ type arm struct {
 func (rules armRules) newMemory(m *machine) memory {
 	m.arm = &arm{armRules: rules, machine: m, threads: make([]armThread, len(m.threads))}
 	return m.arm
-}
-
-func searchArm(p *program, b *budget, report func(*search)) error {
-	sites, reorders := findArmSites(p)
-	if !reorders {
-		return nil
-	}
-	return searchBounded(p, b, report, errHistory, func(maxRepeats int, fold bool) func(*machine) memory {
-		return armRules{sites: sites, maxRepeats: maxRepeats, fold: fold}.newMemory
-	})
 }
 
 // of returns a thread's part of the memory, which it may then change.

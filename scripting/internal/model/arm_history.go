@@ -239,6 +239,10 @@ var errHistory = errors.New(`a loop can get ahead of its stores without end, unl
 // a bounded search the thread loses all up to there, which a real one need not read either.
 // In a folded search the next such message stands for it. See searchBounded.
 func (mem *arm) limitRepeats(own *armThread) {
+	if mem.narrow && own.now() > narrowHistory {
+		own.readFloor.raise(own.now() - narrowHistory)
+		own.dropUnreadable(^cellSet(0))
+	}
 	newest := own.history[own.now()-1]
 	var repeats []view
 	for i, past := range own.history {

@@ -158,6 +158,9 @@ func (mem *arm) appendUrgent(enabled []enabledAgent) (_ []enabledAgent, found bo
 
 // possiblePromises returns the stores that a thread may promise now.
 func (mem *arm) possiblePromises(t *thread) []promisedWrite {
+	if mem.narrow && mem.machine.hasPromises() {
+		return nil
+	}
 	found := mem.lookAhead(t).writes
 	own := mem.of(t)
 	if !own.hasPromise() {
@@ -209,7 +212,7 @@ const (
 func newLookahead(outer *machine) *lookahead {
 	m := &machine{program: outer.program}
 	m.threads = make([]thread, 1)
-	m.memory = armRules{sites: make([][]armSite, 1)}.newMemory(m)
+	m.memory = armRules{sites: make([][]armSite, 1), narrow: outer.arm.narrow}.newMemory(m)
 	m.arm.isLookahead = true
 	return &lookahead{machine: m, known: map[lookaheadStart]prospects{}}
 }
@@ -252,11 +255,15 @@ func (l *lookahead) search(t *thread) (found prospects) {
 	queue := [][]byte{l.encode(nil, false)}
 	seen := map[string]bool{}
 	bytes := 0
+	depths := []int{0} // how many moves lead to each state in the queue
 	for visited := 0; visited < len(queue) && !l.budget.spent(); visited++ {
 		l.decode(queue[visited])
 		l.arm.late = visited == 0
 		if !l.arm.late {
 			l.noteProspects(t, &found)
+		}
+		if l.arm.narrow && depths[visited] == narrowSteps {
+			continue
 		}
 		choices := l.choices(t)
 		for choice := int64(0); choice < choices && !l.budget.spent(); choice++ {
@@ -267,6 +274,7 @@ func (l *lookahead) search(t *thread) (found prospects) {
 				if !seen[string(key)] {
 					seen[string(key)] = true
 					queue = append(queue, key)
+					depths = append(depths, depths[visited]+1)
 					bytes += bytesPerEntry + len(key)
 				}
 			}

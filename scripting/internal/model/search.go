@@ -278,23 +278,35 @@ func (s *search) sample(b *budget) {
 	}
 }
 
-// walk follows one schedule to its end. An agent keeps its turn for about turnLength moves.
+// walk follows one schedule to its end. An agent keeps its turn for about turnLength moves, or
+// until a move changes nothing. Where a promise is broken the walk goes back to before that was
+// made, or a long one would never end.
 func (s *search) walk(random *rand.Rand, turnLength int) {
+	const nobody = math.MaxInt
 	turn := 0 // a position in enabled
+	lastFirm := firstNode
 	for n := firstNode; !s.budget.spent(); {
 		s.visit(n)
-		if len(s.enabled) == 0 || s.statuses().has(failed) {
-			return
+		if !s.hasPromises() {
+			lastFirm = n
+			if len(s.enabled) == 0 || s.statuses().has(failed) {
+				return
+			}
 		}
-		turnIsOver := turn >= len(s.enabled) || random.IntN(turnLength) == 0
-		if turnIsOver {
-			turn = random.IntN(len(s.enabled))
+		next := lastFirm
+		if len(s.enabled) > 0 {
+			if turn >= len(s.enabled) || random.IntN(turnLength) == 0 {
+				turn = random.IntN(len(s.enabled))
+			}
+			enabled := s.enabled[turn]
+			e, _ := s.successor(n, enabled.agent, random.Int64N(enabled.choices))
+			if !s.deadEnd {
+				next = e.target()
+			}
 		}
-		enabled := s.enabled[turn]
-		e, _ := s.successor(n, enabled.agent, random.Int64N(enabled.choices))
-		if s.deadEnd {
-			return
+		if next == lastFirm {
+			turn = nobody
 		}
-		n = e.target()
+		n = next
 	}
 }
