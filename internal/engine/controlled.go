@@ -149,8 +149,8 @@ func (s *controlledSet) runCycle() error {
 		}
 	}
 	s.raceThreads()
-	if s.ctx.Err() != nil {
-		return nil // A thread may not have finished its call.
+	if err := context.Cause(s.ctx); err != nil {
+		return err // A thread may not have finished its call.
 	}
 
 	tally := &s.tally[0]

@@ -9,7 +9,7 @@ import (
 )
 
 // Under `lab test`, the engine runs each try as one round of the scheduler. The search,
-// the shrinking and the confirming are the usual ones, with their time counted in the
+// the shrinking and the confirming are much as usual, with their time counted in the
 // scheduler's steps. So they all repeat exactly when the schedule is replayed.
 //
 // The failure of a test gets the timeline of its last round. After shrinking, that
