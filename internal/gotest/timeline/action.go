@@ -126,7 +126,7 @@ func (t *teller) toDo(s *step) string {
 		return "select"
 	case s.readsClock():
 		return "read the clock"
-	case !ok || s.stack.indirect():
+	case !ok || s.stack.indirect() || s.stack.callee == groupGo:
 		return "call " + t.call(s)
 	}
 	return words.toDo + " " + t.name(s)

@@ -6,7 +6,7 @@ package timeline
 // steps of others that it conflicts with, wakes or is woken by. Shrinking has left only the
 // preemptions that the fault needs, so those and the fault itself are where the explanation
 // is. Every other step is ranked by its distance from them in the graph, as in dynamic
-// slicing (Korel and Laski, 1988), but with the nearest first, since the whole slice is too long.
+// program slicing, but with the nearest first, since the whole slice is too long.
 //
 // A step also costs more if it says little, if one like it is shown already, or if it needs
 // a further column. That one rule folds set-up, loops and crowds of goroutines.
@@ -30,6 +30,7 @@ const (
 	hopCost             = 2
 	dullHopCost         = 1
 	forcedCost          = 4 // of a preemption that the search did not choose
+	resultCost          = 6 // of a wait that only follows from the fault
 	repeatCost          = 3 // for each step like it that is shown
 	columnCost          = 2 // for each column beyond usualColumns
 	usualColumns        = 3
@@ -63,10 +64,7 @@ type choice struct {
 
 // choose returns the steps of the timeline, in order.
 func (h *history) choose(f fault) []*step {
-	end := len(h.steps)
-	if len(f.steps) > 0 {
-		end = slices.MaxFunc(f.steps, byIndex).index
-	}
+	end := h.endOf(f)
 	h.foldBriefLocks()
 	c := choice{map[*step]bool{}, map[site]int{}, map[*goroutine]bool{}}
 	var shown []*step
@@ -107,10 +105,37 @@ func (h *history) choose(f fault) []*step {
 		}
 	}
 	slices.SortFunc(shown, byIndex)
+	show(missingWrites(shown)...)
+	slices.SortFunc(shown, byIndex)
 	if last := len(shown) - 1; last > 0 && shown[last] == f.reminder && shown[last-1].forever {
 		return shown[:last]
 	}
 	return shown
+}
+
+// endOf returns the index of a fault's last step. Later steps do not matter.
+func (h *history) endOf(f fault) int {
+	if len(f.steps) == 0 {
+		return len(h.steps)
+	}
+	return slices.MaxFunc(f.steps, byIndex).index
+}
+
+// missingWrites returns the writes without which an atomic would seem to change by itself between two steps.
+func missingWrites(shown []*step) []*step {
+	var missing []*step
+	latest := map[uint64]int64{}
+	for _, s := range shown {
+		if s.kind != operation || !s.atomic() {
+			continue
+		}
+		value, known := latest[s.Object]
+		if known && value != s.Before && s.Op != protocol.OpStore && s.readsFrom != nil {
+			missing = append(missing, s.readsFrom)
+		}
+		latest[s.Object] = s.After
+	}
+	return missing
 }
 
 func (c choice) add(s *step) {
@@ -142,34 +167,9 @@ func (h *history) nearSteps(f fault, end int) []candidate {
 			atDistance[distance] = append(atDistance[distance], s)
 		}
 	}
-	for _, s := range slices.Concat(f.steps, f.context) {
-		reach(s, 0)
-	}
-	// Where lab.Run or linear.Check reports the fault, only its own hidden steps lead there from the user's.
-	detached := len(f.steps) == 0 || h.hasRounds
-	forcedAt := map[site]bool{}
-	finished := map[*goroutine]bool{}
-	for _, s := range slices.Backward(h.steps[min(h.firstOfInterest, end):end]) {
-		if detached && !s.hidden && !finished[s.by] {
-			finished[s.by] = true
-			reach(s, hopCost)
-		}
-		switch {
-		case s.kind == preemption && !s.forced(), s.delay > 0:
-			reach(s, 0)
-			reach(s.previous, 0)
-			reach(s.next, 0)
-			reach(h.steps[min(s.index+1, end-1)], hopCost)
-			reachOvertaken(s, reach)
-		case s.kind == preemption && !s.hidden:
-			// A long loop is preempted at the end of each time slice, and only the last time can matter.
-			s.hidden = forcedAt[s.site()]
-			forcedAt[s.site()] = true
-			if !s.hidden {
-				reach(s, forcedCost)
-			}
-		}
-	}
+	reachFault(f, reach)
+	h.reachLastSteps(f, end, reach)
+	h.reachPreemptions(end, reach)
 
 	var candidates []candidate
 	seen := map[*step]bool{}
@@ -198,6 +198,56 @@ func (h *history) nearSteps(f fault, end int) []candidate {
 		}
 	}
 	return candidates
+}
+
+func reachFault(f fault, reach func(*step, int)) {
+	for i, s := range slices.Concat(f.steps, f.context) {
+		if i > 0 && s.forever && s.suspicion() == waitsForOthers {
+			reach(s, resultCost)
+		} else {
+			reach(s, 0)
+		}
+	}
+}
+
+// reachLastSteps counts the last step of each goroutine as near, where nothing else leads to it. That
+// is so if it has left another waiting, or if lab.Run or linear.Check finds the fault afterwards.
+func (h *history) reachLastSteps(f fault, end int, reach func(*step, int)) {
+	from := end
+	switch {
+	case len(f.steps) == 0 || h.hasRounds:
+		from = 0
+	case f.steps[0].forever:
+		from = f.steps[0].index
+	}
+	reached := map[*goroutine]bool{}
+	for _, s := range slices.Backward(h.steps[from:end]) {
+		if !s.hidden && !reached[s.by] {
+			reached[s.by] = true
+			reach(s, hopCost)
+		}
+	}
+}
+
+func (h *history) reachPreemptions(end int, reach func(*step, int)) {
+	forcedAt := map[site]bool{}
+	for _, s := range slices.Backward(h.steps[min(h.firstOfInterest, end):end]) {
+		switch {
+		case s.kind == preemption && !s.forced(), s.delay > 0:
+			reach(s, 0)
+			reach(s.previous, 0)
+			reach(s.next, 0)
+			reach(h.steps[min(s.index+1, end-1)], hopCost)
+			reachOvertaken(s, reach)
+		case s.kind == preemption && !s.hidden:
+			// A long loop is preempted at the end of each time slice, and only the last time can matter.
+			s.hidden = forcedAt[s.site()]
+			forcedAt[s.site()] = true
+			if !s.hidden {
+				reach(s, forcedCost)
+			}
+		}
+	}
 }
 
 // overtakenSteps is how far on each side of a preemption its goroutine's steps are searched for conflicts.
@@ -259,7 +309,7 @@ func (h *history) dullness(s *step) int {
 		return uncontested // Most such counters are only statistics.
 	case len(s.related) > 0, s.Op == protocol.OpCancel:
 		return telling
-	case s.wokenBy != noTimer, s.Op == protocol.OpSelect, s.Op == protocol.OpFile:
+	case s.wokenBy != noTimer, s.selects(), s.Op == protocol.OpFile:
 		return routine
 	case s.Object != 0 && h.object(s.Object).contested:
 		return uncontested

@@ -101,7 +101,7 @@ var (
 	// entryStart matches the start of what a test has logged: its indentation, file and line.
 	entryStart = regexp.MustCompile(`(?m)^( +)(\S+\.go):(\d+): ?`)
 	// testifyNoise matches the parts of a message from testify that the timeline tells better.
-	testifyNoise = regexp.MustCompile(`(?s)Error Trace:.*?\tError: |\tDiff:.*|\tTest: +\t\S+`)
+	testifyNoise = regexp.MustCompile(`(?s)Error Trace:.*?\tError: |\tTest: +\t\S+`)
 	logTime      = regexp.MustCompile(`^\d{4}/\d\d/\d\d [\d:.]+ `)
 	// changing matches addresses and times, which can differ between two replays.
 	changing = regexp.MustCompile(`0x[0-9a-f]{6,}|\d{4}[-/]\d\d[-/]\d\d([ T][\d:.]+(Z| ?[-+][\d:]+( [A-Z]+)?)?)?( m=\S+)?|\d\d:\d\d:\d\d(\.\d+)?|\b\d{10,}\b`)
@@ -137,11 +137,11 @@ func (h *history) loggedAt(calls *stack) *logEntry {
 	return nil
 }
 
-// indentedText returns the first line of a text, and the lines after it that are indented so far.
+// indentedText returns the first line of a text, and the lines after it that are indented so far, up to an empty one.
 func indentedText(text, indentation string) string {
 	end := 0
 	for line := range strings.Lines(text) {
-		if end > 0 && !strings.HasPrefix(line, indentation) {
+		if end > 0 && (!strings.HasPrefix(line, indentation) || strings.TrimSpace(line) == "") {
 			break
 		}
 		end += len(line)

@@ -77,6 +77,7 @@ type step struct {
 
 	previous, next *step   // of the same goroutine
 	related        []*step // the steps of others that it conflicts with, wakes or is woken by
+	readsFrom      *step   // the latest write to its object
 	// sequel is the unlock of a lock, or the completion of a wait.
 	sequel *step
 
@@ -251,6 +252,10 @@ func (h *history) readPreemption(g *goroutine, event protocol.Event) {
 	}
 }
 
+func (s *step) selects() bool {
+	return s.Op == protocol.OpSelect || s.Op == protocol.OpTrySend || s.Op == protocol.OpTryReceive
+}
+
 // forced reports whether a preemption is not the search's choice: a timer is due, or the time slice has ended.
 func (s *step) forced() bool { return s.Before == 1 }
 
@@ -276,7 +281,7 @@ func (h *history) complete(g *goroutine) {
 func (h *history) add(g *goroutine, kind stepKind, event protocol.Event) *step {
 	s := &step{Event: event, kind: kind, index: len(h.steps), by: g, previous: g.last}
 	s.setStack(h.stack(event.Stack))
-	if event.Op == protocol.OpSelect || event.Op == protocol.OpTrySend || event.Op == protocol.OpTryReceive {
+	if s.selects() {
 		s.selected = noCaseYet
 	}
 	if g.last != nil {
@@ -317,7 +322,7 @@ func (s *step) setStack(calls *stack) {
 		s.place = s.by.start
 	}
 	// The go statement says all that there is to say about WaitGroup.Go.
-	implied := s.Op == protocol.OpGroupAdd && calls.method() == "Go"
+	implied := s.kind == operation && s.Op == protocol.OpGroupAdd && calls.callee == groupGo
 	// One call into the standard library may take many steps.
 	sameCall := calls.indirect() && s.kind == operation && s.previous != nil && s.previous.kind == operation && s.previous.place == s.place
 	s.hidden = s.place == place{} || calls.ours || calls.onlyLibrary() || implied || sameCall || s.Op == protocol.OpExit

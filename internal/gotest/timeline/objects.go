@@ -45,6 +45,7 @@ func (h *history) touch(s *step, address uint64, writes bool) {
 	}
 	o := h.object(address)
 	related := len(s.related)
+	s.readsFrom = o.lastWrite
 	if o.lastWrite != nil {
 		conflict(o.lastWrite, s)
 	}
@@ -123,9 +124,11 @@ func (h *history) apply(s *step) {
 	}
 }
 
+const groupGo = "sync.(*WaitGroup).Go"
+
 // addedBy returns the step in which WaitGroup.Go counted a goroutine in, or nil.
 func (g *goroutine) addedBy() *step {
-	if g.starter == nil || g.starter.stack.callee != "sync.(*WaitGroup).Go" {
+	if g.starter == nil || g.starter.stack.callee != groupGo {
 		return nil
 	}
 	add := g.starter.previous

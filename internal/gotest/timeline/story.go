@@ -135,6 +135,9 @@ func (t *teller) heading(g *goroutine) string {
 	if name := cmp.Or(g.test, g.outermost.name()); name != "" {
 		parts = append(parts, name)
 	}
+	if thread := t.threadOfRound(g); thread > 0 {
+		parts = slices.Insert(parts, 0, fmt.Sprint("thread ", thread))
+	}
 	switch {
 	case g.test != "" || g.Number == 1:
 	case g.start == place{} && g.outermost == frame{}:
@@ -149,6 +152,21 @@ func (t *teller) heading(g *goroutine) string {
 		return t.goroutineName(g)
 	}
 	return t.goroutineName(g) + ": " + strings.Join(parts, ", ")
+}
+
+// threadOfRound returns the number that lab.Run or linear.Check gives the thread that a goroutine runs, or 0.
+// They start one goroutine for each thread of a round, in order.
+func (t *teller) threadOfRound(g *goroutine) int {
+	if !t.hasRounds || g.starter == nil || !g.starter.stack.ours {
+		return 0
+	}
+	thread := 0
+	for s := g.starter; s != nil && s.index >= t.firstOfInterest; s = s.previous {
+		if s.kind == operation && s.Op == protocol.OpGo && s.Stack == g.starter.Stack {
+			thread++
+		}
+	}
+	return thread
 }
 
 // oneOf says how many goroutines were started where one was, if some of them have no column.
@@ -243,10 +261,7 @@ const mostNamedPreemptions = 3
 
 // cause says what the schedule needs to meet the fault, and whether the timeline leaves steps out.
 func (t *teller) cause(f fault) string {
-	end := len(t.steps)
-	if len(f.steps) > 0 {
-		end = slices.MaxFunc(f.steps, byIndex).index
-	}
+	end := t.endOf(f)
 	chosen, forced, delays := 0, 0, 0
 	for _, s := range t.steps[min(t.firstOfInterest, end):end] {
 		switch {

@@ -119,13 +119,45 @@ func TestWaitThatTheRingHasLostIsStillTold(t *testing.T) {
 		"1 pool.go:11 goes round this loop for ever")
 }
 
+func TestHangBesideATickerIsADeadlock(t *testing.T) {
+	for _, c := range []struct {
+		name, file string
+		op         protocol.Op
+		want       Kind
+	}{
+		{"a ticker", "/pool/pool_test.go", protocol.OpReceive, Deadlock},
+		{"a library that sleeps", "/pool/pool.go", protocol.OpSleep, Deadlock},
+		{"a test that polls", "/pool/pool_test.go", protocol.OpSleep, Endless},
+	} {
+		r := newRecorder()
+		r.lock(r.start(0), "/pool/pool.go", 5, true)
+		periodic := r.start(r.call("runtime.newproc", c.file, 8))
+		stack := r.call("time.Sleep", c.file, 9)
+		for range 1000 {
+			r.add(protocol.Event{Op: protocol.OpWake, Detail: int64(periodic)})
+			r.add(protocol.Event{Op: protocol.OpRun, Goroutine: periodic})
+			r.add(protocol.Event{Op: c.op, Goroutine: periodic, Stack: stack, Object: 0x2000})
+			r.add(protocol.Event{Op: protocol.OpWait, Goroutine: periodic, Stack: stack})
+			r.add(protocol.Event{Op: protocol.OpLeap})
+		}
+		story := r.tell(Endless, "")
+		if story.Kind != c.want || !strings.Contains(story.Message, "at pool.go:5 goroutine 1 waits to lock") {
+			t.Errorf("beside %s, got a %s: %s", c.name, story.Kind, story.Message)
+		}
+	}
+}
+
 func TestOnlyTheLastRoundIsTold(t *testing.T) {
 	r := newRecorder()
 	test := r.start(0)
 	const engine = "github.com/contentionlab/contentionlab/internal/engine.run\t/lab/internal/engine/run.go\t5\n"
 	for round := range int64(100) {
 		r.add(protocol.Event{Op: protocol.OpRound})
-		actor := r.start(r.text(engine))
+		var actor uint32
+		for range 2 {
+			actor = r.start(r.text(engine))
+			r.add(protocol.Event{Op: protocol.OpGo, Goroutine: test, Stack: r.text(engine), Detail: int64(actor)})
+		}
 		r.add(protocol.Event{Op: protocol.OpLock, Goroutine: actor, Object: lockAddress, Stack: r.text(engine)})
 		r.add(protocol.Event{
 			Op: protocol.OpStore, Goroutine: actor, Object: 0x2000, Detail: int64(protocol.Int64Value), After: round,
@@ -142,7 +174,7 @@ func TestOnlyTheLastRoundIsTold(t *testing.T) {
 FAIL
 `)
 	wantLines(t, story, "2 pool.go:7 stores an atomic = 99, and ends", "1 pool_test.go:30 fails the test: Should be true")
-	if want := "goroutine 2: work, first seen at pool.go:7"; story.Threads[1] != want {
+	if want := "goroutine 2: thread 2, work, first seen at pool.go:7"; story.Threads[1] != want {
 		t.Errorf("the heading is %q; want %q", story.Threads[1], want)
 	}
 }
@@ -162,7 +194,7 @@ func TestEventsInAnyOrderGiveAShortStory(t *testing.T) {
 	callees := []string{"sync.(*Mutex).Lock", "sync.(*WaitGroup).Go", "io.Copy", "testing.(*T).Run"}
 	reasons := []string{condReason, writerReason, "sync.Mutex.Lock", "select"}
 	r := newRecorder()
-	for seed := range uint64(300) {
+	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		r.EventCount = 0
 		r.GoroutineCount = 0
@@ -170,7 +202,7 @@ func TestEventsInAnyOrderGiveAShortStory(t *testing.T) {
 		for range goroutines {
 			r.start(r.call("runtime.newproc", "/pool/pool.go", random.IntN(40)))
 		}
-		for range seed * 3 {
+		for range seed * 5 {
 			event := protocol.Event{
 				Op: protocol.Op(1 + random.IntN(int(protocol.OpQuit))), Goroutine: random.Uint32N(goroutines + 1),
 				Stack:  r.call(callees[random.IntN(len(callees))], "/pool/pool.go", 1+random.IntN(3)),

@@ -88,11 +88,7 @@ func TestCrowd(t *testing.T) {
 }
 
 // deadlock: waits in select to receive from a or send on b or receive from never \(nil\)$
-func TestBlockedBesideTicker(t *testing.T) {
-	go func() {
-		for range time.Tick(time.Minute) {
-		}
-	}()
+func TestSelect(t *testing.T) {
 	a, b := make(chan int), make(chan int)
 	var never chan int
 	select {
@@ -100,6 +96,23 @@ func TestBlockedBesideTicker(t *testing.T) {
 	case b <- 1:
 	case <-never:
 	}
+}
+
+// deadlock: goroutine 1 waits to receive from ready$
+func TestNobodyIsWoken(t *testing.T) {
+	ready, quit := make(chan int), make(chan int)
+	var mu sync.Mutex
+	go func() {
+		time.Sleep(time.Second)
+		mu.Lock()
+		defer mu.Unlock()
+		select {
+		case <-quit:
+			close(ready)
+		default: // step: ^select cannot receive from quit, and takes its default
+		}
+	}()
+	<-ready // step: ^still waits
 }
 
 // endless: ^endless loop: at FILE goroutine 1 goes round this loop for ever$
