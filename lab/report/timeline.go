@@ -63,19 +63,17 @@ func timeline(witness *explain.Witness) []Block {
 }
 
 func (row timelineRow) cell() Cell {
+	var places []string
+	for _, call := range row.Calls {
+		places = append(places, place(callStep(call)))
+	}
+	where := strings.Join(append(places, place(row.Step)), " > ")
 	cell := Cell{Text: row.Action}
 	switch {
 	case row.File != "":
-		cell.Text = place(row.Step) + ": " + row.Action
-		for _, call := range slices.Backward(row.Calls) {
-			cell.Text = place(callStep(call)) + " > " + cell.Text
-		}
+		cell.Text = where + ": " + row.Action
 	case row.Line != 0:
-		lines := ""
-		for _, call := range row.Calls {
-			lines += strconv.Itoa(call.Line) + " > "
-		}
-		cell.Text = "line " + lines + place(row.Step) + ": " + row.Action
+		cell.Text = "line " + where + ": " + row.Action
 	}
 	if row.Racing {
 		cell.Text += " (races)"

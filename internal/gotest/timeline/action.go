@@ -293,15 +293,15 @@ func (t *teller) selectWords(s *step) (string, place) {
 		return "select takes its default", place{s.place.file, defaultLine}
 	}
 	chosen := cases[s.selected]
+	at := place{s.place.file, chosen.line}
 	words := "select " + chosen.phrase().does + " " + chosen.channel
 	// Go picks at random among the cases that are ready, and that alone can be the fault.
 	for i, other := range s.cases {
 		if i != s.selected && s.reason == "" && !cases[i].sends && other.Before != 0 {
-			words += ", though " + cases[i].channel + " is ready too"
-			break
+			return words + ", though " + cases[i].channel + " is ready too", at
 		}
 	}
-	return words, place{s.place.file, chosen.line}
+	return words, at
 }
 
 func (t *teller) waitWords(s *step) string {

@@ -145,14 +145,17 @@ func (h *history) finalWaits(wanted func(*goroutine) bool) []*step {
 type suspicion uint8
 
 const (
-	waitsForLock   suspicion = iota
-	waitsInTest              // a goroutine of the test's own making waits for a channel or a Cond
-	waitsInLibrary           // one of a library does, which may be an idle worker
-	waitsForOthers           // for a WaitGroup or a subtest
+	holdsAndWaits suspicion = iota // for a lock, while it holds one
+	waitsForLock
+	waitsInTest    // a goroutine of the test's own making waits for a channel or a Cond
+	waitsInLibrary // one of a library does, which may be an idle worker
+	waitsForOthers // for a WaitGroup or a subtest
 )
 
 func (s *step) suspicion() suspicion {
 	switch {
+	case s.lockAwaited() != 0 && len(s.by.held) > 0:
+		return holdsAndWaits
 	case s.lockAwaited() != 0:
 		return waitsForLock
 	case s.Op == protocol.OpGroupWait || s.stack.inTesting():

@@ -213,7 +213,10 @@ func (t *teller) sentence(s *step) string {
 
 func (t *teller) message(f fault) string {
 	if len(f.steps) == 0 {
-		return strings.TrimSuffix(string(f.kind)+": "+cmp.Or(f.said, t.End), ": ")
+		if f.kind == Failure || f.kind == Panic {
+			return string(f.kind) + ": " + cmp.Or(f.said, t.End)
+		}
+		return string(f.kind) + ": the trace has no line of the test or its libraries for it"
 	}
 	first := f.steps[0]
 	switch f.kind {
