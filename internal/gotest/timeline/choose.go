@@ -293,9 +293,11 @@ const (
 
 func (h *history) dullness(s *step) int {
 	switch {
-	case s.stack.inTesting() && s.Op != protocol.OpFail && s.pause == nil:
+	case s.kind == statement, s.kind == preemption, s.pause != nil, s.Op == protocol.OpPanic:
+		return telling
+	case s.stack.inTesting() && s.Op != protocol.OpFail:
 		return needless
-	case s.kind == statement, s.kind == preemption, s.pause != nil, s.wokenBy == earlyTimer, s.Op == protocol.OpPanic:
+	case s.wokenBy == earlyTimer:
 		return telling
 	case s.Op == protocol.OpUnlock, s.Op == protocol.OpRUnlock:
 		return needless

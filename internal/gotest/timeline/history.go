@@ -246,7 +246,7 @@ func (h *history) readPreemption(g *goroutine, event protocol.Event) {
 	}
 	before := g.last
 	s := h.add(g, preemption, event)
-	if s.Op == protocol.OpPause && before != nil && before.place == s.place {
+	if s.Op == protocol.OpPause && before != nil && before.place == s.place && !before.hidden {
 		before.pause = s
 		s.hidden = true
 	}
@@ -324,8 +324,13 @@ func (s *step) setStack(calls *stack) {
 	// The go statement says all that there is to say about WaitGroup.Go.
 	implied := s.kind == operation && s.Op == protocol.OpGroupAdd && calls.callee == groupGo
 	// One call into the standard library may take many steps.
-	sameCall := calls.indirect() && s.kind == operation && s.previous != nil && s.previous.kind == operation && s.previous.place == s.place
+	sameCall := calls.indirect() && s.repeatsLine()
 	s.hidden = s.place == place{} || calls.ours || calls.onlyLibrary() || implied || sameCall || s.Op == protocol.OpExit
+}
+
+// repeatsLine reports whether an operation directly follows another on the same line.
+func (s *step) repeatsLine() bool {
+	return s.kind == operation && s.previous != nil && s.previous.kind == operation && s.previous.place == s.place
 }
 
 func relate(a, b *step) {

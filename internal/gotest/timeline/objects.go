@@ -255,7 +255,7 @@ func (h *history) enterOnce(s *step) {
 func (h *history) cancel(s *step) {
 	context := h.object(s.Object)
 	// One call also cancels each of the context's children.
-	forChild := s.previous != nil && s.previous.Op == protocol.OpCancel && s.previous.place == s.place
+	forChild := s.repeatsLine() && s.previous.Op == protocol.OpCancel
 	s.hidden = s.hidden || forChild || context.closed
 	h.touch(s, s.Object, !context.closed)
 	if !context.closed {

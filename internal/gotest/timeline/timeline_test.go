@@ -179,6 +179,26 @@ FAIL
 	}
 }
 
+func TestPreemptionsAreShownWithWhatFollowsThem(t *testing.T) {
+	r := newRecorder()
+	g := r.start(0)
+	cancel := r.call("context.WithCancel.func1", "/pool/pool.go", 3)
+	r.add(protocol.Event{Op: protocol.OpPreempt, Goroutine: g, Stack: r.call("testing.(*common).Log", "/pool/pool.go", 2), Detail: int64(protocol.OpPause)})
+	r.add(protocol.Event{Op: protocol.OpPreempt, Goroutine: g, Stack: cancel, Detail: int64(protocol.OpCancel)})
+	r.add(protocol.Event{Op: protocol.OpCancel, Goroutine: g, Stack: cancel, Object: 0x2000})
+	r.add(protocol.Event{Op: protocol.OpCancel, Goroutine: g, Stack: cancel, Object: 0x3000})
+	r.lock(g, "/pool/pool.go", 4, true)
+	story := r.tell(Deadlock, "")
+	wantLines(t, story,
+		"1 pool.go:2 is preempted",
+		"1 pool.go:3 is preempted before it can cancel a context",
+		"1 pool.go:3 cancels a context",
+		"1 pool.go:4 waits to lock the mutex, and never wakes")
+	if want := "It takes 2 preemptions: goroutine 1 at pool.go:2 (step 1) and goroutine 1 at pool.go:3 (step 2)."; story.Cause != want {
+		t.Errorf("the cause is %q; want %q", story.Cause, want)
+	}
+}
+
 func TestFaultOutsideTheTestSaysSo(t *testing.T) {
 	r := newRecorder()
 	r.lock(r.start(0), "/pool/pool.go", 5, true)
