@@ -41,6 +41,7 @@ func TestLabTestRunsWorkloadsOnItsScheduler(t *testing.T) {
 		"TestABA":                         {status: lab.Failed, says: "no one-at-a-time order", step: "preempted before it can compare and swap"},
 		"TestStackWithoutReuse":           {status: lab.Passed},
 		"TestLostUpdate":                  {status: lab.Failed, says: "counter: failed", step: "preempted before it can store"},
+		"TestLateFailure":                 {status: lab.Failed, says: "counter: failed", step: "fails the test"},
 		"TestCounts":                      {status: lab.Passed, cycles: 200},
 		"TestDuration":                    {status: lab.Passed, cycles: 300},
 		"TestPace":                        {status: lab.Passed, cycles: 60},

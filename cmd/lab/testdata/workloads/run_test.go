@@ -2,6 +2,7 @@
 package workloads
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -39,6 +40,14 @@ func TestLostUpdate(t *testing.T) {
 			labtest.Run(t, w)
 		})
 	}
+}
+
+// This starts more goroutines than a trace has records for.
+func TestLateFailure(t *testing.T) {
+	w := counter(add, add)
+	w.Cycles = 33_000
+	w.After = func(*state, lab.Result) error { return errors.New("at the end") }
+	labtest.Run(t, w)
 }
 
 func TestCounts(t *testing.T) {

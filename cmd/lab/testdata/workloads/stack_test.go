@@ -70,7 +70,11 @@ func stackSpec(reuses bool) linear.Spec[*stack] {
 	}
 }
 
-func TestABA(t *testing.T) { labtest.Linear(t, stackSpec(true)) }
+func TestABA(t *testing.T) {
+	spec := stackSpec(true)
+	spec.Seed = 2141944320 // Its fifth uneven scenario has the bug, which keeps the test quick.
+	labtest.Linear(t, spec)
+}
 
 func TestStackWithoutReuse(t *testing.T) {
 	spec := stackSpec(false)

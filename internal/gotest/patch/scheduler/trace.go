@@ -57,7 +57,8 @@ func labTraceStart(gp, parent *g) {
 	trace.GoroutineCount++
 	for range labMostSkippedNumbers {
 		slot := &trace.Goroutines[trace.GoroutineCount%protocol.MaxGoroutines]
-		if slot.Number == 0 || slot.Ended {
+		// Until the numbers have wrapped around, a slot can hold only an earlier process's record.
+		if trace.GoroutineCount <= protocol.MaxGoroutines || slot.Ended {
 			break
 		}
 		trace.GoroutineCount++
@@ -345,7 +346,12 @@ func labTextOfReason(reason waitReason) uint32 {
 
 // labFindText returns the offset of the text with a hash. If it is new, the caller must write it now.
 func labFindText(hash uint64) (offset uint32, isNew bool) {
-	slot := &labTrace.texts[hash%uint64(len(labTrace.texts))]
+	// Two common texts that shared a slot would each be written again and again, until there was no room.
+	const size, probes = uint64(len(labTrace.texts)), 8
+	slot := &labTrace.texts[hash%size]
+	for probe := uint64(1); probe < probes && slot.hash != hash && slot.hash != 0; probe++ {
+		slot = &labTrace.texts[(hash+probe)%size]
+	}
 	if slot.hash == hash {
 		return slot.offset, false
 	}
