@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"bytes"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -122,7 +123,19 @@ func relink(name string) edit {
 		if len(directives) != 1 {
 			return fmt.Errorf("%s has no go:linkname for %s", s.path, name)
 		}
-		s.insert(directives[0].End(), " runtime.labTrue_"+name)
+		s.replace(directives[0].Pos(), directives[0].End(), "//go:linkname "+name+" runtime.labTrue_"+name)
+		return nil
+	}
+}
+
+// relinkAssembly is the other half of relink, for a function that an assembly file defines under a symbol.
+func relinkAssembly(symbol, name string) edit {
+	return func(s *source) error {
+		start := bytes.Index(s.text, []byte("TEXT "+symbol))
+		if start < 0 {
+			return fmt.Errorf("%s does not define %s", s.path, symbol)
+		}
+		s.changes = append(s.changes, change{start, start + len("TEXT "+symbol), "TEXT runtime·labTrue_" + name})
 		return nil
 	}
 }

@@ -54,7 +54,10 @@ var hooks = map[string][]edit{
 	"runtime/map.go": {onEntry("if m != nil && m.Used() > 1 { LabRangesOverMap() }", "mapIterStart")},
 
 	// Time.
-	"runtime/time_nofake.go": {relink("nanotime")},
+	"runtime/time_nofake.go":     {relink("nanotime")},
+	"runtime/timestub.go":        {relink("time_now")},
+	"runtime/timeasm.go":         {relink("time_now")},
+	"runtime/time_linux_amd64.s": {relinkAssembly("time·now", "time_now")},
 	"runtime/time.go": {
 		addField("timer", "lab LabTimer"),
 		onEntry("LabPoint(OpReadClock, nil, 0)", "time_runtimeNow", "time_runtimeNano"),

@@ -92,6 +92,9 @@ func withImports(text []byte) []byte {
 			imports += fmt.Sprintf("; import lab%s %q", name, name)
 		}
 	}
+	if imports == "" {
+		return text
+	}
 	end := packageClause.FindIndex(text)[1]
 	return slices.Concat(text[:end], []byte(imports), text[end:])
 }

@@ -31,6 +31,9 @@ func TestPatchedFilesKeepTheirLines(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		if original.syntax == nil {
+			continue
+		}
 		positions := token.NewFileSet()
 		syntax, err := parser.ParseFile(positions, name, files[name], parser.SkipObjectResolution)
 		if err != nil || bytes.Equal(files[name], original.text) {

@@ -19,7 +19,7 @@ type source struct {
 	path      string // under GOROOT/src
 	text      []byte
 	positions *token.File
-	syntax    *ast.File
+	syntax    *ast.File // nil for assembly
 	changes   []change
 }
 
@@ -33,6 +33,9 @@ func readSource(goroot, path string) (*source, error) {
 	text, err := os.ReadFile(filepath.Join(goroot, "src", filepath.FromSlash(path)))
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasSuffix(path, ".s") {
+		return &source{path: path, text: text}, nil
 	}
 	files := token.NewFileSet()
 	syntax, err := parser.ParseFile(files, path, text, parser.ParseComments|parser.SkipObjectResolution)
@@ -86,7 +89,8 @@ func (s *source) linkDirectives(name string) []*ast.Comment {
 	var found []*ast.Comment
 	for _, group := range s.syntax.Comments {
 		for _, comment := range group.List {
-			if strings.HasPrefix(comment.Text, "//go:linkname") && strings.HasSuffix(comment.Text, " "+name) {
+			words := strings.Fields(comment.Text)
+			if len(words) > 1 && strings.HasPrefix(words[0], "//go:linkname") && words[1] == name {
 				found = append(found, comment)
 			}
 		}

@@ -88,6 +88,14 @@ func LabNanotime() int64 {
 	return LabNow()
 }
 
+// LabLinkedNow is what a library gets when it links to the private function now of package time.
+//
+//go:linkname LabLinkedNow time.now
+func LabLinkedNow() (sec int64, nsec int32, mono int64) {
+	LabPoint(protocol.OpReadClock, nil, 0)
+	return LabTimeNow()
+}
+
 // LabTimerSet notes who is setting a timer.
 func LabTimerSet(t *timer) {
 	gp := getg()

@@ -140,7 +140,12 @@ func labDropPriority(gp *g) {
 }
 
 func labDrawOnWake(gp *g) {
-	if labStrategy.method <= labRandomWalk {
+	switch {
+	case labTurn.next.Delay != 0:
+		// The delay was made so that this goroutine gets ahead.
+		labDrawPriority(gp, gp.lab.key)
+		gp.lab.priority = ^uint64(0)
+	case labStrategy.method <= labRandomWalk:
 		labDrawPriority(gp, gp.lab.key)
 	}
 }

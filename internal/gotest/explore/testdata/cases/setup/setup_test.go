@@ -11,6 +11,9 @@ import (
 //go:linkname nanotime runtime.nanotime
 func nanotime() int64
 
+//go:linkname now time.now
+func now() (sec int64, nsec int32, mono int64)
+
 var (
 	started  = time.Now()
 	requests = make(chan func())
@@ -83,7 +86,7 @@ func TestOneClock(t *testing.T) {
 	}
 	before, ticksBefore := nanotime(), ticks.Load()
 	time.Sleep(1050 * time.Millisecond)
-	if nanotime()-before < 1e9 || ticks.Load()-ticksBefore < 10 {
+	if sec, _, _ := now(); sec < started.Unix()+1 || nanotime()-before < 1e9 || ticks.Load()-ticksBefore < 10 {
 		t.Error("a clock stood still")
 	}
 }
