@@ -12,7 +12,7 @@ local function request(name, capacity, bug)
         s.got = answer
       end,
       server = function(s)
-        lab.sleep("2ms") -- the work, which usually takes too long
+        lab.sleep("8ms") -- the work, which usually takes too long
         s.reply:send(42)
       end,
     },
