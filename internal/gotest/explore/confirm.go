@@ -36,7 +36,7 @@ func Replay(ctx context.Context, test Test, token Token) (Report, error) {
 	defer r.close()
 	s := &search{runner: r}
 	start := time.Now()
-	found, err := s.reproduce(ctx, token, fault{})
+	found, err := s.trace(ctx, token, fault{})
 	s.workloads.add(s.memory)
 	s.report.Schedules = 1
 	s.report.Elapsed = time.Since(start)
@@ -136,22 +136,31 @@ func (s *search) findCompany(ctx context.Context, j job) (bool, error) {
 func (s *search) confirm(ctx context.Context, j job, result exit, leak uint32) (finding, error) {
 	token := s.tokenFor(j, result)
 	token.leak = leak
-	found, err := s.reproduce(ctx, token, fault{})
+	found, err := s.reproduce(ctx, token)
 	drift := time.Duration(result.Epoch - currentEpoch())
 	if err != nil || found.kind != "" || s.uses != 0 || result.Hurried || drift > mostDrift {
 		return found, err
 	}
 	// The test may seed its random numbers from the clock.
 	token.epoch = result.Epoch
-	return s.reproduce(ctx, token, fault{})
+	return s.reproduce(ctx, token)
 }
 
-// reproduce runs a token's schedule thoroughly, and leaves its trace in the runner's memory.
-// The finding has no fault unless the wanted one showed; the zero fault stands for any.
-func (s *search) reproduce(ctx context.Context, token Token, wanted fault) (finding, error) {
+// reproduce runs a token's schedule thoroughly. The finding has no fault if none showed.
+func (s *search) reproduce(ctx context.Context, token Token) (finding, error) {
+	return s.replay(ctx, token, fault{}, false)
+}
+
+// trace is a slower reproduce, that leaves a trace in the runner's memory. The finding
+// has no fault unless the wanted one showed; the zero fault stands for any.
+func (s *search) trace(ctx context.Context, token Token, wanted fault) (finding, error) {
+	return s.replay(ctx, token, wanted, true)
+}
+
+func (s *search) replay(ctx context.Context, token Token, wanted fault, tracing bool) (finding, error) {
 	j := token.job()
 	j.plan.Thorough = true
-	j.plan.Tracing = true
+	j.plan.Tracing = tracing
 	for try := 1; ; try++ {
 		result, err := s.run(ctx, j)
 		if err != nil {
@@ -171,6 +180,8 @@ func (s *search) reproduce(ctx context.Context, token Token, wanted fault) (find
 // dismiss changes the search after a fault that did not replay.
 func (s *search) dismiss(result, replayed exit) {
 	s.learn(replayed)
+	s.spent += time.Duration(replayed.Searching)
+	s.report.Elapsed += time.Duration(replayed.Searching)
 	switch {
 	case replayed.stalled:
 		s.conclude(lab.Inconclusive, s.describeStall(replayed))
@@ -205,7 +216,7 @@ func (s *search) explain(ctx context.Context, found finding, first exit) error {
 		tokens = append([]Token{found.token.drawnAgain(first.Length)}, tokens...)
 	}
 	for _, token := range tokens {
-		again, err := s.reproduce(ctx, token, found.fault)
+		again, err := s.trace(ctx, token, found.fault)
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func (s *search) examineLeak(ctx context.Context, origin uint32, leaky, clean *e
 	if !s.Leaks {
 		token := s.tokenFor(clean.job, clean.exit)
 		token.leak = origin
-		replayed, err := s.reproduce(ctx, token, fault{})
+		replayed, err := s.reproduce(ctx, token)
 		if err != nil || replayed.kind != "" || !replayed.exit.LeaksKnown {
 			return err
 		}
