@@ -120,6 +120,12 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The scheduler becomes part of Go's runtime, so it must use the runtime's names and types.
+      - path: internal/gotest/patch/scheduler/
+        linters:
+          - revive
+        text: "^(var-naming|unexported-return|exported: exported var)"
 formatters:
   enable:
     - gofmt

@@ -114,7 +114,7 @@ func (r *runner) run(ctx context.Context, j job) (exit, error) {
 	if err := os.MkdirAll(temporary, 0o777); err != nil {
 		return exit{}, err
 	}
-	defer os.RemoveAll(temporary) //nolint:errcheck // close tries again.
+	defer os.RemoveAll(temporary) // If this fails, close tries again.
 	command.Env = append(command.Env, "TMPDIR="+temporary)
 
 	// What thousands of schedules print is of no use, since a finding is replayed anyway.
@@ -124,7 +124,7 @@ func (r *runner) run(ctx context.Context, j job) (exit, error) {
 		if output, err = os.Create(filepath.Join(r.folder, "output")); err != nil {
 			return exit{}, err
 		}
-		defer output.Close() //nolint:errcheck // It is only read from here on.
+		defer output.Close()
 		command.Stdout, command.Stderr = output, output
 	}
 
@@ -212,7 +212,7 @@ func (r *runner) wait(ctx context.Context, command *exec.Cmd, progress func(int6
 			return stalled, err
 		case <-ctx.Done():
 			kill()
-			<-ended
+			<-ended //nolint:errcheck // It only says that the process was killed.
 			return false, ctx.Err()
 		case now := <-ticker.C:
 			state := r.memory.State

@@ -86,15 +86,15 @@ func addedFiles() (map[string][]byte, error) {
 
 // withImports adds the imports that hooks use, on the line of the package clause.
 func withImports(text []byte) []byte {
-	var imports string
+	var imports []byte
 	for _, name := range []string{"runtime", "unsafe"} {
 		if bytes.Contains(text, []byte("lab"+name+".")) {
-			imports += fmt.Sprintf("; import lab%s %q", name, name)
+			imports = fmt.Appendf(imports, "; import lab%s %q", name, name)
 		}
 	}
-	if imports == "" {
+	if imports == nil {
 		return text
 	}
 	end := packageClause.FindIndex(text)[1]
-	return slices.Concat(text[:end], []byte(imports), text[end:])
+	return slices.Concat(text[:end], imports, text[end:])
 }
