@@ -102,9 +102,9 @@ func draftRuns(ctx context.Context, w *worker.Worker, requests []runs.Request) (
 		if err != nil {
 			return nil, err
 		}
-		req.InSuite = len(outlines) > 1
-		for i, outline := range outlines {
-			req.Index = i
+		for _, outline := range outlines {
+			req.Index = outline.Index
+			req.InSuite = outline.InSuite
 			drafts = append(drafts, runs.Run{
 				Result:    lab.Result{Name: outline.Name, Mode: outline.Mode, OutcomeFields: outline.OutcomeFields},
 				KeyFormat: outline.KeyFormat,

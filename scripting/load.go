@@ -52,7 +52,11 @@ func loadLua(ctx context.Context, req runs.Request, text string, opts Options) (
 	}
 	var workloads []*Workload
 	err = s.load(ctx, func(ctx context.Context, returned *suite) error {
-		for i := range returned.tables {
+		chosen, err := returned.choose(req.Settings.Only)
+		if err != nil {
+			return err
+		}
+		for _, i := range chosen {
 			workload, err := returned.workload(i)
 			if err != nil {
 				return err

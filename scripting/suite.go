@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/scripting/internal/outer"
 )
 
@@ -47,6 +49,28 @@ func (s *script) newSuite(returned lua.LValue) (*suite, error) {
 	return result, nil
 }
 
+// choose returns the indexes of the workloads that have one of the names, or of all if there are no names.
+func (s *suite) choose(names []string) ([]int, error) {
+	var chosen []int
+	var known []string
+	for i, table := range s.tables {
+		name := s.defaultName(i)
+		if given, ok := table.RawGetString("name").(lua.LString); ok {
+			name = string(given)
+		}
+		known = append(known, name)
+		if len(names) == 0 || slices.Contains(names, name) {
+			chosen = append(chosen, i)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("--only: the script has no workload named %q; %s", name, suggest.Hint(name, "", known))
+		}
+	}
+	return chosen, nil
+}
+
 // workload checks and compiles the workload with the given index.
 func (s *suite) workload(index int) (*Workload, error) {
 	reader := &spec{script: s.script, table: s.tables[index]}
@@ -58,7 +82,9 @@ func (s *suite) workload(index int) (*Workload, error) {
 	if reader.err != nil {
 		return nil, s.blame(reader.err, index)
 	}
-	return newWorkload(s.script, index, def, plan), nil
+	workload := newWorkload(s.script, index, def, plan)
+	workload.inSuite = len(s.tables) > 1
+	return workload, nil
 }
 
 // blame says which workload of a list a mistake is in, since several may come from one line.

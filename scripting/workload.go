@@ -14,8 +14,9 @@ import (
 
 // A Workload is one loaded and compiled workload of a script.
 type Workload struct {
-	script *script
-	index  int // in the script's suite
+	script  *script
+	index   int  // in the script's suite
+	inSuite bool // the script has other workloads, whether or not they were loaded
 
 	def     *definition
 	plan    engine.Plan
@@ -29,6 +30,12 @@ func newWorkload(s *script, index int, def *definition, plan engine.Plan) *Workl
 	}
 	return &Workload{script: s, index: index, def: def, plan: plan, program: program}
 }
+
+// Index returns the workload's place among all those of its script, from 0.
+func (w *Workload) Index() int { return w.index }
+
+// InSuite reports whether the script returns other workloads too.
+func (w *Workload) InSuite() bool { return w.inSuite }
 
 // An Outline says how a workload will run, with the request's settings and the defaults applied.
 type Outline struct {

@@ -18,7 +18,7 @@ func checkCommand() *cli.Command {
 		Description: "Examples:\n" +
 			"  lab check race.lua --threads 1-8\n" +
 			"  lab check --print sb.litmus",
-		Flags: append(requestFlags("mode", "model", "cycles", "duration", "threads", "set", "seed", "stall"),
+		Flags: append(requestFlags("mode", "model", "cycles", "duration", "threads", "set", "only", "seed", "stall"),
 			switchFlag("print", "print the Lua that a litmus file stands for")),
 		Action: checkScripts,
 	}

@@ -29,7 +29,7 @@ func explainCommand() *cli.Command {
 		Flags: append([]cli.Flag{
 			parsedFlag("outcome", "show a shortest schedule that gives the outcome with this `KEY`", parseKey),
 			parsedFlag("duration", fmt.Sprintf("search each workload for at most this `TIME` (default: %v)", scripting.DefaultExplainBudget), parseDuration),
-		}, requestFlags("mode", "model", "threads", "set", "seed", "stall")...),
+		}, requestFlags("mode", "model", "threads", "set", "only", "seed", "stall")...),
 		Action: explainScripts,
 	}
 }

@@ -25,7 +25,7 @@ func poolsizeCommand() *cli.Command {
 			parsedFlag("duration", fmt.Sprintf("end the whole search within this `TIME` (default: %v)", scaling.DefaultBudget), parseBudget),
 			parsedFlag("threads", fmt.Sprintf("try at most `N` copies of each actor (default: %d)", scaling.DefaultMost), scripting.ParseThreads),
 			formatFlag(),
-		}, requestFlags("set", "seed", "cpus", "stall", "timeout")...),
+		}, requestFlags("set", "only", "seed", "cpus", "stall", "timeout")...),
 		Action: withSubmission(poolsize),
 	}
 }

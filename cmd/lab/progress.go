@@ -48,8 +48,12 @@ func printWaiting(w io.Writer, id, ahead int64) {
 }
 
 func (p *runPrinter) started(run runs.Run) {
-	startsScript := run.Index == 0
-	if p.format == formats.Table && startsScript {
+	if p.format != formats.Table || len(p.pending) == 0 {
+		return
+	}
+	last := p.pending[len(p.pending)-1]
+	startsScript := run.File != last.File || run.Index <= last.Index
+	if startsScript {
 		p.flush()
 	}
 }

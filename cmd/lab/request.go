@@ -35,6 +35,7 @@ func allRequestFlags() []cli.Flag {
 		parsedFlag("duration", "replace the script's length with this `TIME` a set", parseDuration),
 		parsedFlag("threads", "replace the script's copies of each actor with a `LIST`, such as 4 or 1,2,4 or 1-8", scripting.ParseThreads),
 		&cli.StringSliceFlag{Name: "set", Usage: "give lab.param a `NAME=VALUE`", KeepSpace: true},
+		&cli.StringSliceFlag{Name: "only", Usage: "take only the workload with this `NAME` from a suite; repeat it for others", KeepSpace: true},
 		parsedFlag("seed", "seed lab.random and math.random with `N` (default: a new one)", parseSeed),
 		parsedFlag("cpus", "use at most `N` CPUs", parseCount),
 		parsedFlag("stall", "give up on a hook, or on threads that finish no cycle, after this `TIME` (default: 10s)", parseDuration),
@@ -110,6 +111,7 @@ func settingsOf(c *cli.Context) runs.Settings {
 		Stall:    flagValue[time.Duration](c, "stall"),
 		Timeout:  flagValue[time.Duration](c, "timeout"),
 		FailFast: c.Bool("fail-fast"),
+		Only:     c.StringSlice("only"),
 	}
 }
 

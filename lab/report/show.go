@@ -79,6 +79,9 @@ func flags(s runs.Settings) string {
 	add(s.Stall != 0, "--stall "+s.Stall.String())
 	add(s.Timeout != 0, "--timeout "+s.Timeout.String())
 	add(s.FailFast, "--fail-fast")
+	for _, name := range s.Only {
+		words = append(words, "--only "+shellQuote(name))
+	}
 	return strings.Join(words, " ")
 }
 

@@ -54,6 +54,8 @@ type Settings struct {
 	Stall    time.Duration `json:"stall_ns,omitempty"`
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
 	FailFast bool          `json:"fail_fast,omitempty"`
+	// Only names the workloads of a suite to load. The others are neither checked nor run.
+	Only []string `json:"only,omitempty"`
 	// Model is the weakest machine that the workload must be right on.
 	Model explain.Model `json:"model,omitempty"`
 	// PoolSize searches thread counts in throughput mode. Duration is then the

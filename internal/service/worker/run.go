@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
@@ -33,6 +34,8 @@ var (
 // An Outline describes a workload that loads.
 type Outline struct {
 	Name          string          `json:"name"`
+	Index         int             `json:"index,omitempty"` // as in runs.Request
+	InSuite       bool            `json:"in_suite,omitempty"`
 	Mode          lab.Mode        `json:"mode"`
 	Threads       []int           `json:"threads"` // in each set
 	OutcomeFields []string        `json:"outcome_fields"`
@@ -61,6 +64,8 @@ func (s *Session) Describe(ctx context.Context, req runs.Request) ([]Outline, er
 		outline := workload.Outline()
 		outlines[i] = Outline{
 			Name:          outline.Name,
+			Index:         workload.Index(),
+			InSuite:       workload.InSuite(),
 			Mode:          outline.Mode,
 			Threads:       outline.Threads,
 			OutcomeFields: append([]string{}, outline.OutcomeFields...), // JSON has [], not null
@@ -95,10 +100,11 @@ func execute(ctx context.Context, s *Session, in executeInput) (clean bool, err 
 	if err != nil {
 		return false, err
 	}
-	if run.Index >= len(workloads) {
+	position := slices.IndexFunc(workloads, func(w *scripting.Workload) bool { return w.Index() == run.Index })
+	if position < 0 {
 		return false, fmt.Errorf("%s returned fewer workloads than when it was submitted; its top level must give the same list each time", run.File)
 	}
-	result, err := runMetered(ctx, workloads[run.Index], scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint})
+	result, err := runMetered(ctx, workloads[position], scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint})
 	if result.Status == "" || !result.Status.Done() {
 		return false, err
 	}
