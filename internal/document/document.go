@@ -5,18 +5,49 @@
 // so it imports only the standard library. Package report adds what needs more.
 package document
 
-import "github.com/contentionlab/contentionlab/lab/results"
+import (
+	"fmt"
+	"strconv"
 
-// A Block is one part of a document. Exactly one of its first five fields is
+	"github.com/contentionlab/contentionlab/lab/results"
+)
+
+// A Block is one part of a document. Exactly one field of the first group is
 // set. Its text is raw: whoever writes it out escapes it.
 type Block struct {
 	Heading string
 	Text    string // a paragraph; one of several lines keeps its layout
 	Code    string
+	Listing *Listing
 	Table   *Table
 	Plot    []results.Result // their sets are plotted against threads
+	Charts  []Chart          // only HTML draws them, so a table should have their figures
+	Fold    *Fold
 
-	Tone Tone // of a heading or a paragraph
+	Tone        Tone // of a heading, a paragraph or a fold's title
+	Recommended int  // a number of threads to mark in a plot, or 0
+}
+
+// A Fold is a section that the reader of a page can open and close. In other
+// formats it is a heading and its blocks.
+type Fold struct {
+	Title  string
+	Blocks []Block
+	Open   bool // at first
+}
+
+// Unfold returns the blocks with each fold replaced by a heading and its contents.
+func Unfold(blocks []Block) []Block {
+	var flat []Block
+	for _, block := range blocks {
+		if block.Fold == nil {
+			flat = append(flat, block)
+			continue
+		}
+		flat = append(flat, Block{Heading: block.Fold.Title, Tone: block.Tone})
+		flat = append(flat, Unfold(block.Fold.Blocks)...)
+	}
+	return flat
 }
 
 // Note returns a paragraph that the reader may skip.
@@ -51,7 +82,7 @@ type Column struct {
 	Title   string
 	Group   string // a second title above the first, shared with its neighbours
 	Numeric bool   // it is aligned to the right, and never wrapped
-	Bars    bool   // its cells have bars, on a log scale
+	Bars    bool   // its cells have bars
 	Minor   bool   // a narrow screen may leave it out
 }
 
@@ -59,8 +90,31 @@ type Column struct {
 type Cell struct {
 	Text string
 	Tone Tone
-	Run  int64   // the stored run that it names, for formats that have links
-	Bar  float64 // the length of a bar beside it, up to 1, for formats that have room
+	Bar  float64 // its share of a whole, up to 1, for formats that have room for a bar
+
+	// The rest is for pages, which have links.
+
+	Run    int64   // the stored run that it names
+	Group  int64   // a stored run whose whole group it names
+	Pick   int64   // a stored run that the reader may pick for a comparison; only in a row's first cell
+	Places []Place // the lines that its text names, in order; a later Listing may have them
+}
+
+// A Place is a line of source code. Its File is empty for a line of the run's script.
+type Place struct {
+	File string
+	Line int
+}
+
+// String gives "pool.go:88" for a line of a file, and "88" for one of the script.
+func (p Place) String() string {
+	switch {
+	case p.File == "":
+		return strconv.Itoa(p.Line)
+	case p.Line == 0:
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
 // Titled reports whether the table has a header.

@@ -31,7 +31,7 @@ func Plain(blocks []Block) string {
 func (p Printer) Print(blocks []Block) string {
 	var out strings.Builder
 	afterProse := false
-	for _, block := range blocks {
+	for _, block := range Unfold(blocks) {
 		text := p.block(block)
 		if text == "" {
 			continue
@@ -64,6 +64,8 @@ func (p Printer) block(block Block) string {
 		return strings.Join(parts, "\n")
 	case block.Plot != nil:
 		return BarChart(block.Plot, p.Width)
+	case block.Listing != nil:
+		return display.EscapeLines(block.Listing.String())
 	}
 	return display.EscapeLines(block.Code)
 }

@@ -61,8 +61,13 @@ func (p Printer) staggered(t *Table) string {
 		label = ""
 	}
 	for _, row := range t.Rows {
-		column := max(slices.IndexFunc(row[1:], func(cell Cell) bool { return cell.Text != "" }), 0)
+		column := FilledLane(row)
 		body.WriteString(lines(row[0].Text, column, row[1+column]))
 	}
 	return header.String() + strings.Repeat("─", min(width, cmp.Or(p.Width, usualWidth))) + "\n" + body.String()
+}
+
+// FilledLane returns which cell after the first has text, in a row of a staggered table. It counts from 0.
+func FilledLane(row []Cell) int {
+	return max(slices.IndexFunc(row[1:], func(cell Cell) bool { return cell.Text != "" }), 0)
 }

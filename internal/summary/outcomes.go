@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,11 +26,6 @@ func Outcomes(r results.Result) []document.Block {
 	if len(rows) == 0 {
 		return nil
 	}
-	var topCount int64 = 1
-	for _, row := range rows {
-		topCount = max(topCount, row.Count)
-	}
-
 	table := document.NewTable(rows)
 	if len(r.Sets) > 1 {
 		table.AddNumbers("Threads", func(row outcomeRow) string { return row.threads })
@@ -39,8 +33,8 @@ func Outcomes(r results.Result) []document.Block {
 	legend := AddKeyColumns(table, rows, r.OutcomeFields, outcomeRow.KeyCell)
 	table.AddNumbers("Percent", func(row outcomeRow) string { return display.Percent(row.Count, row.tallied) })
 	table.Add(document.Column{Title: "Count", Numeric: true, Bars: true}, func(row outcomeRow) document.Cell {
-		bar := math.Log1p(float64(row.Count)) / math.Log1p(float64(topCount))
-		return document.Cell{Text: display.Count(row.Count), Tone: row.Tone, Bar: bar}
+		share := float64(row.Count) / float64(max(row.tallied, 1))
+		return document.Cell{Text: display.Count(row.Count), Tone: row.Tone, Bar: share}
 	})
 	table.Add(document.Column{Title: "Grade"}, outcomeRow.GradeCell)
 	table.Add(document.Column{Title: "Model"}, func(row outcomeRow) document.Cell { return row.model })

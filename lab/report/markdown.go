@@ -15,7 +15,7 @@ import (
 // WriteMarkdown writes the document as GitHub-flavoured Markdown.
 func (d Document) WriteMarkdown(w io.Writer) error {
 	var parts []string
-	for _, block := range d {
+	for _, block := range document.Unfold(d) {
 		if part := markdownBlock(block); part != "" {
 			parts = append(parts, part+"\n")
 		}
@@ -36,6 +36,8 @@ func markdownBlock(block Block) string {
 		return markdownTable(block.Table)
 	case block.Plot != nil:
 		return codeBlock(document.BarChart(block.Plot, 0))
+	case block.Listing != nil:
+		return codeBlock(block.Listing.String())
 	}
 	return codeBlock(block.Code)
 }

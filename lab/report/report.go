@@ -23,8 +23,14 @@ type Document []Block
 
 // The parts of a Document.
 type (
-	// A Block is a heading, a paragraph, a piece of code, a table or a plot.
+	// A Block is a heading, a paragraph, a piece of code, a table, some charts or a Fold.
 	Block = document.Block
+	// A Fold is a section that the reader of a page can open and close.
+	Fold = document.Fold
+	// A Listing is some numbered lines of a file.
+	Listing = document.Listing
+	// A Chart plots some series of points on common axes.
+	Chart = document.Chart
 	// A Table has a cell for each column in each row.
 	Table = document.Table
 	// A Column describes one column of a Table.

@@ -91,7 +91,7 @@ func TestNamesStayText(t *testing.T) {
 		formats.Markdown: func(out string) error {
 			return lacks(`(?m)<b>|^\|.*a\|b`)(regexp.MustCompile("(?s)```.*?```").ReplaceAllString(out, ""))
 		},
-		formats.HTML:     lacks(`<b>|<script|<link|src=|href=|url\(|ZgotmplZ`),
+		formats.HTML:     lacks(`<b>|<script|<link|src=|href="[^#]|url\(|ZgotmplZ`),
 		formats.Benchfmt: lacks(`(?m)^b`),
 		formats.JUnit:    func(out string) error { return xml.Unmarshal([]byte(out), &struct{}{}) },
 		formats.JSON: func(out string) error {

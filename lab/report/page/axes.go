@@ -2,41 +2,52 @@ package page
 
 import (
 	"image/color"
-	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
 )
 
 const (
-	// sideMargin keeps the first and last dots off the chart's edges. On a log scale it is a factor.
-	sideMargin = 1.12
-	// mostThreadLabels is how many counts of up to four digits fit under a chart.
-	mostThreadLabels = 12
+	// sideMargin is the share of the x axis that keeps the first and last dots off the chart's edges.
+	sideMargin = 0.04
+	// headroom keeps the highest point's dot inside the chart.
+	headroom = 1.08
+	// mostIntervalRoom is how far the y axis goes above the highest point for the sake of
+	// an interval. One wide interval would otherwise flatten all the points.
+	mostIntervalRoom = 1.3
+
+	longestTickLabel           = 16
+	tickLabelGap     vg.Length = 8
+	// xAxisLength is what remains of chartWidth beside the labels of the y axis.
+	xAxisLength = chartWidth - 50
 )
 
-// newAxes returns an empty plot. Threads are on a log scale, since their counts
-// mostly double, and label writes the values of the other axis.
-func newAxes(threadCounts []float64, label func(float64) string) *plot.Plot {
+// newAxes returns a plot that has only the axes and the grid.
+func newAxes(chart document.Chart) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil // The page's own shows through, light or dark.
 	styleAxis(&p.X)
 	styleAxis(&p.Y)
 
-	sorted := slices.Sorted(slices.Values(threadCounts))
-	p.X.Label.Text = "threads"
-	p.X.Scale = plot.LogScale{}
-	p.X.Min = sorted[0] / sideMargin
-	p.X.Max = sorted[len(sorted)-1] * sideMargin
-	p.X.Tick.Marker = threadTicks(sorted)
+	first := chart.Ticks[0].X
+	last := chart.Ticks[len(chart.Ticks)-1].X
+	margin := sideMargin * max(last-first, 1)
+	p.X.Min = first - margin
+	p.X.Max = last + margin
+	p.X.Label.Text = display.Escape(chart.XTitle)
+	p.X.Tick.Marker = xTicks(chart.Ticks, &p.X)
 
+	p.Y.Min = 0
+	p.Y.Max = yAxisTop(chart.Series)
 	// The grid's lines stand in for the upright axis and its ticks.
 	p.Y.Width = 0
 	p.Y.Tick.Width = 0
-	p.Y.Tick.Marker = valueTicks(label)
+	p.Y.Tick.Marker = yTicks(chart.Format)
 	grid := plotter.NewGrid()
 	grid.Vertical.Color = nil
 	grid.Horizontal.Color = color.NRGBA{grey.R, grey.G, grey.B, 0x70}
@@ -54,24 +65,42 @@ func styleAxis(axis *plot.Axis) {
 	axis.Tick.Label.Font = axis.Label.TextStyle.Font
 }
 
-// threadTicks labels the measured counts, but none that would overlap the one before.
-func threadTicks(sorted []float64) plot.ConstantTicks {
-	leastRatio := math.Pow(sorted[len(sorted)-1]/sorted[0], 1.0/mostThreadLabels)
-	var ticks plot.ConstantTicks
-	for _, count := range sorted {
-		if len(ticks) == 0 || count > ticks[len(ticks)-1].Value*leastRatio {
-			ticks = append(ticks, plot.Tick{Value: count, Label: display.Count(int(count))})
+func yAxisTop(all []document.Series) float64 {
+	var topValue, topInterval float64
+	for _, series := range all {
+		for _, point := range series.Points {
+			topValue = max(topValue, point.Y)
+			topInterval = max(topInterval, point.Hi)
 		}
 	}
-	return ticks
+	if topValue == 0 {
+		return 1
+	}
+	return headroom * min(max(topValue, topInterval), mostIntervalRoom*topValue)
 }
 
-// valueTicks puts our units on the major ticks that the library chooses.
-func valueTicks(label func(float64) string) plot.Ticker {
+// xTicks keeps the ticks whose labels do not overlap the one before.
+func xTicks(all []document.Tick, axis *plot.Axis) plot.ConstantTicks {
+	var kept plot.ConstantTicks
+	var freeFrom vg.Length
+	for _, tick := range all {
+		label := display.Escape(display.Shorten(tick.Label, longestTickLabel))
+		middle := vg.Length(axis.Norm(tick.X)) * xAxisLength
+		halfWidth := axis.Tick.Label.Width(label) / 2
+		if len(kept) == 0 || middle-halfWidth >= freeFrom {
+			kept = append(kept, plot.Tick{Value: tick.X, Label: label})
+			freeFrom = middle + halfWidth + tickLabelGap
+		}
+	}
+	return kept
+}
+
+// yTicks puts our units on the major ticks that the library chooses.
+func yTicks(format func(float64) string) plot.Ticker {
 	return plot.TickerFunc(func(lo, hi float64) []plot.Tick {
 		ticks := slices.DeleteFunc(plot.DefaultTicks{}.Ticks(lo, hi), plot.Tick.IsMinor)
 		for i, tick := range ticks {
-			ticks[i].Label = label(tick.Value)
+			ticks[i].Label = format(tick.Value)
 		}
 		return ticks
 	})

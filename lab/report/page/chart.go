@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"html/template"
 	"image/color"
-	"math"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -14,10 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/contentionlab/contentionlab/internal/base/display"
-	"github.com/contentionlab/contentionlab/internal/estimate"
-	"github.com/contentionlab/contentionlab/lab"
-	"github.com/contentionlab/contentionlab/lab/scaling"
+	"github.com/contentionlab/contentionlab/internal/document"
 )
 
 // The colours stand out on light and dark backgrounds alike.
@@ -26,155 +21,143 @@ var (
 		{0x3b, 0x82, 0xf6, 0xff}, {0xe8, 0x7a, 0x1e, 0xff}, {0x1f, 0xa8, 0x7c, 0xff},
 		{0xc0, 0x5c, 0xe0, 0xff}, {0xe5, 0x48, 0x6b, 0xff}, {0x9a, 0x9a, 0x1c, 0xff},
 	}
-	grey = color.NRGBA{0x88, 0x92, 0xa2, 0xff}
+	grey      = color.NRGBA{0x88, 0x92, 0xa2, 0xff}
+	paleGreen = color.NRGBA{0x2f, 0xb3, 0x5f, 0x50}
 )
 
-// dashes has the pattern of each style of line. The names are also the legend's CSS classes.
-var dashes = map[string][]vg.Length{"solid": nil, "dashed": {5, 3}, "dotted": {1.5, 2.5}}
+// A dot is the shape of a series' points, with the character that stands for it in the legend.
+type dot struct {
+	shape  draw.GlyphDrawer
+	symbol string
+}
 
+// dots tell series apart once the palette has been used up.
+var dots = []dot{{draw.CircleGlyph{}, "●"}, {draw.SquareGlyph{}, "□"}, {draw.CrossGlyph{}, "×"}, {draw.RingGlyph{}, "○"}}
+
+// lineStyles are named as the legend's CSS classes are.
+var lineStyles = map[string]draw.LineStyle{
+	"solid":  {Width: 1.4},
+	"dashed": {Width: 1.4, Dashes: []vg.Length{5, 3}},
+	"dotted": {Width: 1.4, Dashes: []vg.Length{1.5, 2.5}},
+	"band":   {Width: 9},
+}
+
+// The size is in points. The style sheet scales a chart to its column.
 const (
-	// The size is in points. The style sheet scales a chart to its column.
 	chartWidth  = 340
 	chartHeight = 170
-	// headroom keeps the highest point's dot inside the chart.
-	headroom = 1.08
-	// fitPoints is how many points make the fitted curve look smooth.
-	fitPoints = 64
 )
 
-// A chart plots one measure against threads. Its legend is HTML, which the
-// template escapes, so no text of a user's enters the SVG.
-type chart struct {
-	Title  string
-	SVG    template.HTML
-	Legend []legendEntry
+// A figure is a chart that has been drawn. The SVG's only text of a user's is
+// on the x axis, and the canvas escapes it.
+type figure struct {
+	Title, XTitle string
+	SVG           template.HTML
+	Legend        []legendEntry
 
 	plot *plot.Plot
 }
 
 type legendEntry struct {
-	Name, Colour, Line string
+	Name, Colour, Line, Symbol string
 }
 
-// A measure is a way to show a set's rate of calls.
-type measure struct {
-	title    string
-	valueOf  func(mode lab.Mode, set lab.Set, rate float64) float64
-	label    func(value float64) string
-	showsFit bool // The Universal Scalability Law predicts it.
-}
-
-var measures = []measure{
-	{title: "Cost of a cycle", valueOf: estimate.CycleNs, label: display.Duration},
-	{title: "Calls a second", valueOf: rateItself, label: display.Rate, showsFit: true},
-}
-
-func rateItself(_ lab.Mode, _ lab.Set, rate float64) float64 { return rate }
-
-// charts draws a chart of each measure, if there is more than one point to draw.
-func charts(results []lab.Result) ([]chart, error) {
-	results = slices.Clone(results)
-	var threadCounts []float64
-	for i := range results {
-		results[i].Sets = plottable(results[i].Sets)
-		for _, set := range results[i].Sets {
-			threadCounts = append(threadCounts, float64(set.Threads))
-		}
-	}
-	if len(threadCounts) < 2 {
-		return nil, nil
-	}
-	list := make([]chart, len(measures))
-	for i, m := range measures {
-		list[i] = chart{Title: m.title, plot: newAxes(threadCounts, m.label)}
-		if err := list[i].draw(m, results); err != nil {
-			return nil, err
-		}
-	}
-	return list, nil
-}
-
-// plottable returns the sets that have a point, in order. Gonum's log scale panics on a count below 1.
-func plottable(sets []lab.Set) []lab.Set {
-	return slices.DeleteFunc(estimate.ByThreads(sets), func(set lab.Set) bool {
-		return set.Threads < 1 || estimate.RateOf(set).PerSecond <= 0
-	})
-}
-
-func (c *chart) draw(m measure, results []lab.Result) error {
-	for i, result := range results {
-		if len(result.Sets) == 0 {
+func drawFigures(charts []document.Chart) ([]figure, error) {
+	var figures []figure
+	for _, chart := range charts {
+		if len(chart.Ticks) == 0 {
 			continue
 		}
-		colour := palette[i%len(palette)]
-		c.addSeries(m, result, colour)
-		if m.showsFit && result.Mode == lab.Throughput {
-			c.addFit(result.Sets, colour)
+		f := figure{Title: chart.Title, XTitle: chart.XTitle, plot: newAxes(chart)}
+		if err := f.draw(chart); err != nil {
+			return nil, err
 		}
+		figures = append(figures, f)
 	}
-	c.plot.Y.Min = 0
-	c.plot.Y.Max *= headroom
-	c.markCPUs(results)
+	return figures, nil
+}
+
+func (f *figure) draw(chart document.Chart) error {
+	top := f.plot.Y.Max
+	for _, mark := range chart.Marks {
+		f.addMark(mark)
+	}
+	for i, series := range chart.Series {
+		f.addSeries(series, palette[i%len(palette)], dots[i/len(palette)%len(dots)], top)
+	}
+	// Adding to a plot widens its axes to hold everything.
+	f.plot.Y.Min = 0
+	f.plot.Y.Max = top
 
 	canvas := vgsvg.New(chartWidth, chartHeight)
-	c.plot.Draw(draw.New(canvas))
+	f.plot.Draw(draw.New(canvas))
 	var svg strings.Builder
 	if _, err := canvas.WriteTo(&svg); err != nil {
 		return err
 	}
 	// The canvas writes an XML prologue, which has no place inside HTML.
 	_, element, _ := strings.Cut(svg.String(), "<svg")
-	c.SVG = template.HTML("<svg" + element)
+	f.SVG = template.HTML("<svg" + element)
 	return nil
 }
 
-// addSeries draws a result's points, a line through them, and their confidence intervals.
-func (c *chart) addSeries(m measure, result lab.Result, colour color.NRGBA) {
-	var points plotter.XYs
-	for _, set := range result.Sets {
-		pointAt := func(rate float64) plotter.XY {
-			return plotter.XY{X: float64(set.Threads), Y: m.valueOf(result.Mode, set, rate)}
-		}
-		rate := estimate.RateOf(set)
-		points = append(points, pointAt(rate.PerSecond))
-		if rate.Lo > 0 {
-			interval := plotter.XYs{pointAt(rate.Lo), pointAt(rate.Hi)}
-			c.plot.Add(&plotter.Line{XYs: interval, LineStyle: draw.LineStyle{Color: colour, Width: 1}})
-		}
-	}
-	c.addLine(result.Name, points, colour, "solid")
-	c.plot.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2.5, Shape: draw.CircleGlyph{}}})
-}
-
-func (c *chart) addFit(sets []lab.Set, colour color.NRGBA) {
-	fit := scaling.Recommend(sets).Fit
-	if fit == nil {
-		return
-	}
-	first := float64(sets[0].Threads)
-	last := float64(sets[len(sets)-1].Threads)
-	points := make(plotter.XYs, fitPoints)
-	for i := range points {
-		threads := first * math.Pow(last/first, float64(i)/(fitPoints-1)) // These are evenly spaced on the log scale.
-		points[i] = plotter.XY{X: threads, Y: fit.At(threads)}
-	}
-	c.addLine("Universal Scalability Law", points, colour, "dashed")
-}
-
-// markCPUs draws an upright line at each number of CPUs that the results had.
-func (c *chart) markCPUs(results []lab.Result) {
-	marked := map[int]bool{}
-	for _, result := range results {
-		x := float64(result.CPUs)
-		if marked[result.CPUs] || x < c.plot.X.Min || x > c.plot.X.Max {
+// addSeries draws the points, a line through them, their intervals and their fit.
+// An interval that goes past the top of the chart ends there in an arrowhead.
+func (f *figure) addSeries(series document.Series, colour color.NRGBA, dot dot, top float64) {
+	var cutOff plotter.XYs
+	for _, point := range series.Points {
+		if point.Hi == 0 {
 			continue
 		}
-		marked[result.CPUs] = true
-		c.addLine(fmt.Sprint("CPUs: ", result.CPUs), plotter.XYs{{X: x}, {X: x, Y: c.plot.Y.Max}}, grey, "dotted")
+		interval := plotter.XYs{{X: point.X, Y: point.Lo}, {X: point.X, Y: min(point.Hi, top)}}
+		f.plot.Add(&plotter.Line{XYs: interval, LineStyle: draw.LineStyle{Color: colour, Width: 1}})
+		if point.Hi > top {
+			cutOff = append(cutOff, interval[1])
+		}
+	}
+	f.addLine(coordinates(series.Points), colour, legendEntry{Name: series.Name, Line: "solid", Symbol: dot.symbol})
+	f.addDots(coordinates(series.Points), colour, dot.shape)
+	if series.Fit != nil {
+		f.addLine(coordinates(series.Fit), colour, legendEntry{Name: series.FitName, Line: "dashed"})
+	}
+	if cutOff != nil {
+		f.addDots(cutOff, colour, draw.PyramidGlyph{})
+		f.addToLegend(colour, legendEntry{Name: "interval goes on", Line: "none", Symbol: "▲"})
 	}
 }
 
-func (c *chart) addLine(name string, points plotter.XYs, colour color.NRGBA, style string) {
-	c.plot.Add(&plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: colour, Width: 1.4, Dashes: dashes[style]}})
-	c.Legend = append(c.Legend, legendEntry{Name: name, Colour: fmt.Sprintf("#%02x%02x%02x", colour.R, colour.G, colour.B), Line: style})
+func coordinates(points []document.Point) plotter.XYs {
+	xys := make(plotter.XYs, len(points))
+	for i, point := range points {
+		xys[i] = plotter.XY{X: point.X, Y: point.Y}
+	}
+	return xys
+}
+
+func (f *figure) addMark(mark document.Mark) {
+	if mark.X < f.plot.X.Min || mark.X > f.plot.X.Max {
+		return
+	}
+	upright := plotter.XYs{{X: mark.X}, {X: mark.X, Y: f.plot.Y.Max}}
+	if mark.Tone == document.Good {
+		f.addLine(upright, paleGreen, legendEntry{Name: mark.Name, Line: "band"})
+	} else {
+		f.addLine(upright, grey, legendEntry{Name: mark.Name, Line: "dotted"})
+	}
+}
+
+func (f *figure) addDots(points plotter.XYs, colour color.NRGBA, shape draw.GlyphDrawer) {
+	f.plot.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2.8, Shape: shape}})
+}
+
+func (f *figure) addLine(points plotter.XYs, colour color.NRGBA, entry legendEntry) {
+	style := lineStyles[entry.Line]
+	style.Color = colour
+	f.plot.Add(&plotter.Line{XYs: points, LineStyle: style})
+	f.addToLegend(colour, entry)
+}
+
+func (f *figure) addToLegend(colour color.NRGBA, entry legendEntry) {
+	entry.Colour = fmt.Sprintf("#%02x%02x%02x%02x", colour.R, colour.G, colour.B, colour.A)
+	f.Legend = append(f.Legend, entry)
 }

@@ -14,5 +14,5 @@ func ExampleFragment() {
 		log.Fatal(err)
 	}
 	fmt.Println(html)
-	// Output: <h2 class="good">&lt;b&gt;: passed</h2>
+	// Output: <h2 class="good" data-key="&lt;b&gt;">&lt;b&gt;: passed</h2>
 }

@@ -1,4 +1,7 @@
 // Package page writes a report as HTML, with charts. The result loads nothing from anywhere else.
+//
+// A document's blocks first become views (view.go, table.go and chart.go), in which all is
+// decided. The template, page.html, then only writes them out, and escapes their text.
 package page
 
 import (
@@ -20,21 +23,26 @@ var (
 
 // templates are parsed on first use, which spares every other command the cost.
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"line":      report.Escape,
-		"lines":     report.EscapeLines,
-		"charts":    charts,
-		"groups":    columnGroups,
-		"multiline": func(s string) bool { return strings.Contains(s, "\n") },
-	}).Parse(source))
+	return template.Must(template.New("page").Funcs(template.FuncMap{"line": report.Escape}).Parse(source))
 })
 
 // Style returns the style sheet for what Fragment writes. It follows the reader's choice of light or dark.
 func Style() template.CSS { return template.CSS(style) }
 
+// A wholePage is what page.html is given.
+type wholePage struct {
+	Title string
+	Style template.CSS
+	Body  template.HTML
+}
+
 // Write writes a document as a whole page.
 func Write(w io.Writer, d report.Document) error {
-	return templates().Execute(w, wholePage{Title: title(d), Style: Style(), Body: body{Blocks: d}})
+	body, err := Fragment(d, "")
+	if err != nil {
+		return err
+	}
+	return templates().Execute(w, wholePage{Title: title(d), Style: Style(), Body: body})
 }
 
 // title is the document's first heading.
@@ -47,40 +55,14 @@ func title(d report.Document) string {
 	return "lab"
 }
 
-// Fragment returns a document as part of a page. The runs that it names are
-// links, to runPath followed by their id.
+// Fragment returns a document as part of a page. Unless runPath is empty, the runs that
+// it names are links, to runPath followed by their id. A group's link adds "/group" to that.
 func Fragment(d report.Document, runPath string) (template.HTML, error) {
-	var out strings.Builder
-	err := templates().ExecuteTemplate(&out, "body", body{Blocks: d, RunPath: runPath})
-	return template.HTML(out.String()), err
-}
-
-// A wholePage is what page.html is given.
-type wholePage struct {
-	Title string
-	Style template.CSS
-	Body  body
-}
-
-// A body is what its "body" template is given.
-type body struct {
-	Blocks  report.Document
-	RunPath string // empty for a page without links
-}
-
-// A columnGroup is a title above some neighbouring columns.
-type columnGroup struct {
-	Title string
-	Span  int
-}
-
-func columnGroups(t *report.Table) []columnGroup {
-	var list []columnGroup
-	for i, column := range t.Columns {
-		if t.StartsGroup(i) {
-			list = append(list, columnGroup{Title: column.Group})
-		}
-		list[len(list)-1].Span++
+	views, err := newViewer(d, runPath).blocks(d)
+	if err != nil {
+		return "", err
 	}
-	return list
+	var out strings.Builder
+	err = templates().ExecuteTemplate(&out, "blocks", views)
+	return template.HTML(out.String()), err
 }

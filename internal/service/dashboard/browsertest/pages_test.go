@@ -61,8 +61,8 @@ func TestPagesFollowARunWithoutBeingReloaded(t *testing.T) {
 		t.Fatal(err)
 	}
 	b.waitFor(`document.querySelectorAll("svg").length == 2`)
-	// On a log scale, the bar of a thousand is half as long as that of a million.
-	b.waitFor(`(([rare, common]) => Math.abs(rare.offsetWidth / common.offsetWidth - 0.5) < 0.02)(document.querySelectorAll(".bars span"))`)
+	// A bar is as long as its share, but never too short to see.
+	b.waitFor(`(([rare, common]) => rare.offsetWidth == 2 && common.offsetWidth > 100)(document.querySelectorAll("td.bars span"))`)
 
 	server.Stop()
 	b.waitForText("The daemon does not answer")
