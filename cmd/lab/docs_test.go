@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,19 +17,31 @@ import (
 //
 //   - A lua block is a script that must pass, or begin "-- exit: N".
 //   - A lua block that begins "-- NAME.lua" is only loaded, and saved for the commands after it.
-//   - A "sh run" block is executed, and must succeed.
+//   - A go block that begins "// NAME.go" is saved.
+//   - A diff block is applied to the saved file that has the lines which it removes.
+//   - A "sh run" block is executed, and must succeed. A "sh fails" block must exit with 1.
+//   - A "text output" block is an excerpt of what the last executed block printed.
 //   - In any other sh block, every lab command must have valid flags.
 func TestDocs(t *testing.T) {
 	pages := append(must(filepath.Glob("../../docs/*.md")), "../../README.md")
 	for _, page := range pages {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			ws := newWorkspace(t)
+			var output string
 			for _, block := range codeBlocks(page) {
 				switch block.kind {
 				case "lua":
 					ws.tryScript(block.text)
+				case "go":
+					ws.saveGoFile(block.text)
+				case "diff":
+					ws.applyDiff(block.text)
 				case "sh run":
-					ws.command("sh", "-ec", block.text).start().exits(exitOK)
+					output = ws.shell(block.text, exitOK)
+				case "sh fails":
+					output = ws.shell(block.text, exitFailed)
+				case "text output":
+					checkExcerpt(t, block.text, output)
 				case "sh":
 					checkUsage(t, block.text)
 				}
@@ -43,7 +56,7 @@ type codeBlock struct {
 	text string
 }
 
-var fencedBlock = regexp.MustCompile("(?ms)^```(lua|sh|sh run)\n(.*?)^```$")
+var fencedBlock = regexp.MustCompile("(?ms)^```(lua|go|diff|sh|sh run|sh fails|text output)\n(.*?)^```$")
 
 func codeBlocks(page string) []codeBlock {
 	var blocks []codeBlock
@@ -56,7 +69,62 @@ func codeBlocks(page string) []codeBlock {
 var (
 	exitComment = regexp.MustCompile(`\A-- exit: (\d+)`)
 	nameComment = regexp.MustCompile(`\A-- (\w+\.lua)`)
+	goComment   = regexp.MustCompile(`\A// (\w+\.go)`)
 )
+
+func (ws *workspace) saveGoFile(text string) {
+	if match := goComment.FindStringSubmatch(text); match != nil {
+		ws.write(match[1], text)
+	}
+}
+
+func (ws *workspace) applyDiff(diff string) {
+	var removed, added strings.Builder
+	for line := range strings.Lines(diff) {
+		if line[0] != '+' {
+			removed.WriteString(line[1:])
+		}
+		if line[0] != '-' {
+			added.WriteString(line[1:])
+		}
+	}
+	for _, file := range must(filepath.Glob(filepath.Join(ws.folder, "[a-z]*.*"))) {
+		text := string(must(os.ReadFile(file)))
+		if strings.Count(text, removed.String()) == 1 {
+			ws.write(filepath.Base(file), strings.Replace(text, removed.String(), added.String(), 1))
+			return
+		}
+	}
+	ws.Fatalf("no file has these lines exactly once:\n%s", &removed)
+}
+
+// shell executes commands, and returns their standard output.
+func (ws *workspace) shell(commands string, want exit) string {
+	return ws.command("sh", "-ec", commands).start().exits(want).stdout.String()
+}
+
+// varying matches what differs from run to run: counts, times, percentages, and the
+// padding and rules of the tables that hold them. Line numbers and values do not differ.
+var varying = regexp.MustCompile(`[\d,.]+(?: (?:schedules?|cycles?|CPUs?|[nµm]?s)\b|%)|\d+(?:,\d{3})+|[\s─]`)
+
+// checkExcerpt checks that the excerpt's lines are in the output, in order. "..." marks a gap.
+func checkExcerpt(t *testing.T, excerpt, output string) {
+	var rest []string
+	for line := range strings.Lines(output) {
+		rest = append(rest, varying.ReplaceAllString(line, ""))
+	}
+	for line := range strings.Lines(excerpt) {
+		wanted := varying.ReplaceAllString(line, "")
+		if wanted == "" || wanted == "..." {
+			continue
+		}
+		found := slices.Index(rest, wanted)
+		if found < 0 {
+			t.Fatalf("the page shows %q, but the output is:\n%s", line, output)
+		}
+		rest = rest[found+1:]
+	}
+}
 
 func (ws *workspace) tryScript(text string) {
 	if match := nameComment.FindStringSubmatch(text); match != nil {
