@@ -91,14 +91,14 @@ function RWMutex:runlock() end
 ---@operator len: integer
 local Chan = {}
 
----@param v integer
+---@param v integer|true true is sent as 1
 function Chan:send(v) end
 
 ---Waits for a value. Once the channel is closed and empty, returns 0 and false.
 ---@return integer v, boolean ok
 function Chan:recv() end
 
----@param v integer
+---@param v integer|true true is sent as 1
 ---@return boolean sent
 function Chan:trysend(v) end
 
@@ -236,8 +236,8 @@ function lab.fence(order) end
 ---Lets other threads run.
 function lab.yield() end
 
----Idles for n turns of an empty loop.
----@param n integer
+---Idles for n turns of an empty loop, or for one.
+---@param n? integer
 function lab.spin(n) end
 
 ---@param duration string with a unit, such as "1ms"

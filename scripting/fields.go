@@ -71,7 +71,11 @@ func readConstructor(l *lua.LState, kind ir.Kind) ir.Field {
 	name := "lab." + primitive.Of(kind).Name
 	switch primitive.Of(kind).Argument {
 	case primitive.NoArgument:
-		takes(l, 0, 0, name+"()")
+		usage := name + "()"
+		if kind == ir.CondVar { // Go's sync.NewCond takes the lock
+			usage += ", and name its mutex in each wait: s.cond:wait(s.mu)"
+		}
+		takes(l, 0, 0, usage)
 		return ir.Field{Kind: kind}
 	case primitive.StartValue:
 		f, ok := plainField(l.Get(1))

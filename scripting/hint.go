@@ -43,6 +43,9 @@ func (s *script) callsAtomicMethod(line int) bool {
 
 // globalHint is the hint for a global that is nil.
 func (s *script) globalHint(global string) string {
+	if global == "bit" || global == "bit32" { // the libraries of LuaJIT and Lua 5.2
+		return "; " + lua51.BitsHint
+	}
 	known := slices.Concat(s.topLevel.locals, compile.Keys(s.lua.G.Global))
 	// A local of that very name is out of scope here, which the last hint covers.
 	known = slices.DeleteFunc(known, func(name string) bool { return name == global })

@@ -61,6 +61,9 @@ func readCase(l *lua.LState, number int) hookCase {
 	subject := l.Get(number)
 	if table, isSend := subject.(*lua.LTable); isSend {
 		sent, ok := whole(table.RawGetInt(2))
+		if table.RawGetInt(2) == lua.LTrue { // as in an actor
+			sent, ok = 1, true
+		}
 		if !ok || table.RawGetInt(3) != lua.LNil {
 			l.RaiseError("case %d of lab.select must be { channel, integer } to send", number)
 		}

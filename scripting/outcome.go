@@ -20,7 +20,7 @@ const maxKeyValues = 4096
 type outcome struct {
 	code   ir.Func
 	format runs.KeyFormat
-	names  []string // of the key's values, if it is a list of fields
+	names  []string // of the key's values, if the script gives any a name
 }
 
 // outcome reads the key of that name. It returns nil if there is none.
@@ -32,7 +32,11 @@ func (p *spec) outcome(unit *compile.Unit) *outcome {
 	case *lua.LFunction:
 		code, booleans, err := unit.Outcome(value)
 		p.failInFunction("outcome", err)
-		return &outcome{code: code, format: runs.KeyFormat{Booleans: booleans}}
+		result := &outcome{code: code, format: runs.KeyFormat{Booleans: booleans}}
+		if tree, ok := p.lua.Source(value); ok && err == nil {
+			result.names = returnedNames(tree, len(booleans))
+		}
+		return result
 	case *lua.LTable:
 		if names, _ := listItems(value); len(names) > 0 {
 			return p.outcomeOfFields(unit.Fields, names)
@@ -64,32 +68,47 @@ func (p *spec) outcomeOfFields(fields *compile.Fields, names []lua.LValue) *outc
 	register := ir.ID + 1
 	for _, cell := range cells {
 		field := &fields.List[cell.Field]
-		loads = append(loads, ir.Instr{Op: ir.Load, Dst: register, Field: cell.Field, Index: ir.K(cell.Index)})
+		op, name := ir.Load, strings.TrimPrefix(field.CellName(cell.Index), "s.")
+		if field.Kind == ir.Chan {
+			op, name = ir.Len, "#"+name
+		}
+		loads = append(loads, ir.Instr{Op: op, Dst: register, Field: cell.Field, Index: ir.K(cell.Index)})
 		values = append(values, ir.R(register))
 		register++
-		result.names = append(result.names, strings.TrimPrefix(field.CellName(cell.Index), "s."))
+		result.names = append(result.names, name)
 		result.format.Booleans = append(result.format.Booleans, field.Bool)
 	}
 	result.code = ir.Func{Regs: int(register), Code: append(loads, ir.Instr{Op: ir.Return, Args: values})}
 	return result
 }
 
-// outcomeCells returns the cells that an item of an outcome's list names.
+// outcomeCells returns the cells that an item of an outcome's list names. A channel among them stands for its length.
 func outcomeCells(fields *compile.Fields, item lua.LValue) ([]ir.Cell, error) {
 	name, ok := item.(lua.LString)
 	if !ok {
 		return nil, fmt.Errorf("outcome must list the names of fields, as strings, not %s", describe(item))
 	}
-	node, index, err := findPath(fields.State, string(name))
+	path, wantsLength := string(name), false
+	if fields.State.Member(path) == nil {
+		path, wantsLength = strings.CutPrefix(strings.TrimSpace(path), "#")
+	}
+	node, index, err := findPath(fields.State, path)
 	if err != nil {
 		return nil, fmt.Errorf("outcome: %w", err)
+	}
+	isChannel := node.IsCell() && fields.List[node.Field].Kind == ir.Chan
+	switch {
+	case wantsLength && isChannel:
+		return []ir.Cell{{Field: node.Field, Index: index}}, nil
+	case wantsLength:
+		return nil, fmt.Errorf("outcome cannot list %s, since only a channel has a length that changes", name)
 	}
 	cells := appendValueCells(nil, fields, node, index)
 	if len(cells) > 0 {
 		return cells, nil
 	}
 	if node.Element != nil {
-		node = node.Element
+		node, index = node.Element, node.ElementIndex(index, 1)
 	}
 	if !node.IsCell() {
 		return nil, fmt.Errorf("outcome cannot list %s, which has no field with a value", name)
@@ -97,7 +116,7 @@ func outcomeCells(fields *compile.Fields, item lua.LValue) ([]ir.Cell, error) {
 	field := &fields.List[node.Field]
 	hint := ""
 	if field.Kind == ir.Chan {
-		hint = "; for its length, write a function(s) that returns #" + node.String()
+		hint = fmt.Sprintf(`; for its length, list "#%s"`, strings.TrimPrefix(node.Name(index), "s."))
 	}
 	return nil, fmt.Errorf("outcome cannot list %s, which is %s and has no value%s", name, compile.Describe(field), hint)
 }
@@ -106,9 +125,14 @@ func outcomeCells(fields *compile.Fields, item lua.LValue) ([]ir.Cell, error) {
 var pathStep = regexp.MustCompile(`^(?:\.([^.[]*)|\[(\d{1,9})\])`)
 
 // findPath returns the instance of a part of the state that a path such as "nodes[2].next" names.
+// It may begin with "s.", as it does in an actor.
 func findPath(state *ir.Node, path string) (node *ir.Node, index int64, err error) {
 	if member := state.Member(path); member != nil { // a field's own name may have any letters
 		return member, 1, nil
+	}
+	path = strings.TrimSpace(path)
+	if state.Member("s") == nil {
+		path = strings.TrimPrefix(path, "s.")
 	}
 	node, index = state, 1
 	for rest := "." + path; rest != ""; {

@@ -1,6 +1,8 @@
 package scripting
 
 import (
+	"strings"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/compile"
@@ -55,11 +57,11 @@ func newProxy(l *lua.LState, fields *compile.Fields) *proxy {
 	// Without a size the library makes a map too large for Go to search without hashing.
 	p := &proxy{fields: fields, copies: l.CreateTable(0, 1)}
 	p.copies.Metatable = table(map[string]lua.LGFunction{"__index": p.readField})
-	meta := table(map[string]lua.LGFunction{"__newindex": write})
+	meta := table(map[string]lua.LGFunction{"__newindex": write, "__tostring": p.toString})
 	meta.RawSetString("__index", p.copies)
 	p.value = &lua.LUserData{Value: p, Metatable: meta}
-	p.innerMeta = table(map[string]lua.LGFunction{"__index": readInner, "__newindex": write, "__len": length, "__eq": samePart})
-	p.cellMeta = table(map[string]lua.LGFunction{"__index": method, "__len": length, "__eq": samePart})
+	p.innerMeta = table(map[string]lua.LGFunction{"__index": readInner, "__newindex": write, "__len": length, "__eq": samePart, "__tostring": partToString})
+	p.cellMeta = table(map[string]lua.LGFunction{"__index": method, "__len": length, "__eq": samePart, "__tostring": partToString})
 	return p
 }
 
@@ -190,6 +192,38 @@ func length(l *lua.LState) int {
 	return 1
 }
 
+// toString is tostring(s).
+func (p *proxy) toString(l *lua.LState) int {
+	l.Push(lua.LString(p.whole().spell(l)))
+	return 1
+}
+
+// partToString is tostring(s.q).
+func partToString(l *lua.LState) int {
+	l.Push(lua.LString(l.CheckUserData(1).Value.(part).spell(l)))
+	return 1
+}
+
+// spell writes a part as a state table would declare it, with the values that it has now.
+func (c part) spell(l *lua.LState) string {
+	c.needState(l)
+	if c.node.IsCell() {
+		f := c.declared()
+		if f.Kind.HoldsValue() {
+			return ir.Spell(c.state.Load(c.node.Field, c.index), f.Bool)
+		}
+		return "lab." + primitive.Of(f.Kind).Name
+	}
+	var items []string
+	for _, member := range c.node.Members {
+		items = append(items, member.Key+" = "+part{c.proxy, member, c.index}.spell(l))
+	}
+	for i := range c.node.Len {
+		items = append(items, c.inner(l, lua.LNumber(i+1)).spell(l))
+	}
+	return "{" + strings.Join(items, ", ") + "}"
+}
+
 // samePart is a == b, for two references.
 func samePart(l *lua.LState) int {
 	l.Push(lua.LBool(l.CheckUserData(1).Value == l.CheckUserData(2).Value))
@@ -242,6 +276,9 @@ func (c part) argument(l *lua.LState, arg int) int64 {
 	}
 	if b, ok := v.(lua.LBool); ok && f.Bool {
 		return ir.Bit(bool(b))
+	}
+	if v == lua.LTrue && f.Kind == ir.Chan { // as in an actor
+		return 1
 	}
 	want := "an integer"
 	if f.Bool {

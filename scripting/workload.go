@@ -44,7 +44,7 @@ type Outline struct {
 	Threads []int    // in each set, counting the copies of all actors
 	Notes   []string // name the keys that the settings set aside
 
-	OutcomeFields []string // the names of a key's values, if outcome is a list of fields
+	OutcomeFields []string // the names of a key's values, if the script gives any a name
 	// KeyFormat describes the keys that the workload can give. It is nil if the
 	// script's text does not show what it passes to lab.count.
 	KeyFormat *runs.KeyFormat

@@ -135,3 +135,12 @@ return actor(function(s)
 end)
 ---
 return actor(function(s) for _ in ipairs(s.x) do end end) --> refused: the argument of ipairs must be an array
+---
+-- A hook can print any part of the state.
+return { state = { q = { mu = lab.mutex(), nodes = { { on = true }, { on = false } }, n = lab.atomic(3) } }, actors = { idle },
+  after = function(s)
+    assert(tostring(s.q.nodes) == "{{on = true}, {on = false}}")
+    assert(tostring(s) == "{q = {mu = lab.mutex, nodes = {{on = true}, {on = false}}, n = 3}}")
+  end }
+---
+return hook(function(s) table.sort(s.a) end) --> failed: copy it first

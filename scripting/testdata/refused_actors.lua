@@ -74,7 +74,7 @@ return actor(function(s, id) s.x = s.y / 2 end) --> refused: write math.floor\(a
 ---
 return actor(function(s, id) s.x = 2 ^ s.y end) --> refused: multiply instead
 ---
-return actor(function(s, id) s.ch:send(true) end) --> refused: must be an integer
+return actor(function(s, id) s.ch:send(false) end) --> refused: must be an integer
 ---
 return actor(function(s, id) local v; s.x = v end) --> refused: not nil; give it a value first
 ---

@@ -53,7 +53,7 @@ return actor(function(s) s.x = #s.mu end) --> refused: an array, a channel or a 
 ---
 return { state = fields(), actors = { function(s) s.ch:send(5) end }, outcome = function(s) return #s.ch, lab.threads end, allow = { "1_1" } }
 ---
-return { state = fields(), actors = { idle }, outcome = { "ch" } } --> refused: returns #s.ch
+return { state = fields(), actors = { idle }, outcome = { "ch" } } --> refused: list "#ch"
 ---
 local function check(s)
   assert(s.sem:tryacquire())
@@ -149,3 +149,33 @@ return { cycles = 200, threads = 2, fresh = true, state = { c = lab.cond(), turn
       other:lock(); s.turn = 3 - id; s.c:broadcast(); other:unlock()
     end
   end } }
+---
+-- A true that is sent as a signal arrives as 1.
+return both(function(s)
+  s.ch:send(true)
+  assert(s.ch:trysend(true) and s.ch:recv() == 1 and s.ch:recv() == 1)
+  assert(lab.select({ s.ch, true }) == 1 and s.ch:recv() == 1)
+  lab.spin()
+end)
+---
+return hook(function(s) s.ch:send(false) end) --> failed: must be an integer, not false
+---
+return actor(function(s) if s.ch:tryrecv() then s.x = 1 end end) --> refused: write local v, ok = s.ch:tryrecv\(\)
+---
+return actor(function(s) while lab.select(s.ch, "default") do end end) --> refused: position of the case
+---
+return actor(function(s) lab.select { s.ch, "default" } end) --> refused: the cases of lab.select are its arguments
+---
+return actor(function(s) s.x = s.ch:len() end) --> refused: its length is #s.ch
+---
+return actor(function(s) s.x = bit.band(s.x, 1) end) --> refused: for bits, call lab.band
+---
+return hook(function(s) s.x = bit32.band(s.x, 1) end) --> failed: for bits, call lab.band
+---
+local cond = lab.cond(lab.mutex()) --> refused: name its mutex in each wait
+---
+-- An outcome may list the length of a channel.
+return { cycles = 1, state = { c = lab.array(2, lab.chan(2)) }, actors = { function(s) s.c[2]:send(7) end },
+  outcome = { "#c[1]", "#s.c[2]" }, allow = { "0_1" } }
+---
+return { state = fields(), actors = { idle }, outcome = { "#a" } } --> refused: only a channel has a length that changes

@@ -20,6 +20,7 @@ var alternatives = map[string]string{
 	"lab.param":   "call it at the top level, and keep its value in a local",
 	"math.random": "use lab.random(lo, hi)",
 	"math.fmod":   "use a % b",
+	"unpack":      "name each value, as in f(t[1], t[2])",
 	"math.ceil":   "use -math.floor(-a / b)",
 }
 
@@ -47,7 +48,7 @@ func (c *compiler) findBuiltin(name string) builtin {
 	case "lab.yield":
 		return c.oneInstruction(ir.Yield, 0, "lab.yield()")
 	case "lab.spin":
-		return c.oneInstruction(ir.Spin, 1, "lab.spin(n)")
+		return c.spin
 	case "lab.random":
 		return c.oneInstruction(ir.Random, 2, "lab.random(lo, hi)")
 	case "lab.sleep":
@@ -88,6 +89,14 @@ func (c *compiler) oneInstruction(op ir.Op, count int, usage string) builtin {
 		}
 		return []*value{integer(result)}
 	}
+}
+
+// spin compiles lab.spin(n), and lab.spin() as one turn, which is what the body of a wait loop wants.
+func (c *compiler) spin(args arguments) []*value {
+	if args.written == 0 {
+		args.values = []*value{integer(ir.K(1))}
+	}
+	return c.oneInstruction(ir.Spin, 1, "lab.spin(n)")(args)
 }
 
 // native returns the builtin for a Go function that an embedding program registered.

@@ -8,6 +8,8 @@ package compile
 // script is plainly asking whether there is one: see asksForNil and picksInteger.
 
 import (
+	"cmp"
+
 	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
@@ -109,7 +111,7 @@ func (c *compiler) truthOf(v *value, allowInteger bool) comparison {
 	case kindInt, kindFraction:
 		if !allowInteger {
 			// The path goes on, since the rest of a loop may yet show that the value can be nil.
-			c.noteError("an integer is not a condition, since 0 is true in Lua; compare it (n ~= 0), or use a boolean")
+			c.noteError("an integer is not a condition, since 0 is true in Lua; " + cmp.Or(v.asCondition, "compare it (n ~= 0), or use a boolean"))
 		}
 	}
 	if truth.comparison != nil {

@@ -90,6 +90,12 @@ func FindMethod(f *ir.Field, name string) (primitive.Method, error) {
 
 // methodHint says what a script may have meant by a method that the field does not have.
 func methodHint(f *ir.Field, name string) string {
+	if f.Kind == ir.Chan {
+		switch name {
+		case "len", "length", "size", "count":
+			return "its length is #s." + f.Name
+		}
+	}
 	var names []string
 	for _, m := range primitive.Of(f.Kind).Methods {
 		names = append(names, m.Name)

@@ -73,7 +73,8 @@ func (c *compiler) forLoop(s *ast.NumberForStmt) {
 func (c *compiler) ipairsLoop(s *ast.GenericForStmt) {
 	call, isCall := s.Exprs[0].(*ast.FuncCallExpr)
 	if !isCall || len(s.Exprs) > 1 || call.Receiver != nil || len(call.Args) != 1 || !c.expr(call.Func).isBuiltin("ipairs") {
-		c.refuse("%s can use for ... in only with ipairs; write for i, v in ipairs(t) do, or count: for i = 1, #t do", c.subject)
+		c.refuse("%s can use for ... in only with ipairs; write for i, v in ipairs(t) do, or count: for i = 1, #t do; "+
+			"to drain a channel, call v, ok = s.ch:recv() in a loop until ok is false", c.subject)
 		return
 	}
 	list := c.expr(call.Args[0])

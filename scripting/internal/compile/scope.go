@@ -122,6 +122,9 @@ func (c *compiler) refuseUndefined(name string) *value {
 	if c.Fields.State.Member(name) != nil {
 		return c.refuse("%s is not defined; did you mean s.%s?", name, name)
 	}
+	if name == "bit" || name == "bit32" { // the libraries of LuaJIT and Lua 5.2
+		return c.refuse("%s is not defined; %s", name, lua51.BitsHint)
+	}
 	closure := c.frame.fn.closure
 	known := slices.Concat(c.Locals, closure.Proto.DbgUpvalues, Keys(closure.Env))
 	for v := c.scope; v != nil; v = v.previous {

@@ -92,10 +92,14 @@ func (c *compiler) addCases(cases []ir.Instr, args []selectArgument, position in
 			c.mistyped(subject, role, `a channel, { channel, value }, a duration such as "10ms", or "default"`)
 			return nil
 		}
+		if arg.sent != nil && len(args) == 1 && (isGivingUp(arg.sent) || arg.sent.kind == kindCell) {
+			c.refuse("the cases of lab.select are its arguments, and a table is one case that sends; write %s", selectUsage)
+			return nil
+		}
 		added := ir.Instr{Op: ir.Recv, Field: subject.node.Field, Index: subject.operand, Target: number}
 		if arg.sent != nil {
 			added.Op = ir.Send
-			added.A = c.wantInteger(arg.sent, "the value that "+role+" sends")
+			added.A = c.wantSent(arg.sent, "the value that "+role+" sends")
 		}
 		return c.addCases(append(slices.Clip(cases), c.located(added)), args, position+1)
 	})
@@ -133,5 +137,7 @@ func (c *compiler) emitSelect(in ir.Instr) []*value {
 	in.Chosen = c.newRegister()
 	c.instructions += len(in.Cases)
 	received := c.emit(in)
-	return []*value{integer(ir.R(in.Chosen)), integer(received), boolean(ir.R(in.OK))}
+	chosen := integer(ir.R(in.Chosen))
+	chosen.asCondition = "the first result of lab.select is the position of the case that it took; compare that, as in lab.select(...) == 1"
+	return []*value{chosen, integer(received), boolean(ir.R(in.OK))}
 }

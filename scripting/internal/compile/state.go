@@ -152,19 +152,36 @@ func (c *compiler) callCellMethod(cell *value, name string, args arguments) []*v
 		})
 	}
 	in := ir.Instr{Op: method.Op, Field: cell.node.Field, Index: cell.operand}
-	in.A, in.B = c.operandsAB(args, method.Args, field.Bool, "an argument of "+call)
+	if method.Op.Sends() {
+		in.A = c.wantSent(args.at(0), "an argument of "+call)
+	} else {
+		in.A, in.B = c.operandsAB(args, method.Args, field.Bool, "an argument of "+call)
+	}
 	emit := func(order ir.Order) []*value {
 		in.Order = order
 		if in.Op.HasOK() {
 			in.OK = c.newRegister()
 		}
 		results := []*value{scalar(c.emit(in), method.GivesBool(field)), boolean(ir.R(in.OK))}
+		if in.Op.HasOK() {
+			results[0].asCondition = fmt.Sprintf("the first result of :%s is the value, and the second says whether there was one; "+
+				"write local v, ok = %s(), and test ok or compare v", name, call)
+		}
 		return results[:in.Op.Results()]
 	}
 	if method.TakesOrder() {
 		return c.eachOrder(args, method.Args, method.Op, call, emit)
 	}
 	return emit(method.Order)
+}
+
+// wantSent returns the operand of a value that is sent on a channel. A constant true is sent as 1,
+// since Go programs send it as a mere signal. A false would arrive as 0, which is true in Lua, so it is refused.
+func (c *compiler) wantSent(v *value, role string) ir.Operand {
+	if v.kind == kindBool && v.operand == trueValue.operand {
+		return v.operand
+	}
+	return c.wantInteger(v, role)
 }
 
 // waitOnCondition compiles cond:wait(lock), as the four steps that Go takes.

@@ -30,6 +30,8 @@ type value struct {
 	// loadedFrom, if not nil, is the cell that an integer or a boolean was loaded
 	// from, or a choice of cells. See state.go.
 	loadedFrom *value
+	// asCondition, if not empty, says what a script that tests this integer has most likely misunderstood.
+	asCondition string
 	// dependsOnPath marks a nil that has been an option of a choice, beside something else.
 	dependsOnPath bool
 	// tableHasZero marks an absent element of a table in which another element is 0.

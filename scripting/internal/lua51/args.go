@@ -72,7 +72,12 @@ func typedArg[T lua.LValue](l *lua.LState, n int) T {
 	return v
 }
 
-func tableArg(l *lua.LState, n int) *lua.LTable { return typedArg[*lua.LTable](l, n) }
+func tableArg(l *lua.LState, n int) *lua.LTable {
+	if _, isCollection := userDataValue[Collection](l.Get(n)); isCollection {
+		failArg(l, n, "table expected, got a part of the state; copy it first, as in { unpack(s.list) }")
+	}
+	return typedArg[*lua.LTable](l, n)
+}
 
 // Collection is the Value of a userdata that pairs, ipairs, unpack and
 // table.concat accept. Table returns a copy of its contents.

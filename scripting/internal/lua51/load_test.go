@@ -34,6 +34,8 @@ func TestSyntaxErrors(t *testing.T) {
 		"x = 1 // note":                      "1: syntax error near '/'; a comment starts with --",
 		"while x do continue end":            "1: syntax error near 'end'; Lua has no continue",
 		"if a != b then end":                 "1: unexpected symbol '!'; Lua writes != as ~=",
+		"x = 1 << n":                         "1: syntax error near '<'; for bits, call lab.band",
+		"x = ~n":                             "1: unexpected symbol '~'; for bits, call lab.band",
 		"x = a && b":                         "1: unexpected symbol '&'; Lua writes && as and",
 		"x = “a”":                            "1: unexpected non-ASCII character",
 		"x = \x1b":                           `1: unexpected symbol "\x1b"`,

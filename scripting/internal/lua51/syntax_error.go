@@ -8,6 +8,9 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 )
 
+// BitsHint ends a message about a bit operator or a bit library of another Lua.
+const BitsHint = "for bits, call lab.band, lab.bor, lab.bxor, lab.bnot, lab.shl or lab.shr"
+
 // SyntaxError says why a text does not load.
 type SyntaxError struct {
 	File    string
@@ -81,7 +84,9 @@ func rewordScanError(fault *parse.Error) string {
 	case symbol == "!":
 		return "unexpected symbol '!'; Lua writes != as ~= and ! as not"
 	case symbol == "&" || symbol == "|":
-		return fmt.Sprintf("unexpected symbol '%s'; Lua writes && as and, || as or, and has no bit operators", symbol)
+		return fmt.Sprintf("unexpected symbol '%s'; Lua writes && as and, and || as or; %s", symbol, BitsHint)
+	case symbol == "~":
+		return "unexpected symbol '~'; " + BitsHint
 	case symbol >= "\x80":
 		return "unexpected non-ASCII character outside a string or comment; look for a typographic quote or space"
 	}
@@ -98,6 +103,8 @@ func (t *tokenizer) hint(token ast.Token) string {
 		return "; Lua has no += or ++, so write x = x + 1"
 	case token.Type == '/' && besideSlash:
 		return "; a comment starts with --, and whole division is math.floor(a / b)"
+	case (token.Type == '<' || token.Type == '>') && t.previous.Type == token.Type:
+		return "; " + BitsHint
 	case afterName && t.previous.Str == "continue":
 		return "; Lua has no continue"
 	}
