@@ -25,9 +25,13 @@ const (
 	// maxCountedGap is the most time that is counted between two checks. A longer
 	// gap means that the process was stopped, which is not the workload's doing.
 	maxCountedGap = 10 * watchPeriod
-	// deadlockChecks is how often in a row all threads must say that they are
+	// checksPerRound is how often in a row all threads must say that they are
 	// blocked before the costlier evidence is gathered.
-	deadlockChecks = 12
+	checksPerRound = 6
+	// The evidence must hold for two rounds in a row. One would show that each thread has
+	// waited at some moment, but a thread may have got further since, and then lost its CPU.
+	// The second shows that all were still waiting at the end of the first.
+	deadlockRounds = 2
 	// A drain that comes no nearer to its end for this many stall limits is given up.
 	// Slow calls can follow each other there, so one stall limit would be too few.
 	drainStalls = 2
@@ -116,7 +120,7 @@ type watchdog struct {
 	progress uint64        // of the whole run, at the last check
 	stalled  time.Duration // since that last changed
 
-	blocked       []ThreadStatus // at the first of blockedChecks
+	blocked       []ThreadStatus // at the start of this round of checks
 	blockedChecks int            // in a row at which all unfinished threads were
 
 	calls callWatch
@@ -206,12 +210,16 @@ func (d *watchdog) deadlocked(set *activeSet) bool {
 		d.blocked = statuses
 	}
 	d.blockedChecks++
-	if d.blockedChecks < deadlockChecks {
+	if d.blockedChecks%checksPerRound != 0 {
 		return false
 	}
-	d.blockedChecks = 0
 	// The threads may have moved on while the evidence was gathered.
-	return d.run.surelyWaiting(d.blocked, statuses, Blocked) && d.run.heartbeat.Load()+set.progress() == d.progress
+	if !d.run.surelyWaiting(d.blocked, statuses, Blocked) || d.run.heartbeat.Load()+set.progress() != d.progress {
+		d.blockedChecks = 0
+		return false
+	}
+	d.blocked = statuses
+	return d.blockedChecks >= deadlockRounds*checksPerRound
 }
 
 // checkCalls looks for a throughput thread that stays in one call.

@@ -54,3 +54,34 @@ func TestOnlyEvidenceMakesAWaitSure(t *testing.T) {
 		t.Error("a thread that has tried again in vain is not taken to be waiting")
 	}
 }
+
+// pollingRunner has one thread, which says that it is blocked and has retried so often.
+type pollingRunner struct {
+	Runner
+	retries uint64
+}
+
+func (p *pollingRunner) Progress(int) uint64 { return 0 }
+func (p *pollingRunner) Interrupt()          {}
+func (p *pollingRunner) Inspect() []ThreadStatus {
+	return []ThreadStatus{{Wait: Blocked, Retries: p.retries}}
+}
+
+// A thread that takes a lock and then loses its CPU still says that it waits for that lock.
+func TestADeadlockNeedsThreadsThatKeepTrying(t *testing.T) {
+	for _, keepsTrying := range []bool{true, false} {
+		runner := new(pollingRunner)
+		set := &activeSet{setup: Setup{Actors: []int{0}}, runner: runner}
+		d := newWatchdog(new(run))
+		deadlocked := false
+		for check := range 3 * deadlockRounds * checksPerRound {
+			if keepsTrying || check < 2 {
+				runner.retries++
+			}
+			deadlocked = deadlocked || d.deadlocked(set)
+		}
+		if deadlocked != keepsTrying {
+			t.Errorf("with a thread that keeps trying = %v, deadlocked = %v", keepsTrying, deadlocked)
+		}
+	}
+}

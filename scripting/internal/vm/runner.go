@@ -128,7 +128,9 @@ var lockstepTurns = [...]engine.Schedule{{Quantum: 1}, {Quantum: 2}, {Quantum: 5
 //go:norace
 func (r *runner) Call(thread int) error {
 	if r.strategy == wholeCalls {
-		r.threads[thread].begun++
+		t := r.threads[thread]
+		t.state, t.at = 0, nil // first, or for a moment the watchdog would take the cycle to be finished
+		t.begun++
 		_, err := r.Repeat(thread, 1)
 		return err
 	}
