@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -72,7 +73,7 @@ func (s *Store) exportRun(ctx context.Context, encoder *json.Encoder, id int64) 
 // recordPage returns a page of records as one batch, without decoding them. A
 // batch must begin right after the first skip records.
 func (s *Store) recordPage(ctx context.Context, id, skip int64) (runs.Batch, error) {
-	page, err := s.readPage(ctx, id, database.RecordBatch, skip)
+	page, err := s.readPage(ctx, id, database.RecordBatch, skip, math.MaxInt64)
 	if err != nil {
 		return runs.Batch{}, err
 	}

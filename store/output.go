@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 
 	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -15,7 +16,12 @@ const pageBytes = 1 << 20
 // Records returns some of the records that follow the first skip of a run's,
 // in order. It returns none only when there are no more.
 func (s *Store) Records(ctx context.Context, id, skip int64) ([]runs.Record, error) {
-	page, err := s.readPage(ctx, id, database.RecordBatch, skip)
+	return s.RecordRange(ctx, id, skip, math.MaxInt64)
+}
+
+// RecordRange is like Records, but returns no more than most, and reads no further than it must.
+func (s *Store) RecordRange(ctx context.Context, id, skip, most int64) ([]runs.Record, error) {
+	page, err := s.readPage(ctx, id, database.RecordBatch, skip, most)
 	if err != nil {
 		return nil, err
 	}
@@ -27,14 +33,15 @@ func (s *Store) Records(ctx context.Context, id, skip int64) ([]runs.Record, err
 		}
 		records = append(records, more...)
 	}
-	return records[page.surplus:], nil
+	records = records[page.surplus:]
+	return records[:min(int64(len(records)), most)], nil
 }
 
 // Log returns the lines that a run has printed.
 func (s *Store) Log(ctx context.Context, id int64) ([]string, error) {
 	var lines []string
 	for {
-		page, err := s.readPage(ctx, id, database.LogBatch, int64(len(lines)))
+		page, err := s.readPage(ctx, id, database.LogBatch, int64(len(lines)), math.MaxInt64)
 		if err != nil || len(page.batches) == 0 {
 			return lines, err
 		}
@@ -55,8 +62,8 @@ type page struct {
 	surplus int64 // how many items of the first batch come before those that were asked for
 }
 
-// readPage returns batches from the one that holds item skip+1.
-func (s *Store) readPage(ctx context.Context, id int64, kind database.BatchKind, skip int64) (page, error) {
+// readPage returns batches from the one that holds item skip+1, until they have enough items or bytes.
+func (s *Store) readPage(ctx context.Context, id int64, kind database.BatchKind, skip, enough int64) (page, error) {
 	var p page
 	err := s.db.Read(ctx, func(q database.Querier) error {
 		p = page{}
@@ -66,8 +73,9 @@ func (s *Store) readPage(ctx context.Context, id int64, kind database.BatchKind,
 		}
 		defer rows.Close()
 		size := 0
-		for size < pageBytes && rows.Next() {
-			var last, count int64
+		last := skip
+		for size < pageBytes && last-skip < enough && rows.Next() {
+			var count int64
 			var text []byte
 			if err := rows.Scan(&last, &count, &text); err != nil {
 				return err

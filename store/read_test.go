@@ -82,6 +82,10 @@ func TestRecordsAreReadFromAnyPosition(t *testing.T) {
 		if int64(len(records)) != total-skip || skip < total && records[0].Value != skip+1 {
 			t.Errorf("after %d: %v", skip, records)
 		}
+		five := must(s.RecordRange(t.Context(), run.ID, skip, 5))
+		if !slices.Equal(five, records[:min(5, len(records))]) {
+			t.Errorf("five after %d: %v", skip, five)
+		}
 	}
 }
 

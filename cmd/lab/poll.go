@@ -91,7 +91,7 @@ func printPollAnswer(c *cli.Context, result condition.Answer) error {
 	if result.Record == nil {
 		return nil
 	}
-	return printResult(c, result, "%s", recordText(*result.Record))
+	return printResult(c, result, "%s", result.Record.Text())
 }
 
 // isUnserved reports whether nothing takes runs from the queue. It is for a hint, so it does not wait for a busy store.

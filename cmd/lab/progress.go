@@ -21,6 +21,8 @@ type runPrinter struct {
 	stdout, stderr io.Writer
 	format         formats.Format
 	progress       progressLine
+	// addOutput reads what an HTML report shows of a run's log and records.
+	addOutput func(*runs.Run) error
 
 	pending []runs.Run // ended, but not yet printed
 	printed bool       // whether any result has been
@@ -70,7 +72,11 @@ func (p *runPrinter) updated(_ int64, update runs.Update) {
 
 func (p *runPrinter) ended(run runs.Run) {
 	p.progress.erase()
-	run.Script = "" // `lab show` has it
+	if p.format == formats.HTML {
+		p.err = cmp.Or(p.err, p.addOutput(&run))
+	} else {
+		run.Script = "" // `lab show` has it
+	}
 	p.pending = append(p.pending, run)
 	if p.format == formats.JSON {
 		p.flush()

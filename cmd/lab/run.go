@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -46,6 +47,8 @@ func foreground(c *cli.Context, l *contentionlab.Lab, requests []runs.Request) e
 		return err
 	}
 	printer := newRunPrinter(c.App.Writer, c.App.ErrWriter, format)
+	// A run that Ctrl-C has ended is still printed.
+	printer.addOutput = func(run *runs.Run) error { return addOutput(context.WithoutCancel(c.Context), l, run, format) }
 	ended, errRun := l.Run(c.Context, printer.events(), requests...)
 	errPrint := printer.finish()
 	printLoadLog(c, errRun)

@@ -2,10 +2,10 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/lab/report"
@@ -47,11 +47,20 @@ func show(c *cli.Context, l *contentionlab.Lab) error {
 	if c.Bool("records") {
 		return showRecords(c, l, run, format)
 	}
-	run.Log, err = l.Log(c.Context, id)
-	if err != nil {
+	if err := addOutput(c.Context, l, &run, format); err != nil {
 		return err
 	}
 	return formats.Show(c.App.Writer, format, run)
+}
+
+// addOutput gives a run its log and, for an HTML report, its first records.
+func addOutput(ctx context.Context, l *contentionlab.Lab, run *runs.Run, format formats.Format) (err error) {
+	run.Log, err = l.Log(ctx, run.ID)
+	if err != nil || format != formats.HTML || run.Records == 0 {
+		return err
+	}
+	run.FirstRecords, err = l.Store().RecordRange(ctx, run.ID, 0, report.MostRecords)
+	return err
 }
 
 // showRecords reads the records a page at a time, since a run may have millions.
@@ -78,21 +87,10 @@ func printRecords(w io.Writer, format formats.Format, records []runs.Record) err
 	encoder := json.NewEncoder(out)
 	for _, record := range records {
 		if format != formats.JSON {
-			fmt.Fprintf(out, "%d\t%s\t%s\n", record.Cycle, report.Escape(recordText(record)), report.Escape(record.Label))
+			fmt.Fprintf(out, "%d\t%s\t%s\n", record.Cycle, report.Escape(record.Text()), report.Escape(record.Label))
 		} else if err := encoder.Encode(record); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
-}
-
-// luaDigits is how many significant digits of a number Lua prints.
-const luaDigits = 14
-
-// recordText returns a record's value with no quotes or separators.
-func recordText(record runs.Record) string {
-	if number, ok := record.Value.(float64); ok {
-		return strconv.FormatFloat(number, 'g', luaDigits, 64)
-	}
-	return fmt.Sprint(record.Value)
 }

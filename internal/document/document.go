@@ -7,6 +7,7 @@ package document
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/contentionlab/contentionlab/lab/results"
@@ -24,8 +25,38 @@ type Block struct {
 	Charts  []Chart          // only HTML draws them, so a table should have their figures
 	Fold    *Fold
 
-	Tone        Tone // of a heading, a paragraph or a fold's title
-	Recommended int  // a number of threads to mark in a plot, or 0
+	Tone        Tone   // of a heading, a paragraph or a fold's title
+	Recommended int    // a number of threads to mark in a plot, or 0
+	Only        Medium // if set, the other medium leaves the block out
+	Anchor      string // on a page, the id by which a link finds a heading
+	Links       []Link // on a page, they follow a paragraph
+}
+
+// A Medium is where a document is read.
+type Medium string
+
+// The media. A page has room for more, since its reader can open folds and follow links.
+const (
+	Page Medium = "page" // HTML
+	Text Medium = "text" // a terminal, or Markdown
+)
+
+// For returns the blocks that a medium shows.
+func For(medium Medium, blocks []Block) []Block {
+	return slices.DeleteFunc(slices.Clone(blocks), func(block Block) bool { return block.Only != "" && block.Only != medium })
+}
+
+// OnlyOnPages marks blocks for Page, and returns them.
+func OnlyOnPages(blocks ...Block) []Block {
+	for i := range blocks {
+		blocks[i].Only = Page
+	}
+	return blocks
+}
+
+// A Link leads to another page.
+type Link struct {
+	Text, Address string
 }
 
 // A Fold is a section that the reader of a page can open and close. In other
@@ -36,16 +67,16 @@ type Fold struct {
 	Open   bool // at first
 }
 
-// Unfold returns the blocks with each fold replaced by a heading and its contents.
-func Unfold(blocks []Block) []Block {
+// Unfold returns the blocks that a medium shows, with a heading and its contents in place of each fold.
+func Unfold(medium Medium, blocks []Block) []Block {
 	var flat []Block
-	for _, block := range blocks {
+	for _, block := range For(medium, blocks) {
 		if block.Fold == nil {
 			flat = append(flat, block)
 			continue
 		}
 		flat = append(flat, Block{Heading: block.Fold.Title, Tone: block.Tone})
-		flat = append(flat, Unfold(block.Fold.Blocks)...)
+		flat = append(flat, Unfold(medium, block.Fold.Blocks)...)
 	}
 	return flat
 }

@@ -31,7 +31,7 @@ func Plain(blocks []Block) string {
 func (p Printer) Print(blocks []Block) string {
 	var out strings.Builder
 	afterProse := false
-	for _, block := range Unfold(blocks) {
+	for _, block := range Unfold(Text, blocks) {
 		text := p.block(block)
 		if text == "" {
 			continue

@@ -12,10 +12,18 @@ import (
 	"github.com/contentionlab/contentionlab/lab/results"
 )
 
-func throughputTimings(r results.Result) []document.Block {
+// ThroughputTimings is Timings for a throughput result. It marks the set that has
+// the recommended number of threads, which is 0 unless the run searched for a pool size.
+func ThroughputTimings(r results.Result, recommended int) []document.Block {
 	sets := estimate.ByThreads(r.Sets)
 	table := document.NewTable(sets)
 	table.AddNumbers("Threads", threads)
+	table.Add(document.Column{Title: "Pool"}, func(set results.Set) document.Cell {
+		if recommended == 0 || set.Threads != recommended {
+			return document.Cell{}
+		}
+		return document.Cell{Text: "recommended", Tone: document.Good}
+	})
 	table.AddText(document.Column{Title: "Total", Numeric: true, Minor: true}, total)
 	table.AddNumbers("Per cycle", perCycle)
 	table.AddNumbers("Calls/s", callRate)
@@ -27,7 +35,7 @@ func throughputTimings(r results.Result) []document.Block {
 	table.Add(document.Column{Title: "Errors", Numeric: true}, errorCount)
 	table.AddText(document.Column{Title: "Shares"}, shares)
 
-	blocks := []document.Block{table.Block(), {Plot: []results.Result{r}}}
+	blocks := []document.Block{table.Block(), {Plot: []results.Result{r}, Recommended: recommended}}
 	if slices.ContainsFunc(sets, func(set results.Set) bool { return interval(set) == "" }) {
 		blocks = append(blocks, document.Note("? Too few samples for an interval."))
 	}

@@ -21,7 +21,7 @@ func Timings(r results.Result) []document.Block {
 		return []document.Block{table.Block()}
 	}
 	if r.Mode == results.Throughput {
-		return throughputTimings(r)
+		return ThroughputTimings(r, 0)
 	}
 	table.AddNumbers("Total", total)
 	table.AddNumbers("Per cycle", perCycle)

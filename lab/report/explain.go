@@ -118,7 +118,10 @@ func Cause(e explain.Explanation, key string) Document {
 		blocks = append(blocks, document.Warning("A cycle can also reach a fault or a forbidden outcome; leave out --outcome to see it."))
 	}
 	blocks = slices.Concat(blocks, ruledOut(e), races(&e, 0), portability(&e), unchecked(e))
-	if possible {
+	switch {
+	case outcome.Grade == string(lab.Allowed):
+		blocks = append(blocks, harmlessTimeline(outcome)...)
+	case possible:
 		blocks = append(blocks, timeline(outcome.Witness)...)
 	}
 	return blocks

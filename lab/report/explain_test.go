@@ -110,8 +110,4 @@ func TestRunShowsTheTimelineOfWhatWentWrong(t *testing.T) {
 	expect(t, Results(saw("1", lab.Failed)), heading)
 	expect(t, Results(saw("2", lab.Inconclusive)), heading)
 	expectNo(t, Results(saw("2", lab.Failed)), heading) // It failed for some other reason.
-
-	harmless := Witnesses(saw("2", lab.Passed))
-	expect(t, harmless, "reaches 2")
-	expectNo(t, harmless, "reaches 1")
 }

@@ -15,7 +15,7 @@ import (
 // WriteMarkdown writes the document as GitHub-flavoured Markdown.
 func (d Document) WriteMarkdown(w io.Writer) error {
 	var parts []string
-	for _, block := range document.Unfold(d) {
+	for _, block := range document.Unfold(document.Text, d) {
 		if part := markdownBlock(block); part != "" {
 			parts = append(parts, part+"\n")
 		}

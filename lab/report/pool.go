@@ -6,12 +6,25 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/internal/summary"
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
-// poolAdvice shows the pool size that a search recommends, and why.
+// timings is a run's table and plot, in which any recommended pool size is marked.
+func timings(run runs.Run) []Block {
+	if run.RecommendedThreads == 0 || len(run.Sets) == 0 {
+		return summary.Timings(run.Result)
+	}
+	return summary.ThroughputTimings(run.Result, run.RecommendedThreads)
+}
+
+// poolAdvice shows the pool size that a search recommends, and why. Other runs have none.
 func poolAdvice(run runs.Run) []Block {
+	if !run.Settings.PoolSize || run.Status != lab.Passed {
+		return nil
+	}
 	pool := scaling.Recommend(run.Sets)
 	if pool.Refusal != "" {
 		return []Block{document.Warning("There is no pool size to recommend: " + display.Escape(pool.Refusal) + ".")}

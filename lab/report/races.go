@@ -13,6 +13,7 @@ import (
 )
 
 // races lists an explanation's races, with the timelines of the first few fields.
+// A page has the other timelines too, in closed folds.
 func races(e *explain.Explanation, timelines int) []Block {
 	if len(e.Races) == 0 {
 		return nil
@@ -26,20 +27,28 @@ func races(e *explain.Explanation, timelines int) []Block {
 	}
 	table := document.NewTable(e.Races)
 	table.AddText(Column{Title: "Field"}, func(race explain.Race) string { return race.Field })
-	table.AddText(Column{Title: "Where"}, explain.Race.Place)
+	table.Add(Column{Title: "Where"}, func(race explain.Race) Cell {
+		return Cell{Text: race.Place(), Places: []document.Place{{Line: race.Lines[0]}, {Line: race.Lines[1]}}}
+	})
 	table.AddText(Column{Title: "Needs"}, func(race explain.Race) string { return modelNeeds[race.Model] })
 	blocks := []Block{heading, table.Block(), {Text: "A Go, C or Java compiler may break racy code further than any CPU does."}}
 
 	var drawn []string // the fields that have a timeline
+	var folds []Block
 	for _, race := range e.Races {
-		if len(drawn) == timelines || race.Witness == nil || slices.Contains(drawn, race.Field) {
+		if race.Witness == nil {
+			continue
+		}
+		title := fmt.Sprintf("How the model reaches the race on s.%s, at %s", race.Field, race.Place())
+		if len(drawn) == timelines || slices.Contains(drawn, race.Field) {
+			folds = append(folds, Block{Fold: &Fold{Title: title, Blocks: timeline(race.Witness)}})
 			continue
 		}
 		drawn = append(drawn, race.Field)
-		blocks = append(blocks, Block{Heading: fmt.Sprintf("How the model reaches the race on s.%s, at %s", race.Field, race.Place())})
+		blocks = append(blocks, Block{Heading: title})
 		blocks = append(blocks, timeline(race.Witness)...)
 	}
-	return blocks
+	return append(blocks, document.OnlyOnPages(folds...)...)
 }
 
 // portability says how far an explanation without races holds.

@@ -26,7 +26,7 @@ func Runs(suite ...runs.Run) Document {
 	}
 	if len(suite) == 1 {
 		run := suite[0]
-		return slices.Concat(summary.Verdict(run.Result, run.ID), summary.Timings(run.Result), findings(run), summary.MachineNotes(run.Result))
+		return slices.Concat(summary.Verdict(run.Result, run.ID), poolAdvice(run), timings(run), findings(run), summary.MachineNotes(run.Result))
 	}
 	results := make([]lab.Result, len(suite))
 	for i, run := range suite {
@@ -35,6 +35,7 @@ func Runs(suite ...runs.Run) Document {
 	blocks := summary.SuiteTimings(results)
 	for _, run := range suite {
 		blocks = append(blocks, summary.Verdict(run.Result, run.ID)...)
+		blocks = append(blocks, poolAdvice(run)...)
 		blocks = append(blocks, findings(run)...)
 	}
 	return blocks
@@ -47,8 +48,6 @@ func findings(run runs.Run) []Block {
 	if i := slices.IndexFunc(run.Sets, func(set lab.Set) bool { return set.Model != nil }); i >= 0 {
 		blocks = append(blocks, ruledOut(*run.Sets[i].Model)...)
 	}
-	if run.Settings.PoolSize && run.Status == lab.Passed {
-		blocks = append(blocks, poolAdvice(run)...)
-	}
-	return slices.Concat(blocks, summary.State(run.Result), runTimelines(run.Result), runRaces(run.Result), summary.Notes(run.Result))
+	return slices.Concat(blocks, summary.State(run.Result), runTimelines(run.Result), notableTimelines(run.Result), runRaces(run.Result),
+		ordinaryTimelines(run.Result), firstRecords(run), summary.Notes(run.Result))
 }

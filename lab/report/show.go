@@ -8,18 +8,15 @@ import (
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/internal/document"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
 // Show reports on one stored run in full: its results, how and where it ran, its script and its log.
-func Show(run runs.Run) Document { return append(Runs(run), details(run)...) }
+func Show(run runs.Run) Document { return append(Runs(run), Details(run)...) }
 
-// ShowWithTimelines is Show for a page, which has room for the timelines of harmless outcomes too.
-func ShowWithTimelines(run runs.Run) Document {
-	return slices.Concat(Runs(run), Witnesses(run.Result), details(run))
-}
-
-func details(run runs.Run) Document {
+// Details is what Show adds to Runs.
+func Details(run runs.Run) Document {
 	facts := &Table{Columns: make([]Column, 2)}
 	add := func(name, value string) {
 		if value != "" {
@@ -45,7 +42,8 @@ func details(run runs.Run) Document {
 
 	blocks := Document{{Heading: "Details"}, {Table: facts}}
 	if run.Script != "" {
-		blocks = append(blocks, Block{Heading: "Script"}, Block{Code: withLineNumbers(run.Script)})
+		lines := strings.Split(strings.TrimRight(run.Script, "\r\n"), "\n")
+		blocks = append(blocks, Block{Heading: "Script"}, Block{Listing: &Listing{Lines: document.NumberLines(1, lines)}})
 	}
 	if len(run.Log) > 0 && run.Kind != runs.Test { // A test's log is above, with its finding.
 		blocks = append(blocks, Block{Heading: "Log"}, Block{Code: strings.Join(run.Log, "\n")})
@@ -95,14 +93,4 @@ func machine(m runs.Machine) string {
 		facts = slices.Insert(facts, 0, m.CPUModel)
 	}
 	return strings.Join(facts, ", ")
-}
-
-// withLineNumbers gives a script the numbers that messages and timelines refer to.
-func withLineNumbers(script string) string {
-	lines := strings.Split(strings.TrimRight(script, "\r\n"), "\n")
-	digits := len(strconv.Itoa(len(lines)))
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(fmt.Sprintf("%*d  %s", digits, i+1, line), " \r")
-	}
-	return strings.Join(lines, "\n")
 }

@@ -20,7 +20,8 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// testReport shows one test in full. It ends with the command that replays its finding.
+// testReport shows one test in full. It ends with the command that replays its finding,
+// after which a page has the source around the finding's steps.
 func testReport(run runs.Run) Document {
 	facts := []string{fmt.Sprint("run ", run.ID), run.Package}
 	if run.Schedules > 0 && !run.Skipped {
@@ -48,19 +49,8 @@ func testReport(run runs.Run) Document {
 	if run.Finding != nil && run.Finding.Replay != "" {
 		blocks = append(blocks, Block{Heading: "Replay"}, Block{Code: replayCommand(run)})
 	}
-	return blocks
-}
-
-// testsReport lists many tests, and then shows in full those that have more to say than their row.
-func testsReport(tests []runs.Run) Document {
-	if len(tests) == 1 {
-		return testReport(tests[0])
-	}
-	blocks := append(Document{{Heading: "lab test"}, {Text: TestTotals(tests)}}, History(tests)...)
-	for _, run := range tests {
-		if run.Status != lab.Passed || len(run.Workloads) > 0 {
-			blocks = append(blocks, testReport(run)...)
-		}
+	if run.Finding != nil {
+		blocks = append(blocks, findingSource(run.Finding.Excerpts)...)
 	}
 	return blocks
 }
@@ -123,6 +113,9 @@ func findingTimeline(finding runs.Finding) []Block {
 		}
 	}
 	blocks := timeline(&witness)
+	if len(finding.Excerpts) > 0 { // On a page, the steps' links to those take the place of the quoted lines.
+		blocks[0].Only = document.Text
+	}
 
 	// With too many goroutines for a column each, the timeline has only their numbers.
 	slices.Sort(moved)
@@ -134,6 +127,22 @@ func findingTimeline(finding runs.Finding) []Block {
 		blocks = slices.Insert(blocks, 0, legend.Block())
 	}
 	return slices.DeleteFunc(blocks, func(block Block) bool { return block.Table == nil && block.Text+block.Code == "" })
+}
+
+// findingSource has a listing of each file that a finding has excerpts of.
+func findingSource(excerpts []runs.Excerpt) []Block {
+	linesOf := map[string][]document.Line{}
+	for _, excerpt := range excerpts {
+		linesOf[excerpt.File] = append(linesOf[excerpt.File], document.NumberLines(excerpt.FirstLine, excerpt.Lines)...)
+	}
+	var blocks []Block
+	for _, file := range slices.Sorted(maps.Keys(linesOf)) {
+		lines := linesOf[file]
+		// An import can bring excerpts in any order.
+		slices.SortStableFunc(lines, func(a, b document.Line) int { return cmp.Compare(a.Number, b.Number) })
+		blocks = append(blocks, Block{Heading: "Source of " + file}, Block{Listing: &Listing{File: file, Lines: lines}})
+	}
+	return document.OnlyOnPages(blocks...)
 }
 
 // replayCommand works in the folder where the test was run. A token carries its own --leaks and --late.

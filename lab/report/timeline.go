@@ -63,12 +63,16 @@ func timeline(witness *explain.Witness) []Block {
 }
 
 func (row timelineRow) cell() Cell {
-	var places []string
-	for _, call := range row.Calls {
-		places = append(places, place(callStep(call)))
-	}
-	where := strings.Join(append(places, place(row.Step)), " > ")
 	cell := Cell{Text: row.Action}
+	for _, call := range row.Calls {
+		cell.Places = append(cell.Places, place(callStep(call)))
+	}
+	cell.Places = append(cell.Places, place(row.Step))
+	var names []string
+	for _, at := range cell.Places {
+		names = append(names, at.String())
+	}
+	where := strings.Join(names, " > ")
 	switch {
 	case row.File != "":
 		cell.Text = where + ": " + row.Action
@@ -88,16 +92,7 @@ func callStep(call explain.Call) explain.Step {
 	return explain.Step{File: call.File, Line: call.Line, Source: call.Source}
 }
 
-// place is "pool.go:88" for a step that names its file, and "88" for one in the script.
-func place(step explain.Step) string {
-	switch {
-	case step.File == "":
-		return strconv.Itoa(step.Line)
-	case step.Line == 0:
-		return step.File
-	}
-	return fmt.Sprintf("%s:%d", step.File, step.Line)
-}
+func place(step explain.Step) document.Place { return document.Place{File: step.File, Line: step.Line} }
 
 // sourceListing quotes each line that a step is on, or was called from. In a litmus
 // test, the threads share a line and each has its own part of it.
@@ -107,12 +102,12 @@ func sourceListing(steps []explain.Step) string {
 	for _, step := range steps {
 		if step.Source != "" {
 			quoted = append(quoted, step)
-			placeWidth = max(placeWidth, len(place(step)))
+			placeWidth = max(placeWidth, len(place(step).String()))
 		}
 		for _, call := range step.Calls {
 			if call.Source != "" {
 				quoted = append(quoted, callStep(call))
-				placeWidth = max(placeWidth, len(place(callStep(call))))
+				placeWidth = max(placeWidth, len(place(callStep(call)).String()))
 			}
 		}
 	}

@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/contentionlab/contentionlab/internal/document"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/explain"
 )
 
 // How many timelines a report has. Each can fill a screen.
 const (
-	mostFaultTimelines    = 3 // of forbidden outcomes and faults together
-	mostHarmlessTimelines = 6
+	mostFaultTimelines   = 3 // of forbidden outcomes and faults together
+	mostOutcomeTimelines = 6 // of notable outcomes, and again of ordinary ones
 )
 
 // runTimelines shows what the model knows of a run's trouble, from the first set in which it knows of any.
@@ -51,8 +52,7 @@ func faultTimelines(e *explain.Explanation, forbidden []explain.Outcome) []Block
 		if outcome.Witness == nil || drawn == mostFaultTimelines {
 			continue
 		}
-		heading := "How the model reaches the forbidden outcome " + keyWithFields(outcome.Key, e.OutcomeFields)
-		blocks = append(blocks, Block{Heading: heading, Tone: Bad})
+		blocks = append(blocks, Block{Heading: reachesHeading(outcome, e.OutcomeFields), Tone: Bad})
 		blocks = append(blocks, timeline(outcome.Witness)...)
 		drawn++
 	}
@@ -71,27 +71,68 @@ func faultTimelines(e *explain.Explanation, forbidden []explain.Outcome) []Block
 	return blocks
 }
 
-// Witnesses shows how the outcomes that are not forbidden come about, where a
-// run has stored their witnesses. It is for pages with room: [Runs] shows only
-// what should not happen.
-func Witnesses(r lab.Result) Document {
-	var blocks Document
-	drawn := map[string]bool{}
+// outcomeWitnesses returns the outcomes that are not forbidden and have a stored witness.
+// Each key comes once, from the first set that has a witness of it.
+func outcomeWitnesses(r lab.Result) []explain.Outcome {
+	var outcomes []explain.Outcome
+	taken := map[string]bool{}
 	for _, set := range r.Sets {
 		if set.Model == nil {
 			continue
 		}
 		for _, outcome := range set.Model.Outcomes {
-			if outcome.Witness == nil || outcome.Forbidden() || drawn[outcome.Key] {
-				continue
-			}
-			blocks = append(blocks, Block{Heading: "How the model reaches " + keyWithFields(outcome.Key, r.OutcomeFields)})
-			blocks = append(blocks, timeline(outcome.Witness)...)
-			drawn[outcome.Key] = true
-			if len(drawn) == mostHarmlessTimelines {
-				return blocks
+			if outcome.Witness != nil && !outcome.Forbidden() && !taken[outcome.Key] {
+				outcomes = append(outcomes, outcome)
+				taken[outcome.Key] = true
 			}
 		}
 	}
-	return blocks
+	return outcomes
+}
+
+// isNotable reports whether the workload finds an outcome interesting or, if it has
+// no opinion, whether the outcome needs a reordering.
+func isNotable(outcome explain.Outcome) bool {
+	return outcome.Grade == string(lab.Interesting) || outcome.Grade == "" && outcome.Model != explain.SC
+}
+
+// notableTimelines shows, on a page, how the outcomes come about that its reader is after.
+func notableTimelines(r lab.Result) []Block {
+	outcomes := slices.DeleteFunc(outcomeWitnesses(r), func(outcome explain.Outcome) bool { return !isNotable(outcome) })
+	var blocks []Block
+	for _, outcome := range outcomes[:min(len(outcomes), mostOutcomeTimelines)] {
+		blocks = append(blocks, Block{Heading: reachesHeading(outcome, r.OutcomeFields), Tone: Notable})
+		blocks = append(blocks, timeline(outcome.Witness)...)
+	}
+	return document.OnlyOnPages(blocks...)
+}
+
+// ordinaryTimelines has a closed fold for each of the other outcomes, on a page.
+func ordinaryTimelines(r lab.Result) []Block {
+	outcomes := slices.DeleteFunc(outcomeWitnesses(r), isNotable)
+	var blocks []Block
+	for _, outcome := range outcomes[:min(len(outcomes), mostOutcomeTimelines)] {
+		fold := &Fold{Title: reachesHeading(outcome, r.OutcomeFields), Blocks: harmlessTimeline(outcome)}
+		blocks = append(blocks, Block{Fold: fold, Tone: Quiet})
+	}
+	return document.OnlyOnPages(blocks...)
+}
+
+func reachesHeading(outcome explain.Outcome, fields []string) string {
+	adjective := ""
+	if outcome.Grade != "" {
+		adjective = outcome.Grade + " "
+	}
+	return "How the model reaches the " + adjective + "outcome " + keyWithFields(outcome.Key, fields)
+}
+
+// harmlessTimeline draws an outcome that nobody wants removed. The model's own last
+// sentence on an ordinary interleaving is about removing it.
+func harmlessTimeline(outcome explain.Outcome) []Block {
+	if outcome.Witness == nil || outcome.Model != explain.SC {
+		return timeline(outcome.Witness)
+	}
+	witness := *outcome.Witness
+	witness.Cause = "This is an ordinary interleaving: each access takes effect in the order shown."
+	return timeline(&witness)
 }

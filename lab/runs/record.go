@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strconv"
 )
 
 // A Record is a value that a script stored with lab.record.
@@ -13,6 +14,17 @@ type Record struct {
 	Value any    `json:"value"`
 	Label string `json:"label,omitempty"`
 	Cycle int64  `json:"cycle"` // 0 outside end_of_cycle
+}
+
+// luaDigits is how many significant digits of a number Lua prints.
+const luaDigits = 14
+
+// Text returns the record's value with no quotes or separators.
+func (r Record) Text() string {
+	if number, ok := r.Value.(float64); ok {
+		return strconv.FormatFloat(number, 'g', luaDigits, 64)
+	}
+	return fmt.Sprint(r.Value)
 }
 
 // A plainRecord is a Record without its MarshalJSON method. encoding/json writes

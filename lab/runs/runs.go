@@ -33,6 +33,8 @@ type Run struct {
 	Request
 	Machine Machine `json:"machine"`
 	Records int64   `json:"records"` // how many the run has stored
+	// FirstRecords are those that an HTML report shows. Whoever writes one fills them in.
+	FirstRecords []Record `json:"-"`
 	// Log is what the run has printed. Only `lab show`, `lab test` and exports carry it.
 	Log []string `json:"log,omitempty"`
 
@@ -71,6 +73,16 @@ type Finding struct {
 	Threads []string       `json:"threads,omitempty"`
 	Steps   []explain.Step `json:"steps"`
 	Cause   string         `json:"cause,omitempty"` // a sentence that closes the timeline
+	// Excerpts have the source around the steps, as it was when the fault was found.
+	// A report never opens a file that a run names, since the run may be an imported one.
+	Excerpts []Excerpt `json:"excerpts,omitempty"`
+}
+
+// An Excerpt is some consecutive lines of a source file.
+type Excerpt struct {
+	File      string   `json:"file"` // as a step names it
+	FirstLine int      `json:"first_line"`
+	Lines     []string `json:"lines"`
 }
 
 // A Machine is where a run was measured.

@@ -238,6 +238,7 @@ func (s *search) present(found finding) {
 	})
 	s.report.Finding = &runs.Finding{
 		Kind: string(story.Kind), Replay: found.token.String(), Threads: story.Threads, Steps: story.Steps, Cause: story.Cause,
+		Excerpts: story.Excerpts,
 	}
 	s.report.Output = lines(story.Output)
 	switch found.kind {

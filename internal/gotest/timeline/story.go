@@ -42,6 +42,7 @@ func (h *history) tell(f fault, shown []*step) Story {
 	for _, s := range shown {
 		story.Steps = append(story.Steps, t.step(s))
 	}
+	story.Excerpts = t.excerpts()
 	f.steps = slices.DeleteFunc(f.steps, func(s *step) bool { return !slices.Contains(shown, s) })
 	story.Message = t.phase() + t.message(f)
 	return story

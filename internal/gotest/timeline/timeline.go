@@ -12,6 +12,7 @@
 //	source.go   the source's own names for things
 //	action.go   the words for a step
 //	story.go    headings, the message and the cause
+//	excerpt.go  the source around the steps
 //	output.go   the process's output, without noise
 package timeline
 
@@ -21,6 +22,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
 	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
 // A Kind says what went wrong in a schedule.
@@ -52,12 +54,13 @@ type Case struct {
 // A Story says what happened in a Case.
 type Story struct {
 	// Kind is the Case's, unless the trace shows that another fits better.
-	Kind    Kind
-	Message string
-	Threads []string
-	Steps   []explain.Step
-	Cause   string
-	Output  string // what is worth showing of the Case's
+	Kind     Kind
+	Message  string
+	Threads  []string
+	Steps    []explain.Step
+	Cause    string
+	Excerpts []runs.Excerpt
+	Output   string // what is worth showing of the Case's
 }
 
 // Tell makes the story of a case.

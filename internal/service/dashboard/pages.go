@@ -115,7 +115,7 @@ func (p pages) run(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	run.Log = logTail(run)
-	content := view{Title: fmt.Sprintf("%s: %s", run.Name, run.Status), Run: run, Report: report.ShowWithTimelines(run)}
+	content := view{Title: fmt.Sprintf("%s: %s", run.Name, run.Status), Run: run, Report: report.Show(run)}
 	if !run.Status.Done() {
 		content.Refresh = runRefresh
 	} else if len(lastPassed) > 0 && scaling.Comparable(lastPassed[0], run) == nil {

@@ -43,16 +43,16 @@ func Parse(name string) (Format, error) {
 	return format, nil
 }
 
-// Runs writes the results of a run or a suite.
+// Runs writes the results of a run or a suite. The page of one run has room for all that Show has.
 func Runs(w io.Writer, format Format, list ...runs.Run) error {
+	if format == HTML && len(list) == 1 {
+		return Show(w, format, list[0])
+	}
 	return writeRuns(w, format, list, func() report.Document { return report.Runs(list...) })
 }
 
 // Show writes one run in full: the formats for people add its script and machine.
 func Show(w io.Writer, format Format, run runs.Run) error {
-	if format == HTML {
-		return page.Write(w, report.ShowWithTimelines(run))
-	}
 	return writeRuns(w, format, []runs.Run{run}, func() report.Document { return report.Show(run) })
 }
 

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,8 +15,10 @@ import (
 type blockView struct {
 	// Key is the same in each version of a page that changes, so that a script can tell
 	// which of the old elements to keep. Several blocks may share one.
-	Key  string
-	Tone document.Tone
+	Key    string
+	Tone   document.Tone
+	Anchor string
+	Links  []document.Link
 
 	Heading      string
 	Paragraph    string
@@ -51,7 +54,7 @@ type viewer struct {
 
 func newViewer(blocks []document.Block, runPath string) *viewer {
 	v := &viewer{runPath: runPath, linked: map[string]bool{}}
-	for _, block := range document.Unfold(blocks) {
+	for _, block := range document.Unfold(document.Page, blocks) {
 		if block.Listing != nil {
 			v.listings = append(v.listings, block.Listing)
 		}
@@ -60,6 +63,7 @@ func newViewer(blocks []document.Block, runPath string) *viewer {
 }
 
 func (v *viewer) blocks(blocks []document.Block) ([]blockView, error) {
+	blocks = document.For(document.Page, blocks)
 	views := make([]blockView, len(blocks))
 	for i, block := range blocks {
 		var err error
@@ -72,7 +76,7 @@ func (v *viewer) blocks(blocks []document.Block) ([]blockView, error) {
 }
 
 func (v *viewer) block(block document.Block) (view blockView, err error) {
-	view = blockView{Key: v.heading, Tone: block.Tone}
+	view = blockView{Key: v.heading, Tone: block.Tone, Anchor: block.Anchor, Links: block.Links}
 	switch {
 	case block.Heading != "":
 		v.heading = titleKey(block.Heading)
@@ -138,7 +142,7 @@ func (v *viewer) linkTo(place document.Place) string {
 		if v.listings[i].File != place.File {
 			continue
 		}
-		_, found := slices.BinarySearchFunc(v.listings[i].Lines, place.Line, func(line document.Line, number int) int { return line.Number - number })
+		_, found := slices.BinarySearchFunc(v.listings[i].Lines, place.Line, func(line document.Line, number int) int { return cmp.Compare(line.Number, number) })
 		if found {
 			id := lineID(i, place.Line)
 			v.linked[id] = true
