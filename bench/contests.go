@@ -90,9 +90,17 @@ func lockstepContests(p programs) []contest {
 
 func throughputContests(p programs) []contest {
 	const millis = "300"
+	alone := []string{
+		"plain", "atomic", "mutex", "cas", "wrap", "ring", "transfer", "read", "locked_wrap", "locked_ring", "withdraw",
+		"channel", "select", "poll_one", "poll_two", "length", "signal", "waitgroup", "semaphore",
+	}
+	inPairs := []string{"cond_ping_pong", "handover"}
 	var contests []contest
-	for _, actor := range []string{"plain", "atomic", "mutex", "cas", "transfer", "read", "wrap", "ring"} {
+	for _, actor := range slices.Concat(alone, inPairs) {
 		for _, threads := range []string{"1", "2"} {
+			if threads == "1" && slices.Contains(inPairs, actor) {
+				continue
+			}
 			contests = append(contests, contest{
 				name:     fmt.Sprintf("throughput, %s on %s, against Go", actor, threads),
 				figures:  []string{callsPerSec},
@@ -115,7 +123,8 @@ func firstSightingContests(p programs) []contest {
 	var contests []contest
 	for _, lesson := range scripts.List() {
 		text, _ := scripts.Text(lesson.Name) // a listed lesson exists
-		if !strings.Contains(text, "expect = bug") {
+		// A run does not say when its deadlock began, and the lessons that expect only a race need Arm.
+		if !strings.Contains(text, "expect = bug,") || strings.Contains(text, `"deadlock"`) {
 			continue
 		}
 		contests = append(contests, contest{
