@@ -90,6 +90,11 @@ func (l *Lab) List(ctx context.Context, f runs.Filter) ([]runs.Run, error) {
 	return l.store.List(ctx, f)
 }
 
+// Group returns the runs of a group, oldest first, without their scripts. The error wraps runs.ErrNotFound if there are none.
+func (l *Lab) Group(ctx context.Context, group string) ([]runs.Run, error) {
+	return l.store.Group(ctx, group)
+}
+
 // Log returns the lines that a run has printed.
 func (l *Lab) Log(ctx context.Context, id int64) ([]string, error) { return l.store.Log(ctx, id) }
 
@@ -103,24 +108,50 @@ func (l *Lab) Watch(ctx context.Context) <-chan struct{} {
 
 // Cancel stops a run, and returns it once it has ended. One that had ended already is left as it is.
 func (l *Lab) Cancel(ctx context.Context, id int64) (runs.Run, error) {
-	// A mark is far cheaper to read than a run, whose supervisor needs the CPU to store it.
-	isOver := func(ctx context.Context) (bool, error) {
-		mark, err := l.store.Mark(ctx, runs.Filter{ID: id})
-		missing := mark.ID == 0 || mark.ID != id
-		return missing || mark.Status.Done(), err
-	}
-	over, err := isOver(ctx)
-	if err != nil {
-		return runs.Run{}, err
-	}
-	if !over {
-		if err := l.queue.Cancel(ctx, id); err != nil {
+	if id > 0 { // to a filter, 0 means every run
+		if err := l.cancel(ctx, runs.Filter{ID: id}); err != nil {
 			return runs.Run{}, err
 		}
-		if err := poll.True(ctx, isOver); err != nil {
-			return runs.Run{}, err
-		}
-		l.queue.Flush(ctx) // as in Poll
 	}
 	return l.store.Get(ctx, id)
+}
+
+// CancelGroup is like Cancel for all the runs of a group, none of which starts afterwards. It returns them as Group does.
+func (l *Lab) CancelGroup(ctx context.Context, group string) ([]runs.Run, error) {
+	if group != "" { // to a filter, "" means every run
+		if err := l.cancel(ctx, runs.Filter{Group: group}); err != nil {
+			return nil, err
+		}
+	}
+	return l.Group(ctx, group)
+}
+
+// cancel stops the runs that the filter selects, and waits until they have ended.
+func (l *Lab) cancel(ctx context.Context, f runs.Filter) error {
+	// A mark is far cheaper to read than a run, whose supervisor needs the CPU to store it.
+	unfinished := func(ctx context.Context) (ids []int64, err error) {
+		marks, err := l.store.Marks(ctx, f)
+		for _, mark := range marks {
+			if !mark.Status.Done() {
+				ids = append(ids, mark.ID)
+			}
+		}
+		return ids, err
+	}
+	ids, err := unfinished(ctx)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	if err := l.queue.Cancel(ctx, ids...); err != nil {
+		return err
+	}
+	err = poll.True(ctx, func(ctx context.Context) (bool, error) {
+		ids, err := unfinished(ctx)
+		return len(ids) == 0, err
+	})
+	if err != nil {
+		return err
+	}
+	l.queue.Flush(ctx) // as in Poll
+	return nil
 }

@@ -29,8 +29,9 @@ func (e *ScriptError) Error() string { return e.Message }
 // Is reports whether target is runs.ErrScript.
 func (e *ScriptError) Is(target error) bool { return target == runs.ErrScript }
 
-// Submit loads the scripts and queues a run for each of their workloads, as one
-// group, for whoever serves the store. If a script does not load, the error is a
+// Submit loads the scripts and queues a run for each of their workloads, and in a
+// sweep for each combination of parameters. The runs form one group, for whoever
+// serves the store. If a script does not load or a sweep is refused, the error is a
 // *ScriptError and nothing is stored.
 func (l *Lab) Submit(ctx context.Context, requests ...runs.Request) ([]runs.Run, error) {
 	marker := l.beginSubmission(ctx)
@@ -72,6 +73,9 @@ func (l *Lab) Run(ctx context.Context, events daemon.Events, requests ...runs.Re
 		return nil, err
 	}
 	marker.Stored()
+	if events.Queued != nil {
+		events.Queued(queued)
+	}
 	return supervisor.Supervisor{Queue: l.queue, Worker: w, Events: events}.Run(ctx, lease, queued)
 }
 
@@ -94,10 +98,20 @@ func (l *Lab) beginSubmission(ctx context.Context) *database.Marker {
 
 // draftRuns loads scripts, and returns a run, not yet stored, for each of their workloads.
 func draftRuns(ctx context.Context, w *worker.Worker, requests []runs.Request) ([]runs.Run, error) {
-	machine := queue.ThisMachine()
-	var drafts []runs.Run
+	// All sweeps are checked before any script is loaded, so that one which is too large is refused at once.
+	var combinations []runs.Request
 	for _, req := range requests {
 		req.Kind = cmp.Or(req.Kind, runs.Lua)
+		more, err := req.Combinations()
+		if err != nil {
+			return nil, &ScriptError{Message: err.Error()}
+		}
+		combinations = append(combinations, more...)
+	}
+
+	machine := queue.ThisMachine()
+	var drafts []runs.Run
+	for _, req := range combinations {
 		outlines, err := describe(ctx, w, req)
 		if err != nil {
 			return nil, err
@@ -135,5 +149,9 @@ func describe(ctx context.Context, w *worker.Worker, req runs.Request) ([]worker
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
-	return nil, &ScriptError{Message: worker.Blame(req.File, err).Error(), Log: log}
+	message := worker.Blame(req.File, err).Error()
+	if len(req.Swept) > 0 {
+		message += "\nThe sweep had reached " + req.Combination() + "."
+	}
+	return nil, &ScriptError{Message: message, Log: log}
 }

@@ -32,10 +32,18 @@ func (s *script) labParam(l *lua.LState) int {
 	}
 	value, ok := parseParam(text, fallback.Type())
 	if !ok {
-		l.RaiseError("--set %s=%s: the value must be a %s, like the default %s", name, text, fallback.Type(), describe(fallback))
+		l.RaiseError("%s %s=%s: the value must be a %s, like the default %s", s.flagOf(name), name, text, fallback.Type(), describe(fallback))
 	}
 	l.Push(value)
 	return 1
+}
+
+// flagOf returns the flag that gave a parameter its value.
+func (s *script) flagOf(name string) string {
+	if slices.Contains(s.req.Swept, name) {
+		return "--sweep"
+	}
+	return "--set"
 }
 
 // parseParam reads a parameter as the type of its default. With no default it
@@ -74,7 +82,7 @@ func (s *script) checkParams() error {
 		} else if len(known) > 0 {
 			hint = suggest.Hint(name, "", known)
 		}
-		return fmt.Errorf("--set %s: the script has no such parameter; %s", name, hint)
+		return fmt.Errorf("%s %s: the script has no such parameter; %s", s.flagOf(name), name, hint)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ var course = []struct {
 	{"Waiting and waking", []string{"lost_wakeup", "signal_or_broadcast", "add_after_wait", "singleflight"}},
 	{"Channels", []string{"pool_shutdown", "abandoned_reply"}},
 	{"Doing without locks", []string{"seqlock", "treiber_stack", "aba", "michael_scott_queue"}},
-	{"What contention costs", []string{"increment_table", "false_sharing", "sharded_counter", "pool_size"}},
+	{"What contention costs", []string{"increment_table", "false_sharing", "sharded_counter", "choose_a_lock", "pool_size"}},
 	{"Watching a run", []string{"random_records"}},
 }
 

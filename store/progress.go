@@ -17,11 +17,16 @@ func scanMark(rows *sql.Rows) (mark runs.Mark, err error) {
 // Mark returns how far the newest run that the filter selects has got. Its ID is 0 if there is none.
 func (s *Store) Mark(ctx context.Context, f runs.Filter) (runs.Mark, error) {
 	f.Limit = 1
-	marks, err := selectRows(ctx, s, markColumns, newestFirst(f), scanMark)
+	marks, err := s.Marks(ctx, f)
 	if len(marks) == 0 {
 		return runs.Mark{}, err
 	}
 	return marks[0], nil
+}
+
+// Marks returns how far each of the runs that the filter selects has got, newest first.
+func (s *Store) Marks(ctx context.Context, f runs.Filter) ([]runs.Mark, error) {
+	return selectRows(ctx, s, markColumns, matching(f).newestFirst(f), scanMark)
 }
 
 // NewestGroup returns how far each run of the newest group has got, oldest

@@ -22,7 +22,7 @@ func (s *Store) Finished(ctx context.Context, f runs.Filter, keep int, endedBy t
 		done        bool
 	}
 	const columns = `id, updated, ` + statusColumn + ` NOT IN ('queued', 'running')`
-	selected, err := selectRows(ctx, s, columns, newestFirst(f), func(rows *sql.Rows) (r row, err error) {
+	selected, err := selectRows(ctx, s, columns, matching(f).newestFirst(f), func(rows *sql.Rows) (r row, err error) {
 		err = rows.Scan(&r.id, &r.updated, &r.done)
 		return r, err
 	})

@@ -42,7 +42,18 @@ func (s *Store) List(ctx context.Context, f runs.Filter) ([]runs.Run, error) {
 	if f.Brief {
 		result = briefResult
 	}
-	return selectRows(ctx, s, runColumns+result+noScript, newestFirst(f), scanRun)
+	return selectRows(ctx, s, runColumns+result+noScript, matching(f).newestFirst(f), scanRun)
+}
+
+// Group returns the runs of a group, oldest first, without their scripts. The error wraps runs.ErrNotFound if there are none.
+func (s *Store) Group(ctx context.Context, group string) ([]runs.Run, error) {
+	sel := selection{order: ` ORDER BY id`}
+	sel.where(`group_id = :group`, "group", group)
+	found, err := selectRows(ctx, s, runColumns+wholeResult+noScript, sel, scanRun)
+	if err == nil && len(found) == 0 {
+		return nil, fmt.Errorf("%w: %s holds no group %q", runs.ErrNotFound, s.Path(), group)
+	}
+	return found, err
 }
 
 // Count returns how many runs the filter selects, whatever its limit.

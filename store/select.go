@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/lab"
@@ -20,6 +21,9 @@ const (
 	messageColumn = `iif(` + ownerIsDead + `, '` + database.InterruptedMessage + `', message)`
 )
 
+// sourceColumn is what runs.Request.Source returns.
+const sourceColumn = `coalesce(request ->> 'package', request ->> 'file')`
+
 // A selection is the part of a query that follows its FROM, with its arguments.
 type selection struct {
 	conditions []string
@@ -33,17 +37,40 @@ func (sel *selection) where(condition, name string, value any) {
 	sel.args = append(sel.args, sql.Named(name, value))
 }
 
+// condition joins the conditions into one.
+func (sel selection) condition() string {
+	if len(sel.conditions) == 0 {
+		return `TRUE`
+	}
+	return strings.Join(sel.conditions, ` AND `)
+}
+
 // matching selects the runs of a filter, in no order and whatever its limit.
 func matching(f runs.Filter) selection {
+	sel := describedBy(f)
+	if f.Before != 0 {
+		sel.where(`id < :before`, "before", f.Before)
+	}
+	if f.After != 0 {
+		sel.where(`id > :after`, "after", f.After)
+	}
+	return sel
+}
+
+// describedBy selects the runs of a filter, whatever page of them it asks for.
+func describedBy(f runs.Filter) selection {
 	var sel selection
 	if f.ID != 0 {
 		sel.where(`id = :id`, "id", f.ID)
 	}
-	if f.Before != 0 {
-		sel.where(`id < :before`, "before", f.Before)
+	if f.Group != "" {
+		sel.where(`group_id = :group`, "group", f.Group)
 	}
 	if f.Name != "" {
 		sel.where(`name = :name`, "name", f.Name)
+	}
+	if f.Search != "" {
+		sel.where(`(name GLOB :search OR `+sourceColumn+` GLOB :search)`, "search", containing(f.Search))
 	}
 	// Testing statusColumn would be simpler, but could use no index.
 	switch f.Status {
@@ -56,23 +83,37 @@ func matching(f runs.Filter) selection {
 	return sel
 }
 
-// newestFirst selects the runs of a filter, up to its limit.
-func newestFirst(f runs.Filter) selection {
-	sel := matching(f)
+// containing returns a GLOB pattern for any text that holds the given one, in
+// any letter case. LIKE would be simpler, but it ignores case only in ASCII.
+func containing(text string) string {
+	var pattern strings.Builder
+	for _, r := range text {
+		lower, upper := unicode.ToLower(r), unicode.ToUpper(r)
+		if lower != upper || strings.ContainsRune("*?[", r) {
+			fmt.Fprintf(&pattern, "[%c%c%c]", r, lower, upper)
+		} else {
+			pattern.WriteRune(r)
+		}
+	}
+	return "*" + pattern.String() + "*"
+}
+
+// newestFirst orders the selected runs, and keeps as many as the filter's limit allows.
+func (sel selection) newestFirst(f runs.Filter) selection {
 	sel.order = ` ORDER BY id DESC`
-	if f.Limit > 0 {
+	switch {
+	case f.Limit <= 0:
+	case f.After == 0:
 		sel.order += fmt.Sprintf(` LIMIT %d`, f.Limit)
+	default:
+		sel.conditions = []string{fmt.Sprintf(`id IN (SELECT id FROM run WHERE %s ORDER BY id LIMIT %d)`, sel.condition(), f.Limit)}
 	}
 	return sel
 }
 
 // selectRows reads some columns of the selected runs, and returns what scan makes of each row.
 func selectRows[T any](ctx context.Context, s *Store, columns string, sel selection, scan func(*sql.Rows) (T, error)) ([]T, error) {
-	query := `SELECT ` + columns + ` FROM run`
-	if len(sel.conditions) > 0 {
-		query += ` WHERE ` + strings.Join(sel.conditions, ` AND `)
-	}
-	query += sel.order
+	query := `SELECT ` + columns + ` FROM run WHERE ` + sel.condition() + sel.order
 
 	var found []T
 	err := s.db.Read(ctx, func(q database.Querier) error {

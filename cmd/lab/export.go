@@ -13,6 +13,7 @@ func exportCommand() *cli.Command {
 		Description: "With no ids or flags, it prints every run that has ended, oldest first.\n\n" +
 			"Examples:\n" +
 			"  lab export > runs.jsonl\n" +
+			"  lab export --group 12 > sweep.jsonl\n" +
 			"  lab export 12 13 | lab import - --db other.db",
 		Flags:  filterFlags(),
 		Action: withLab(exportRuns),

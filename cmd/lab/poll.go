@@ -20,7 +20,7 @@ func pollCommand() *cli.Command {
 		Usage: "wait until a run, or one of its records, meets a condition",
 		Description: "A condition may name count, cycles, records, runs, status, done, state.NAME, outcomes[\"KEY\"],\n" +
 			"forbidden and interesting; --find also has value, label and cycle.\n" +
-			"Without --run, it watches all the runs of the latest command: each must meet --until, and any may meet --fail-if.\n" +
+			"Without --run or --group, it watches all the runs of the latest command: each must meet --until, and any may meet --fail-if.\n" +
 			"It exits 0 if the condition is met, 1 at the timeout, and 3 if it can no longer be met.\n\n" +
 			"Examples:\n" +
 			"  lab poll --run 12 --until \"count >= 1000000\" --timeout 5s\n" +
@@ -30,6 +30,7 @@ func pollCommand() *cli.Command {
 			&cli.StringFlag{Name: "find", Usage: "print the value of the first record that meets this `CONDITION`"},
 			&cli.StringFlag{Name: "fail-if", Usage: "exit 3 as soon as a watched run meets this `CONDITION`"},
 			parsedFlag("run", "watch only the run with this `ID`", parseID),
+			groupFlag("watch"),
 			&cli.StringFlag{Name: "name", Usage: "watch only the newest runs with this `NAME`"},
 			switchFlag("new", "never count runs that had all ended before the poll began"),
 			parsedFlag("timeout", "give up after this `TIME`; 0 checks once (default: "+defaultPollTimeout.String()+")", parseWait),
@@ -51,8 +52,13 @@ func pollRuns(c *cli.Context, l *contentionlab.Lab) error {
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
+	group, err := groupOf(c, l)
+	if err != nil {
+		return err
+	}
 	result, err := l.Poll(ctx, condition.Query{
 		Run:    flagValue[int64](c, "run"),
+		Group:  group,
 		Name:   c.String("name"),
 		New:    c.Bool("new"),
 		Until:  c.String("until"),

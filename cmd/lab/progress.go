@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/daemon"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
@@ -16,13 +17,16 @@ import (
 
 // A runPrinter shows the progress of foreground runs, and prints their results as
 // soon as the format allows. In JSON that is after each run. A table covers a whole
-// script. The other formats are one document, which has to wait for the last run.
+// script or sweep. The other formats are one document, which has to wait for the last run.
 type runPrinter struct {
 	stdout, stderr io.Writer
 	format         formats.Format
 	progress       progressLine
 	// addOutput reads what an HTML report shows of a run's log and records.
 	addOutput func(*runs.Run) error
+
+	total, done int    // runs of the command, and those that have ended
+	title       string // of the run in progress
 
 	pending []runs.Run // ended, but not yet printed
 	printed bool       // whether any result has been
@@ -34,7 +38,7 @@ func newRunPrinter(stdout, stderr io.Writer, format formats.Format) *runPrinter 
 }
 
 func (p *runPrinter) events() daemon.Events {
-	return daemon.Events{Waiting: p.waiting, Started: p.started, Updated: p.updated, Ended: p.ended}
+	return daemon.Events{Queued: p.queued, Waiting: p.waiting, Started: p.started, Updated: p.updated, Ended: p.ended}
 }
 
 // finish prints the results that remain, and returns the first error in printing any.
@@ -43,6 +47,8 @@ func (p *runPrinter) finish() error {
 	return p.err
 }
 
+func (p *runPrinter) queued(group []runs.Run) { p.total = len(group) }
+
 func (p *runPrinter) waiting(id, ahead int64) { printWaiting(p.stderr, id, ahead) }
 
 func printWaiting(w io.Writer, id, ahead int64) {
@@ -50,14 +56,28 @@ func printWaiting(w io.Writer, id, ahead int64) {
 }
 
 func (p *runPrinter) started(run runs.Run) {
-	if p.format != formats.Table || len(p.pending) == 0 {
-		return
-	}
-	last := p.pending[len(p.pending)-1]
-	startsScript := run.File != last.File || run.Index <= last.Index
-	if startsScript {
+	if p.format == formats.Table && len(p.pending) > 0 && startsTable(run, p.pending[len(p.pending)-1]) {
 		p.flush()
 	}
+	p.title = run.Title()
+	if p.total > 1 { // many runs may each be too short for a checkpoint
+		p.showProgress(run.Result)
+	}
+}
+
+// startsTable reports whether a run belongs in another table than the one before it.
+func startsTable(run, previous runs.Run) bool {
+	startsScript := run.File != previous.File || run.Index <= previous.Index
+	return startsScript && len(run.Swept) == 0
+}
+
+func (p *runPrinter) showProgress(result lab.Result) {
+	result.Name = p.title
+	line := report.ProgressLine(result)
+	if p.total > 1 {
+		line = fmt.Sprintf("[%d/%d] %s", p.done+1, p.total, line)
+	}
+	p.progress.show(line)
 }
 
 func (p *runPrinter) updated(_ int64, update runs.Update) {
@@ -66,11 +86,12 @@ func (p *runPrinter) updated(_ int64, update runs.Update) {
 		printLines(p.stderr, update.Log...)
 	}
 	if update.Result != nil && !update.Final() {
-		p.progress.show(report.ProgressLine(*update.Result))
+		p.showProgress(*update.Result)
 	}
 }
 
 func (p *runPrinter) ended(run runs.Run) {
+	p.done++
 	p.progress.erase()
 	if p.format == formats.HTML {
 		p.err = cmp.Or(p.err, p.addOutput(&run))

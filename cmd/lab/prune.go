@@ -33,9 +33,9 @@ type pruneResult struct {
 }
 
 func prune(c *cli.Context, l *contentionlab.Lab) error {
-	hasCondition := c.NArg() > 0 || slices.ContainsFunc([]string{"name", "status", "older-than", "keep"}, c.IsSet)
+	hasCondition := c.NArg() > 0 || slices.ContainsFunc([]string{"name", "status", "group", "older-than", "keep"}, c.IsSet)
 	if !hasCondition && !c.Bool("all") {
-		return errors.New("say which runs to delete: ids, --older-than 30d, --keep 100, --name, --status or --all")
+		return errors.New("say which runs to delete: ids, --group, --older-than 30d, --keep 100, --name, --status or --all")
 	}
 	ids, err := selectFinished(c, l)
 	if err != nil {

@@ -35,6 +35,7 @@ func allRequestFlags() []cli.Flag {
 		parsedFlag("duration", "replace the script's length with this `TIME` a set", parseDuration),
 		parsedFlag("threads", "replace the script's copies of each actor with a `LIST`, such as 4 or 1,2,4 or 1-8", scripting.ParseThreads),
 		&cli.StringSliceFlag{Name: "set", Usage: "give lab.param a `NAME=VALUE`", KeepSpace: true},
+		&cli.StringSliceFlag{Name: "sweep", Usage: "try each value in `NAME=LIST` for lab.param, as in reads=50,90,99 or shards=1-8", KeepSpace: true},
 		&cli.StringSliceFlag{Name: "only", Usage: "take only the workload with this `NAME` from a suite; repeat it for others", KeepSpace: true},
 		parsedFlag("seed", "seed lab.random and math.random with `N` (default: a new one)", parseSeed),
 		parsedFlag("cpus", "use at most `N` CPUs", parseCount),
@@ -87,6 +88,10 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--set: %w", err)
 	}
+	sweep, err := runs.ParseSweep(c.StringSlice("sweep"))
+	if err != nil {
+		return nil, fmt.Errorf("--sweep: %w", err)
+	}
 	seed := flagValueOr(c, "seed", runs.NewSeed())
 
 	var requests []runs.Request
@@ -95,7 +100,7 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 		if err != nil {
 			return nil, err
 		}
-		requests = append(requests, runs.Request{File: name, Script: text, Params: values, Seed: seed, Settings: settingsOf(c)})
+		requests = append(requests, runs.Request{File: name, Script: text, Params: values, Sweep: sweep, Seed: seed, Settings: settingsOf(c)})
 	}
 	return requests, nil
 }

@@ -21,6 +21,7 @@ func runCommand() *cli.Command {
 		Description: "Each workload of each script is one run. A SCRIPT of - is standard input.\n\n" +
 			"Examples:\n" +
 			"  lab run race.lua --threads 1,2,4 --duration 2s\n" +
+			"  lab examples choose_a_lock | lab run - --sweep reads=0,50,90,99\n" +
 			"  id=$(lab run --detach long.lua --set step=3)",
 		Flags: append(allRequestFlags(),
 			switchFlag("detach", "print each run's id once it is stored, and leave it to the daemon"),

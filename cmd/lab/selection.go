@@ -1,6 +1,6 @@
 package main
 
-// Commands select stored runs by their ids, and by the flags --name and --status.
+// Commands select stored runs by their ids, and by the flags --name, --status and --group.
 
 import (
 	"errors"
@@ -16,18 +16,15 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// filterFlags returns the flags that filterOf reads.
+// filterFlags returns the flags that selectFinished reads.
 func filterFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "name", Usage: "only runs with this `NAME`"},
-		parsedFlag("status", "only runs with this `STATUS`", func(text string) (lab.Status, error) {
-			return runs.ParseStatus(strings.ToLower(text))
-		}),
-	}
+	return []cli.Flag{&cli.StringFlag{Name: "name", Usage: "only runs with exactly this `NAME`"}, statusFlag(), groupFlag("only")}
 }
 
-func filterOf(c *cli.Context) runs.Filter {
-	return runs.Filter{Name: c.String("name"), Status: flagValue[lab.Status](c, "status")}
+func statusFlag() cli.Flag {
+	return parsedFlag("status", "only runs with this `STATUS`", func(text string) (lab.Status, error) {
+		return runs.ParseStatus(strings.ToLower(text))
+	})
 }
 
 func parseID(text string) (int64, error) {
@@ -64,7 +61,8 @@ func selectFinished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
 	if c.IsSet("older-than") {
 		endedBy = time.Now().Add(-flagValue[time.Duration](c, "older-than"))
 	}
-	ids, err := l.Store().Finished(c.Context, filterOf(c), int(flagValue[int64](c, "keep")), endedBy)
+	filter := runs.Filter{Name: c.String("name"), Status: flagValue[lab.Status](c, "status")}
+	ids, err := l.Store().Finished(c.Context, filter, int(flagValue[int64](c, "keep")), endedBy)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +73,9 @@ func selectFinished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
 	return ids, nil
 }
 
-// namedFinished returns the ids among a command's arguments. Each must be that of a run that has ended.
+// namedFinished returns the ids of the runs that a command names, alone or in groups. Each must have ended.
 func namedFinished(c *cli.Context, l *contentionlab.Lab) (map[int64]bool, error) {
-	ids, err := idsOf(c)
+	ids, groups, err := targetsOf(c, l)
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +89,21 @@ func namedFinished(c *cli.Context, l *contentionlab.Lab) (map[int64]bool, error)
 			return nil, fmt.Errorf("run %d is %s; wait for it with `lab poll --run %[1]d --until done`, or cancel it", id, run.Status)
 		}
 		named[id] = true
+	}
+	for _, group := range groups {
+		marks, err := l.Store().Marks(c.Context, runs.Filter{Group: group})
+		if err != nil {
+			return nil, err
+		}
+		if len(marks) == 0 { // with no ids, the command would take every run
+			return nil, fmt.Errorf("group %s has just been pruned", group)
+		}
+		for _, mark := range marks {
+			if !mark.Status.Done() {
+				return nil, fmt.Errorf("run %d is %s; wait for its group with `lab poll --group %[1]d --until done`, or cancel it", mark.ID, mark.Status)
+			}
+			named[mark.ID] = true
+		}
 	}
 	return named, nil
 }

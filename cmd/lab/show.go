@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -17,29 +18,65 @@ import (
 func showCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "show",
-		Usage:     "print one run, with its script, machine and log",
+		Usage:     "print one run or a whole group, with its script and machine",
 		ArgsUsage: "ID",
 		Description: "Examples:\n" +
 			"  lab show 12\n" +
 			"  lab show 12 --format html > run.html\n" +
-			"  lab show 12 --records",
-		Flags:  []cli.Flag{switchFlag("records", "print its records instead: cycle, value and label"), formatFlag()},
+			"  lab show 12 --records\n" +
+			"  lab show --group 12",
+		Flags:  []cli.Flag{groupFlag("print all"), switchFlag("records", "print its records instead: cycle, value and label"), formatFlag()},
 		Action: withLab(show),
 	}
 }
 
 func show(c *cli.Context, l *contentionlab.Lab) error {
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
+	wanted := 1
+	if c.IsSet("group") {
+		wanted = 0
 	}
-	id, err := parseID(c.Args().First())
-	if err != nil {
+	if err := wantArgs(c, wanted, wanted); err != nil {
 		return err
 	}
 	format, err := formatOf(c)
 	if err != nil {
 		return err
 	}
+	ids, groups, err := targetsOf(c, l)
+	if err != nil {
+		return err
+	}
+	if len(groups) > 0 {
+		return showGroup(c, l, groups[0], format)
+	}
+	return showRun(c, l, ids[0], format)
+}
+
+func showGroup(c *cli.Context, l *contentionlab.Lab, group string, format formats.Format) error {
+	if c.Bool("records") {
+		return errors.New("--records prints the records of one run, not of a group; `lab history --group ID` lists its runs")
+	}
+	list, err := l.Group(c.Context, group)
+	if err != nil {
+		return err
+	}
+	if len(list) == 1 {
+		return showRun(c, l, list[0].ID, format)
+	}
+	// The runs usually share their script, so only the first carries it.
+	list[0], err = l.Get(c.Context, list[0].ID)
+	if err != nil {
+		return err
+	}
+	for i := range list {
+		if err := addOutput(c.Context, l, &list[i], format); err != nil {
+			return err
+		}
+	}
+	return formats.ShowGroup(c.App.Writer, format, list)
+}
+
+func showRun(c *cli.Context, l *contentionlab.Lab, id int64, format formats.Format) error {
 	run, err := l.Get(c.Context, id)
 	if err != nil {
 		return err

@@ -1,8 +1,10 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
@@ -46,10 +48,53 @@ func BarChart(plotted []results.Result, width int) string {
 		}
 		for _, set := range estimate.ByThreads(result.Sets) {
 			rate := estimate.RateOf(set).PerSecond
-			eighths := int(math.Round(rate / topRate * float64(topLength) * 8))
-			bar := strings.Repeat("█", eighths/8) + partialBlocks[eighths%8]
-			fmt.Fprintf(&out, "%8s │%s %s/s\n", display.Count(set.Threads), bar, display.Rate(rate))
+			fmt.Fprintf(&out, "%8s │%s %s/s\n", display.Count(set.Threads), bar(rate/topRate, topLength), display.Rate(rate))
 		}
 	}
 	return out.String()
+}
+
+// bar draws a share, from 0 to 1, of a length in columns.
+func bar(share float64, length int) string {
+	eighths := int(math.Round(share * float64(length) * 8))
+	return strings.Repeat("█", eighths/8) + partialBlocks[eighths%8]
+}
+
+// ChartsAsText draws those charts that ask for it: a group of bars for each tick, with a bar for each series.
+func (p Printer) ChartsAsText(charts []Chart) string {
+	var out strings.Builder
+	for _, chart := range charts {
+		if chart.AsText {
+			out.WriteString(p.wrap(display.Escape(chart.Title), p.Width) + "\n")
+			out.WriteString(p.table(p.bars(chart)))
+		}
+	}
+	return out.String()
+}
+
+// bars returns a table with no header, which has a row for each point of a chart.
+func (p Printer) bars(chart Chart) *Table {
+	table := &Table{Columns: []Column{{}, {}, {Numeric: true}}}
+	var values []float64
+	for _, tick := range chart.Ticks {
+		label := chart.XTitle + "=" + tick.Label
+		for _, series := range chart.Series {
+			for _, point := range series.Points {
+				if point.X == tick.X {
+					table.Rows = append(table.Rows, []Cell{{Text: label}, {Text: series.Name}, {Text: chart.Format(point.Y)}})
+					values = append(values, point.Y)
+					label = ""
+				}
+			}
+		}
+	}
+	const shortestBar = 8
+	room := cmp.Or(p.Width, usualWidth) - tableWidth(p.columnWidths(table)) - len(gutter) - 1
+	length := min(max(room, shortestBar), longestBar)
+	top := slices.Max(append(values, math.SmallestNonzeroFloat64))
+	table.Columns = append(table.Columns, Column{})
+	for i, value := range values {
+		table.Rows[i] = append(table.Rows[i], Cell{Text: bar(value/top, length)})
+	}
+	return table
 }

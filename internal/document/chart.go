@@ -8,6 +8,9 @@ type Chart struct {
 	Format func(y float64) string // writes a value of the y axis, with its unit
 	Series []Series
 	Marks  []Mark
+
+	Top    float64 // a value that the y axis must reach, so that several charts can share a scale
+	AsText bool    // formats without pictures draw it too, as bars
 }
 
 // A Tick is a place on the x axis.

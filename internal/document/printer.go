@@ -64,6 +64,8 @@ func (p Printer) block(block Block) string {
 		return strings.Join(parts, "\n")
 	case block.Plot != nil:
 		return BarChart(block.Plot, p.Width)
+	case block.Charts != nil:
+		return p.ChartsAsText(block.Charts)
 	case block.Listing != nil:
 		return display.EscapeLines(block.Listing.String())
 	}

@@ -41,7 +41,7 @@ func noisySets(r results.Result) []string {
 	var noisy []string
 	for _, set := range estimate.ByThreads(r.Sets) {
 		if estimate.RateOf(set).Noisy() {
-			noisy = append(noisy, interval(set)+" at "+display.Plural(set.Threads, "thread"))
+			noisy = append(noisy, Interval(set)+" at "+display.Plural(set.Threads, "thread"))
 		}
 	}
 	return noisy

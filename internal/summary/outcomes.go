@@ -60,7 +60,7 @@ func outcomeRows(sets []results.Set) []outcomeRow {
 		for i, outcome := range ShownOutcomes(set.Outcomes) {
 			row := outcomeRow{ShownOutcome: outcome, tallied: tallied, model: marks[outcome.Key]}
 			if i == 0 {
-				row.threads = threads(set)
+				row.threads = Threads(set)
 			}
 			rows = append(rows, row)
 		}

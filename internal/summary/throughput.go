@@ -17,7 +17,7 @@ import (
 func ThroughputTimings(r results.Result, recommended int) []document.Block {
 	sets := estimate.ByThreads(r.Sets)
 	table := document.NewTable(sets)
-	table.AddNumbers("Threads", threads)
+	table.AddNumbers("Threads", Threads)
 	table.Add(document.Column{Title: "Pool"}, func(set results.Set) document.Cell {
 		if recommended == 0 || set.Threads != recommended {
 			return document.Cell{}
@@ -26,9 +26,9 @@ func ThroughputTimings(r results.Result, recommended int) []document.Block {
 	})
 	table.AddText(document.Column{Title: "Total", Numeric: true, Minor: true}, total)
 	table.AddNumbers("Per cycle", perCycle)
-	table.AddNumbers("Calls/s", callRate)
-	table.AddNumbers("95% CI", func(set results.Set) string { return cmp.Or(interval(set), "?") })
-	table.AddNumbers("Speed-up", func(set results.Set) string { return speedUp(set, sets) })
+	table.AddNumbers("Calls/s", CallRate)
+	table.AddNumbers("95% CI", func(set results.Set) string { return cmp.Or(Interval(set), "?") })
+	table.AddNumbers("Speed-up", func(set results.Set) string { return SpeedUp(set, sets) })
 	table.AddNumbers("Median", func(set results.Set) string { return optionalDuration(callsOf(set).MedianNs) })
 	table.AddNumbers("p99", func(set results.Set) string { return optionalDuration(callsOf(set).P99Ns) })
 	table.AddNumbers("Spread", spread)
@@ -36,7 +36,7 @@ func ThroughputTimings(r results.Result, recommended int) []document.Block {
 	table.AddText(document.Column{Title: "Shares"}, shares)
 
 	blocks := []document.Block{table.Block(), {Plot: []results.Result{r}, Recommended: recommended}}
-	if slices.ContainsFunc(sets, func(set results.Set) bool { return interval(set) == "" }) {
+	if slices.ContainsFunc(sets, func(set results.Set) bool { return Interval(set) == "" }) {
 		blocks = append(blocks, document.Note("? Too few samples for an interval."))
 	}
 	if first := estimate.FirstError(sets); first != "" {
@@ -53,10 +53,11 @@ func callsOf(set results.Set) results.Calls {
 	return *set.Calls
 }
 
-func callRate(set results.Set) string { return display.Rate(estimate.RateOf(set).PerSecond) }
+// CallRate writes a set's calls a second.
+func CallRate(set results.Set) string { return display.Rate(estimate.RateOf(set).PerSecond) }
 
-// interval is empty for a set with too few samples to have one.
-func interval(set results.Set) string {
+// Interval writes the confidence interval of a set's rate. It is empty for a set with too few samples to have one.
+func Interval(set results.Set) string {
 	margin, known := estimate.RateOf(set).Margin()
 	if !known {
 		return ""
@@ -64,8 +65,8 @@ func interval(set results.Set) string {
 	return display.Margin(margin)
 }
 
-// speedUp compares a set with the one of all the sets that has the fewest threads.
-func speedUp(set results.Set, all []results.Set) string {
+// SpeedUp compares a set with the one of all the sets that has the fewest threads.
+func SpeedUp(set results.Set, all []results.Set) string {
 	smallest := slices.MinFunc(all, func(a, b results.Set) int { return a.Threads - b.Threads })
 	base := estimate.RateOf(smallest).PerSecond
 	if len(all) < 2 || base == 0 {

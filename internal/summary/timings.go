@@ -15,7 +15,7 @@ func Timings(r results.Result) []document.Block {
 		return nil
 	}
 	table := document.NewTable(r.Sets)
-	table.AddNumbers("Threads", threads)
+	table.AddNumbers("Threads", Threads)
 	if untimed(r) {
 		table.AddNumbers("Cycles", cycleCount)
 		return []document.Block{table.Block()}
@@ -38,8 +38,8 @@ func untimed(r results.Result) bool {
 
 func cycleCount(set results.Set) string { return display.Count(set.Cycles) }
 
-// threads puts the mark of an oversubscribed set first, so that the digits line up.
-func threads(set results.Set) string {
+// Threads writes a set's number of threads. The mark of an oversubscribed set comes first, so that the digits line up.
+func Threads(set results.Set) string {
 	if set.Oversubscribed {
 		return "*" + display.Count(set.Threads)
 	}

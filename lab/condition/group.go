@@ -98,14 +98,24 @@ func (g *group) judge(ctx context.Context, source Source) (judgement, error) {
 	default:
 		j = g.judgeUntil()
 	}
-	// Without Query.Run, a newer group may yet meet the condition.
-	hopeless := g.query.Run != 0 && g.done() && g.metSince.IsZero()
-	if !j.decided() && hopeless {
+	if !j.decided() && g.hopeless(j) {
 		j.answer.Verdict = Never
 		j.answer.Reason = cmp.Or(j.answer.Reason, "the run has ended")
 	}
 	g.verdict = j
 	return j, nil
+}
+
+// hopeless reports whether an undecided wait can no longer be met.
+func (g *group) hopeless(j judgement) bool {
+	if !g.query.namesRuns() {
+		return false // a newer group may yet meet the condition
+	}
+	if g.query.find != nil {
+		return g.done()
+	}
+	// Every run must meet Until, so it is enough that the one which does not has ended.
+	return g.metSince.IsZero() && j.answer.Status.Done()
 }
 
 // judgeFailIf finds the first run that FailIf holds for. Before that, it looks

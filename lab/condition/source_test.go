@@ -56,6 +56,17 @@ func (s *fakeSource) Mark(ctx context.Context, f runs.Filter) (runs.Mark, error)
 	return s.markOf(found[0]), err
 }
 
+func (s *fakeSource) Marks(ctx context.Context, f runs.Filter) ([]runs.Mark, error) {
+	found, err := s.List(ctx, f)
+	var marks []runs.Mark
+	for _, run := range found {
+		if run.Group == f.Group {
+			marks = append(marks, s.markOf(run))
+		}
+	}
+	return marks, err
+}
+
 func (s *fakeSource) NewestGroup(ctx context.Context, name string) ([]runs.Mark, error) {
 	found, err := s.List(ctx, runs.Filter{Name: name})
 	var marks []runs.Mark

@@ -41,6 +41,7 @@ type Source interface {
 	Submission() (runs.Submission, error)
 	NewestGroup(ctx context.Context, name string) ([]runs.Mark, error)
 	Mark(ctx context.Context, f runs.Filter) (runs.Mark, error)
+	Marks(ctx context.Context, f runs.Filter) ([]runs.Mark, error)
 	List(ctx context.Context, f runs.Filter) ([]runs.Run, error)
 	Count(ctx context.Context, f runs.Filter) (int64, error)
 	Records(ctx context.Context, id, skip int64) ([]runs.Record, error)
@@ -49,9 +50,11 @@ type Source interface {
 
 // A Query says what to wait for. It has Until or Find.
 type Query struct {
-	Run  int64  // the one run to watch; if 0, the runs of whichever group is newest at each check
-	Name string // watch only runs of this name, in the newest group that has one
-	New  bool   // a group that ended before the wait began never counts
+	// With neither Run nor Group, the wait watches whichever group is newest at each check.
+	Run   int64  // the one run to watch
+	Group string // the group to watch, as in runs.Run
+	Name  string // watch only runs of this name: those of Group, or else of the newest group that has one
+	New   bool   // a group that ended before the wait began never counts
 
 	Until  string // a condition that every watched run must meet
 	Find   string // a condition on each of their records, in order
@@ -122,12 +125,17 @@ func (q *compiledQuery) add(text string, names []string) (*expression, error) {
 	return e, nil
 }
 
+// namesRuns reports whether the query is about particular runs, and not about the newest.
+func (q Query) namesRuns() bool { return q.Run != 0 || q.Group != "" }
+
 func (q Query) check() error {
 	switch {
 	case (q.Until == "") == (q.Find == ""):
 		return errors.New(`give one of --until and --find, as in --until done or --find "value > 10"`)
 	case q.Run != 0 && (q.Name != "" || q.New):
 		return errors.New("--name and --new choose the run to watch, so they cannot go with --run")
+	case q.Group != "" && (q.Run != 0 || q.New):
+		return errors.New("--run and --new choose the runs to watch, so they cannot go with --group")
 	case q.Find != "" && q.For != 0:
 		return errors.New("a record that is found stays found, so --for cannot go with --find")
 	case q.Run < 0 || q.For < 0 || q.Every < 0:

@@ -57,7 +57,7 @@ func undecided(reason string) judgement {
 }
 
 func newWatch(source Source, query *compiledQuery) *watch {
-	w := &watch{query: query, source: source, began: time.Now(), wake: make(chan struct{}, 1), submitted: query.Run != 0}
+	w := &watch{query: query, source: source, began: time.Now(), wake: make(chan struct{}, 1), submitted: query.namesRuns()}
 	w.publish(undecided("the store did not answer in time"))
 	return w
 }
@@ -166,7 +166,7 @@ func (w *watch) refresh(ctx context.Context) error {
 		w.group = nil
 		return err
 	}
-	if isNew && w.query.Run == 0 {
+	if isNew && !w.query.namesRuns() {
 		firstCheck := w.alarm == nil
 		w.group.predatesWait = firstCheck || w.group.last().submitted.Before(w.began)
 		w.group.endedBeforeWait = w.group.done() && (firstCheck || w.group.last().ended.Before(w.began))
@@ -185,6 +185,9 @@ func (w *watch) refresh(ctx context.Context) error {
 
 // marks returns how far the runs to watch have got, oldest first.
 func (w *watch) marks(ctx context.Context) ([]runs.Mark, error) {
+	if w.query.Group != "" {
+		return w.groupMarks(ctx)
+	}
 	if w.query.Run == 0 {
 		return w.source.NewestGroup(ctx, w.query.Name)
 	}
@@ -205,4 +208,19 @@ func (w *watch) marks(ctx context.Context) ([]runs.Mark, error) {
 		return []runs.Mark{mark}, err
 	}
 	return nil, fmt.Errorf("%w: the store holds no run %d; `lab history` lists those that it has", runs.ErrNotFound, w.query.Run)
+}
+
+// groupMarks returns how far the runs of the query's group have got, oldest first.
+func (w *watch) groupMarks(ctx context.Context) ([]runs.Mark, error) {
+	marks, err := w.source.Marks(ctx, runs.Filter{Group: w.query.Group, Name: w.query.Name})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(marks) == 0 && w.query.Name != "":
+		return nil, fmt.Errorf("%w: the group has no run named %q", runs.ErrNotFound, w.query.Name)
+	case len(marks) == 0:
+		return nil, fmt.Errorf("%w: the store holds no group %q", runs.ErrNotFound, w.query.Group)
+	}
+	slices.Reverse(marks)
+	return marks, nil
 }

@@ -24,7 +24,8 @@ type Options struct {
 // Events report on runs as they go. Any of the functions may be nil. They are
 // called one at a time, and only with what is already stored.
 type Events struct {
-	Waiting func(id, ahead int64) // the run must wait for another
+	Queued  func(group []runs.Run) // Lab.Run has stored the runs that it will carry out
+	Waiting func(id, ahead int64)  // the run must wait for another
 	Started func(run runs.Run)
 	Updated func(id int64, u runs.Update)
 	Ended   func(run runs.Run)

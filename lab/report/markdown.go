@@ -36,6 +36,8 @@ func markdownBlock(block Block) string {
 		return markdownTable(block.Table)
 	case block.Plot != nil:
 		return codeBlock(document.BarChart(block.Plot, 0))
+	case block.Charts != nil:
+		return codeBlock(newPrinter().ChartsAsText(block.Charts))
 	case block.Listing != nil:
 		return codeBlock(block.Listing.String())
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // longestProgressName leaves room for the figures on a terminal of 80 columns.
-const longestProgressName = 24
+const longestProgressName = 32
 
 // ProgressLine describes a run in progress, in one short line.
 func ProgressLine(r lab.Result) string {

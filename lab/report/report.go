@@ -14,7 +14,7 @@ import (
 	"github.com/contentionlab/contentionlab/lab"
 )
 
-// Text prints the tables of one result, or of a suite side by side.
+// Text prints the tables of one result, or of a suite.
 func Text(w io.Writer, results ...lab.Result) error { return Results(results...).WriteText(w) }
 
 // A Document is a report before it takes a format. Its text is raw: whoever

@@ -78,8 +78,8 @@ func TestLockstep(t *testing.T) {
 
 func TestASuiteIsOneTable(t *testing.T) {
 	d := Results(lockstep("plain", 1, 2, 2), lockstep("atomic", 2, 4), lab.Result{Name: "later", Status: lab.Queued})
-	expect(t, d, "plain atomic Threads Total Per cycle Total Per cycle",
-		"1 1.00 s 1.00 µs 2 2.00 s 2.00 µs 2.00 s 2.00 µs 2 2.00 s 2.00 µs *4 4.00 s 4.00 µs",
+	expect(t, d, "1 plain lockstep 1.00 s 1.00 µs 1,000,000 later queued 2 plain lockstep 2.00 s 2.00 µs 1,000,000 2 atomic",
+		"2 plain lockstep 2.00 s 2.00 µs 1,000,000 *4 atomic lockstep 4.00 s",
 		"plain: passed", "atomic: passed", "later: queued", "An empty cycle costs 80.0 ns at 1 thread")
 	if n := strings.Count(d.String(), "Threads"); n != 1 {
 		t.Errorf("got %d tables", n)

@@ -8,7 +8,7 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// Results reports on one result, or on a suite with its timings side by side.
+// Results reports on one result, or on a suite with its timings in one table.
 func Results(results ...lab.Result) Document {
 	suite := make([]runs.Run, len(results))
 	for i, result := range results {
@@ -18,7 +18,7 @@ func Results(results ...lab.Result) Document {
 }
 
 // Runs is like Results for stored runs, which have ids and may have searched for a pool size.
-// They may also be Go tests.
+// They may also be the runs of a sweep, or Go tests. They need not have ended.
 func Runs(suite ...runs.Run) Document {
 	isScript := func(run runs.Run) bool { return run.Kind != runs.Test }
 	if len(suite) > 0 && !slices.ContainsFunc(suite, isScript) {
@@ -26,13 +26,13 @@ func Runs(suite ...runs.Run) Document {
 	}
 	if len(suite) == 1 {
 		run := suite[0]
+		run.Name = run.Title()
 		return slices.Concat(summary.Verdict(run.Result, run.ID), poolAdvice(run), timings(run), findings(run), summary.MachineNotes(run.Result))
 	}
-	results := make([]lab.Result, len(suite))
-	for i, run := range suite {
-		results[i] = run.Result
+	if slices.ContainsFunc(suite, isSwept) {
+		return sweepReport(suite)
 	}
-	blocks := summary.SuiteTimings(results)
+	blocks := suiteTimings(suite)
 	for _, run := range suite {
 		blocks = append(blocks, summary.Verdict(run.Result, run.ID)...)
 		blocks = append(blocks, poolAdvice(run)...)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,40 @@ import (
 
 // Show reports on one stored run in full: its results, how and where it ran, its script and its log.
 func Show(run runs.Run) Document { return append(Runs(run), Details(run)...) }
+
+// ShowGroup is like Show for all the runs of a group, oldest first. It shows the script that the first run carries.
+func ShowGroup(group []runs.Run) Document {
+	if len(group) == 1 {
+		return Show(group[0])
+	}
+	if group[0].Kind == runs.Test {
+		return Runs(group...)
+	}
+	return append(Runs(group...), Details(asOneRun(group))...)
+}
+
+// asOneRun returns what the runs of a group have in common, with lists of their files and of their parameters' values.
+func asOneRun(group []runs.Run) runs.Run {
+	var files numbering
+	values := map[string]*numbering{}
+	for _, run := range group {
+		files.number(run.File)
+		for name, value := range run.Params {
+			values[name] = cmp.Or(values[name], &numbering{})
+			values[name].number(value)
+		}
+	}
+	first := group[0]
+	whole := runs.Run{Machine: first.Machine, Submitted: first.Submitted, Started: first.Started, Ended: group[len(group)-1].Ended}
+	whole.Request = runs.Request{File: strings.Join(files.keys, ", "), Params: map[string]string{}, Seed: first.Seed, Settings: first.Settings}
+	for name, list := range values {
+		whole.Params[name] = strings.Join(list.keys, ",")
+	}
+	if len(files.keys) == 1 {
+		whole.Script = first.Script
+	}
+	return whole
+}
 
 // Details is what Show adds to Runs.
 func Details(run runs.Run) Document {

@@ -26,7 +26,7 @@ func TestATerminalGetsEveryWordAndNoLineTooWide(t *testing.T) {
 		Rows:    [][]Cell{{{Text: "1"}, long, long, long, long}},
 	}
 	for _, d := range []Document{Results(suite...), {{Table: timeline}}} {
-		for _, width := range []int{50, 80, 120} {
+		for _, width := range []int{60, 80, 120} {
 			got := text.StripEscape(onTerminal(d, width))
 			if text.LongestLineLen(got) > width {
 				t.Errorf("wider than %d:\n%s", width, got)

@@ -35,9 +35,14 @@ type Request struct {
 	Package string       `json:"package,omitempty"`
 	Test    TestSettings `json:"test,omitzero"`
 
-	Params   map[string]string `json:"params,omitempty"`
-	Seed     uint64            `json:"seed"`
-	Settings Settings          `json:"settings,omitzero"`
+	Params map[string]string `json:"params,omitempty"`
+	// Sweep asks for a run of each workload with each combination of these values.
+	// A stored run has its own combination in Params, and the names, in order, in Swept.
+	Sweep []Parameter `json:"sweep,omitempty"`
+	Swept []string    `json:"swept,omitempty"`
+
+	Seed     uint64   `json:"seed"`
+	Settings Settings `json:"settings,omitzero"`
 }
 
 // NewSeed returns a seed for a request whose user chose none. It is short

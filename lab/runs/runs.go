@@ -98,9 +98,15 @@ type Machine struct {
 // A Filter selects runs. A zero field selects all.
 type Filter struct {
 	ID     int64
-	Name   string
+	Group  string
+	Name   string // the whole name, exactly
+	Search string // a part of the name, the script's file or the package, in any letter case
 	Status lab.Status
-	Before int64 // only ids below this one, for the next page of a list
+
+	// These choose a page of a list, which always has the newest run first.
+	Before int64 // only ids below this one
+	After  int64 // only ids above this one; with a Limit, those that are nearest to it
 	Limit  int
-	Brief  bool // leave out state, outcomes, models and findings, which can run to megabytes
+
+	Brief bool // leave out state, outcomes, models and findings, which can run to megabytes
 }

@@ -25,6 +25,7 @@ type submission struct {
 	File     string            `json:"file"`
 	Script   string            `json:"script"`
 	Params   map[string]string `json:"params"`
+	Sweep    []runs.Parameter  `json:"sweep"`
 	Seed     uint64            `json:"seed"`
 	Settings runs.Settings     `json:"settings"`
 }
@@ -47,6 +48,7 @@ func readSubmission(r *http.Request) (runs.Request, error) {
 		File:     cmp.Or(sub.File, defaultFile),
 		Script:   sub.Script,
 		Params:   sub.Params,
+		Sweep:    sub.Sweep,
 		Seed:     sub.Seed,
 		Settings: sub.Settings,
 	}, nil
@@ -80,6 +82,11 @@ func parseBareScript(body []byte, q *query) (submission, error) {
 		return sub, fmt.Errorf("set: %w", err)
 	}
 	sub.Params = values
+	sub.Settings.Only = q.all("only")
+	sub.Sweep, err = runs.ParseSweep(q.all("sweep"))
+	if err != nil {
+		return sub, fmt.Errorf("sweep: %w", err)
+	}
 	return sub, nil
 }
 
@@ -88,7 +95,7 @@ func parseObject(body []byte) (submission, error) {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&sub); err != nil {
-		return sub, fmt.Errorf("%w; the body is an object with script, file, params, seed and settings", err)
+		return sub, fmt.Errorf("%w; the body is an object with script, file, params, sweep, seed and settings", err)
 	}
 	if rest := body[decoder.InputOffset():]; len(bytes.TrimSpace(rest)) > 0 {
 		return sub, errors.New("the body goes on after its object; submit one script at a time")

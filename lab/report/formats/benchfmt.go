@@ -32,7 +32,7 @@ func runsBenchfmt(w io.Writer, list []runs.Run) error {
 			if ns == 0 { // No cycle finished, so there is no time for one.
 				continue
 			}
-			name := fmt.Sprintf("Lab/name=%s/mode=%s/threads=%d", namePart(run.Name), namePart(string(run.Mode)), set.Threads)
+			name := fmt.Sprintf("Lab/name=%s/mode=%s%s/threads=%d", namePart(run.Name), namePart(string(run.Mode)), sweptParts(run), set.Threads)
 			err := out.Write(&benchfmt.Result{
 				Config: runConfig(run),
 				Name:   benchfmt.Name(name),
@@ -45,6 +45,18 @@ func runsBenchfmt(w io.Writer, list []runs.Run) error {
 		}
 	}
 	return nil
+}
+
+// sweptParts returns a part of a benchmark's name for each parameter of a sweep: "/reads=90".
+// They must not end the name, where a value such as -1 would be read as GOMAXPROCS.
+func sweptParts(run runs.Run) string {
+	var parts strings.Builder
+	for _, name := range run.Swept {
+		key := parameterTitle(name, []string{"name", "mode", "threads", "gomaxprocs"})
+		key = strings.ReplaceAll(namePart(key), "=", "%3D")
+		parts.WriteString("/" + key + "=" + namePart(run.Params[name]))
+	}
+	return parts.String()
 }
 
 func testBenchmark(run runs.Run) *benchfmt.Result {

@@ -3,6 +3,7 @@ package formats
 import (
 	"encoding/csv"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,23 +52,39 @@ func outcomeRows(run runs.Run) [][]string {
 	return rows
 }
 
-// writeCSV writes the rows of each run, and of each workload of a Go test. If there
-// is a Go test in the list, it adds a last column for the package.
+// writeCSV writes the rows of each run, and of each workload of a Go test. It adds a column
+// for the package if there is a Go test in the list, and one for each parameter that is swept.
 func writeCSV(w io.Writer, columns []string, list []runs.Run, rowsOf func(runs.Run) [][]string) error {
 	hasTest := slices.ContainsFunc(list, func(run runs.Run) bool { return run.Kind == runs.Test })
 	if hasTest {
 		columns = append(columns, "package")
 	}
+	parameters := runs.SweptNames(list)
+	for _, name := range parameters {
+		columns = append(columns, textCell(parameterTitle(name, columns)))
+	}
 	rows := [][]string{columns}
 	for _, run := range runs.WithWorkloads(list) {
+		var added []string
+		if hasTest {
+			added = append(added, textCell(run.Package))
+		}
+		for _, name := range parameters {
+			added = append(added, textCell(run.Params[name]))
+		}
 		for _, row := range rowsOf(run) {
-			if hasTest {
-				row = append(row, textCell(run.Package))
-			}
-			rows = append(rows, row)
+			rows = append(rows, append(row, added...))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// parameterTitle is a parameter's own name, unless a format already uses that for something else.
+func parameterTitle(name string, taken []string) string {
+	for slices.Contains(taken, name) {
+		name = "param_" + name
+	}
+	return name
 }
 
 func runCells(run runs.Run) []string {
@@ -114,14 +131,14 @@ func keysCell(outcomes []lab.Outcome) string {
 	return textCell(strings.Join(keys, " "))
 }
 
+var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?$`)
+
 // textCell keeps a spreadsheet from running a cell as a formula, by a leading
-// apostrophe. A negative integer is no formula, and stays a number.
+// apostrophe. A negative number is no formula, and stays a number.
 func textCell[T ~string](value T) string {
 	text := display.Escape(string(value))
-	_, err := strconv.ParseInt(text, 10, 64)
-	negativeInteger := err == nil && text[0] == '-'
 	startsFormula := strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0
-	if startsFormula && !negativeInteger {
+	if startsFormula && !negativeNumber.MatchString(text) {
 		return "'" + text
 	}
 	return text

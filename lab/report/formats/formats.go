@@ -43,7 +43,7 @@ func Parse(name string) (Format, error) {
 	return format, nil
 }
 
-// Runs writes the results of a run or a suite. The page of one run has room for all that Show has.
+// Runs writes the results of a run, a suite or a sweep. The page of one run has room for all that Show has.
 func Runs(w io.Writer, format Format, list ...runs.Run) error {
 	if format == HTML && len(list) == 1 {
 		return Show(w, format, list[0])
@@ -54,6 +54,11 @@ func Runs(w io.Writer, format Format, list ...runs.Run) error {
 // Show writes one run in full: the formats for people add its script and machine.
 func Show(w io.Writer, format Format, run runs.Run) error {
 	return writeRuns(w, format, []runs.Run{run}, func() report.Document { return report.Show(run) })
+}
+
+// ShowGroup is like Show for all the runs of a group, oldest first.
+func ShowGroup(w io.Writer, format Format, group []runs.Run) error {
+	return writeRuns(w, format, group, func() report.Document { return report.ShowGroup(group) })
 }
 
 // History writes a list of runs. As CSV it has a row for each run, not for each outcome.

@@ -57,7 +57,7 @@ func runsJUnit(w io.Writer, list []runs.Run) error {
 
 // runTestCase makes a success only of a run that passed, as the exit status does.
 func runTestCase(run runs.Run) testCase {
-	test := testCase{Name: display.Escape(run.Name), Class: className(run.File), Output: report.Runs(run).String()}
+	test := testCase{Name: display.Escape(run.Title()), Class: className(run.File), Output: report.Runs(run).String()}
 	if run.Kind == runs.Test {
 		test.Class = display.Escape(run.Package) // Dots and all, as other reporters of Go tests write it.
 	}

@@ -43,7 +43,7 @@ func newAxes(chart document.Chart) *plot.Plot {
 	p.X.Tick.Marker = xTicks(chart.Ticks, &p.X)
 
 	p.Y.Min = 0
-	p.Y.Max = yAxisTop(chart.Series)
+	p.Y.Max = max(yAxisTop(chart.Series), headroom*chart.Top)
 	// The grid's lines stand in for the upright axis and its ticks.
 	p.Y.Width = 0
 	p.Y.Tick.Width = 0
