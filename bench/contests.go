@@ -60,8 +60,9 @@ func overheadContests(p programs) []contest {
 }
 
 func stressContests(p programs) []contest {
+	actors := []string{"straight", "branch", "loop", "array", "lock", "rwlock", "random", "channel", "unbuffered", "select", "waitgroup", "cond"}
 	var contests []contest
-	for _, actor := range []string{"straight", "branch", "loop", "array", "lock", "rwlock"} {
+	for _, actor := range actors {
 		contests = append(contests, contest{
 			name:    "stress, " + actor,
 			figures: []string{cyclesPerSec},

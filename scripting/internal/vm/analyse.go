@@ -72,3 +72,18 @@ func privateFields(p *ir.Program, actors []int) []bool {
 	}
 	return private
 }
+
+// usedFields marks the fields that any actor touches.
+func usedFields(p *ir.Program) []bool {
+	used := make([]bool, len(p.Fields))
+	for _, actor := range p.Actors {
+		for pc := range actor.Code {
+			for in := range actor.Code[pc].Operations {
+				if in.Op.HasCell() {
+					used[in.Field] = true
+				}
+			}
+		}
+	}
+	return used
+}

@@ -13,7 +13,9 @@ package vm
 // span's width sets how long the race window stays open.
 //
 // Where the cycles of a span branch apart, or some find a lock held, the span splits.
-// Its parts wait in the thread's queue and take turns. They do not join again.
+// Its parts wait in the thread's queue and take turns. They do not join again. If
+// neighbours go different ways, as they do after lab.random, a part is scattered: it
+// has a bit for each of its cycles (span.go), so that it need not shrink to one or two.
 //
 // The invariants. Cycles share no cell, and within each cycle a thread's accesses
 // are real loads and stores, in program order. So each cycle is a true execution of
@@ -21,39 +23,11 @@ package vm
 // finished it, the oldest unfinished cycle is the first of some span, and the first
 // cycle of a span never waits for the others.
 
-import "github.com/contentionlab/contentionlab/scripting/internal/ir"
+import (
+	"errors"
 
-// A span is a range of states in which a thread has come to the same instruction.
-type span struct {
-	at       *instr
-	from, to int
-}
-
-// A spanQueue is a ring buffer. Its length is a power of two, and the width of the
-// widest span, so that there is room even if that splits into single states.
-type spanQueue struct {
-	ring       []span
-	head, tail int
-}
-
-func (q *spanQueue) empty() bool      { return q.head == q.tail }
-func (q *spanQueue) slot(i int) *span { return &q.ring[i&(len(q.ring)-1)] }
-
-func (q *spanQueue) push(s span) {
-	*q.slot(q.tail) = s
-	q.tail++
-}
-
-func (q *spanQueue) pushFront(s span) {
-	q.head--
-	*q.slot(q.head) = s
-}
-
-func (q *spanQueue) pop() (at *instr, from, to int) {
-	s := q.slot(q.head)
-	q.head++
-	return s.at, s.from, s.to
-}
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+)
 
 // A stopReason says why advance has returned.
 type stopReason uint8
@@ -72,7 +46,7 @@ const loopsPerTurn = stepsPerCheck / 8
 //
 //go:norace
 func (t *thread) begin(from, to int) {
-	t.spans.push(span{&t.code[0], from, to})
+	t.spans.push(span{at: &t.code[0], from: from, to: to})
 	t.state, t.at = from, nil
 	t.begun += to - from
 }
@@ -81,44 +55,47 @@ func (t *thread) begin(from, to int) {
 //
 //go:norace
 func (t *thread) advance(w *worker) (stopReason, error) {
-	in, from, to := t.spans.pop()
+	s := t.spans.pop()
 	for loopsLeft := loopsPerTurn; ; {
+		in := s.at
 		if w.perturbs && in.shared && !w.beforeAccess() {
-			t.spans.pushFront(span{in, from, to})
+			t.spans.pushFront(s)
 			return preempted, nil
 		}
-		n := to - from
-		switch in.op {
+		op, from, n := in.op, s.from, s.to-s.from
+		if s.only != 0 && op != branch && op != ir.Fence && op != ir.Yield && op != ir.Return {
+			op = inBlock
+		}
+		switch op {
 		case ir.Move:
 			move(in.d.column(from, n), in.a.column(from, n))
 		case ir.Add:
 			add(in.d.column(from, n), in.a.column(from, n), in.b.column(from, n))
-		case ir.Sub, ir.Mul, ir.Div, ir.Mod, ir.Min, ir.Max, ir.Compare, ir.And, ir.Or, ir.Xor, ir.Shl, ir.Shr:
-			if err := compute(in, in.d.column(from, n), in.a.column(from, n), in.b.column(from, n)); err != nil {
-				return finished, t.failure(in, err)
-			}
-		case loadOrdered:
-			moveOrdered(in.d.column(from, n), in.a.column(from, n))
 		case branch:
-			taken, alike := decide(in.cond, in.a.column(from, n), in.b.column(from, n))
-			if alike < n { // the rest will take this branch again, by themselves
-				t.spans.push(span{in, from + alike, to})
-				to = from + alike
+			taken, alike := false, 0
+			if s.only == 0 {
+				taken, alike = decide(in.cond, in.a.column(from, n), in.b.column(from, n))
+			}
+			if alike >= min(n, statesPerLine) { // any others will take this branch again, by themselves
+				s = t.spans.keepBefore(s, from+alike)
+			} else {
+				s, taken = t.scatter(s)
 			}
 			if !taken {
 				break
 			}
+			s.at = in.to
 			loopsLeft -= int(in.cost)
 			if loopsLeft <= 0 || in.waits && in.cost > 0 { // a wait loop gives way each time round
-				t.spans.push(span{in.to, from, to})
+				t.spans.push(s)
 				return waiting, nil
 			}
-			in = in.to
 			continue
 		case ir.Fence: // one fence after all of a span's stores serves each of its states
 			fence(&t.fenceWord)
 		case ir.Yield:
-			t.spans.push(span{in.next(), from, to})
+			s.at = in.next()
+			t.spans.push(s)
 			return waiting, nil
 		case ir.Return:
 			t.calls++
@@ -126,28 +103,104 @@ func (t *thread) advance(w *worker) (stopReason, error) {
 				t.state = idle
 				return finished, nil
 			}
-			in, from, to = t.spans.pop()
+			s = t.spans.pop()
 			continue
+		case inBlock:
+			s = t.spans.keepFirstBlock(s)
+			done, err := t.performInBlock(w, s)
+			if err != nil {
+				return finished, err
+			}
+			if left := s.states() &^ done; left != 0 { // those will try again
+				t.spans.push(s.part(left))
+			}
+			if done == 0 {
+				return waiting, nil
+			}
+			s = s.part(done)
+			t.performed++
 		default:
-			stopped, err := t.performEach(in, from, to)
+			stopped, err := t.performEach(in, from, s.to)
 			if err != nil && err != errBusy { //nolint:errorlint // it is never wrapped, and this is hot
 				return finished, err
 			}
-			if stopped < to { // the states from there on will try again
-				t.spans.push(span{in, stopped, to})
-				to = stopped
-			}
-			if from == to {
+			s = t.spans.keepBefore(s, stopped) // the states from there on will try again
+			if stopped == from {
 				return waiting, nil
 			}
 			t.performed++
 		}
-		in = in.next()
+		s.at = in.next()
 	}
 }
 
-// performEach runs an instruction state by state. It returns the first in which that did not succeed, and why.
+// scatter splits the first block of a span by the way that each state goes at a branch. It
+// returns the part that has the first state, and whether that jumps. The rest is queued.
+//
+//go:norace
+func (t *thread) scatter(s span) (kept span, taken bool) {
+	s = t.spans.keepFirstBlock(s)
+	in, n := s.at, s.to-s.from
+	alike := decideEach(in.cond, in.a.column(s.from, n), in.b.column(s.from, n), s.states())
+	taken = alike&1 != 0
+	otherWay := in.next()
+	if !taken {
+		alike = s.states() &^ alike
+		otherWay = in.to
+	}
+	if others := s.states() &^ alike; others != 0 {
+		other := s.part(others)
+		other.at = otherWay
+		t.spans.push(other)
+	}
+	return s.part(alike), taken
+}
+
+// performInBlock runs the instruction of a span that lies within one block. It returns
+// the states in which that succeeded. In the others the thread has to wait.
+//
+//go:norace
+func (t *thread) performInBlock(w *worker, s span) (done stateSet, err error) {
+	in, n, states := s.at, s.to-s.from, s.states()
+	switch in.op {
+	case inBlock:
+		return t.performGuarded(w, in.guarded, s.from, states)
+	case ir.Move:
+		moveSome(in.d.column(s.from, n), in.a.column(s.from, n), states)
+		return states, nil
+	case ir.Add:
+		addSome(in.d.column(s.from, n), in.a.column(s.from, n), in.b.column(s.from, n), states)
+		return states, nil
+	}
+	for ; states != 0; states = states.rest() {
+		state := s.from + states.first()
+		_, err := t.performEach(in, state, state+1)
+		if err == nil {
+			done |= 1 << states.first()
+		} else if !errors.Is(err, errBusy) {
+			return done, err
+		}
+	}
+	return done, nil
+}
+
+// performEach runs an instruction over a range of states. It returns the first in which that did not succeed, and why.
+//
+//go:norace
 func (t *thread) performEach(in *instr, from, to int) (int, error) {
+	n := to - from
+	switch in.op {
+	case ir.Sub, ir.Mul, ir.Div, ir.Mod, ir.Min, ir.Max, ir.Compare, ir.And, ir.Or, ir.Xor, ir.Shl, ir.Shr:
+		if err := compute(in, in.d.column(from, n), in.a.column(from, n), in.b.column(from, n)); err != nil {
+			return from, t.failure(in, err)
+		}
+		return to, nil
+	case loadOrdered:
+		moveOrdered(in.d.column(from, n), in.a.column(from, n))
+		return to, nil
+	case ir.Random:
+		from += t.drawEach(in.d.column(from, n), in.a.column(from, n), in.b.column(from, n))
+	}
 	for state := from; state < to; state++ {
 		if in.layout.inWord {
 			state += accessWords(in, state, to-state)

@@ -98,17 +98,18 @@ func (t *thread) status(index int) engine.ThreadStatus {
 	status := engine.ThreadStatus{Thread: index, Place: t.placeOf(in)}
 	if cell != nil && in.selection != nil {
 		status.Doing = in.selection.awaits(t.program.Fields, in.source, t.state)
-		if !in.selection.hasTimeout && in.selection.mayWait {
-			status.Wait = engine.Blocked
-		} else if in.waits { // it will time out, and go round its loop
+	} else if cell != nil {
+		status.Doing = primitive.Awaits(in.layout.field, in.source.Op, in.layout.indexOf(cell))
+	}
+	if cell != nil && in.selection != nil && in.selection.hasTimeout {
+		if in.waits { // it will time out, and go round its loop
 			status.Wait, status.Retries = engine.MayBeWaiting, t.spins
 		}
 		return status
 	}
 	if cell != nil {
-		status.Doing = primitive.Awaits(in.layout.field, in.source.Op, in.layout.indexOf(cell))
 		status.Retries = t.retries
-		if in.layout.blocks(in.source.Op, cell) {
+		if t.isBlocked(in, cell) {
 			status.Wait = engine.Blocked
 		}
 		return status
@@ -129,14 +130,21 @@ func (t *thread) status(index int) engine.ThreadStatus {
 	return status
 }
 
-// blocks reports whether an operation on a cell may need another thread to act first.
+// isBlocked reports whether the thread's operation on a cell may need another thread to act first.
 //
 //go:norace
-func (l *layout) blocks(op ir.Op, cell unsafe.Pointer) bool {
-	if l.inWord {
+func (t *thread) isBlocked(in *instr, cell unsafe.Pointer) bool {
+	l, op := &in.layout, in.source.Op
+	switch {
+	case l.guarded:
+		return t.awaitsChange(t.state)
+	case l.inWord:
 		return l.primitive.Step(primitive.View{Field: l.field, Op: op, Word: *(*int64)(cell)}).Kind == primitive.Blocks
+	case in.selection != nil:
+		return in.selection.mayWait
+	default:
+		return l.primitive.Runtime.Blocks(op, cell)
 	}
-	return l.primitive.Runtime.Blocks(op, cell)
 }
 
 func (r *runner) placeOf(in *instr) string {

@@ -15,6 +15,7 @@ const (
 	loadOrderedAt                          // of any other
 	storeOrdered
 	syncWord // a lock operation on a bare word, tried first as a swap of a for b; columns only
+	inBlock  // runs on one block of states at a time, as a guarded operation must; columns only
 	repeat   // a whole counted loop of increments; scalar only
 
 	// The ends of a short critical section; scalar only. See section.go.
@@ -67,6 +68,7 @@ type instr struct {
 	selection  *selection // of a Select
 	unlock     *instr     // of a CondWait
 	locksVary  bool       // of a CondWait: others on its condition may have another lock
+	guarded    *guardedOp // of an inBlock
 	source     *ir.Instr
 }
 

@@ -50,6 +50,36 @@ func add(d, a, b []int64) {
 	}
 }
 
+//go:norace
+func moveSome(d, a []int64, states stateSet) {
+	for ; states != 0; states = states.rest() {
+		i := states.first()
+		d[i] = a[i]
+	}
+}
+
+//go:norace
+func addSome(d, a, b []int64, states stateSet) {
+	for ; states != 0; states = states.rest() {
+		i := states.first()
+		d[i] = a[i] + b[i]
+	}
+}
+
+// drawEach is lab.random. It returns how many values it drew before a range that is empty.
+//
+//go:norace
+func (t *thread) drawEach(d, lo, hi []int64) int {
+	lo, hi = lo[:len(d)], hi[:len(d)]
+	for i := range d {
+		if lo[i] > hi[i] {
+			return i
+		}
+		d[i] = t.draw(lo[i], hi[i])
+	}
+	return len(d)
+}
+
 // compute runs any other arithmetic. The common operations have loops of their own.
 //
 //go:norace
@@ -153,6 +183,30 @@ func decide(cond ir.Cond, a, b []int64) (taken bool, alike int) {
 		alike++
 	}
 	return less == (cond == ir.Lt), alike
+}
+
+// decideEach returns those of some states that take a jump. No branch of its own depends on
+// the operands, since the CPU would guess that wrong half of the time.
+//
+//go:norace
+func decideEach(cond ir.Cond, a, b []int64, states stateSet) stateSet {
+	var less, equal stateSet
+	for rest := states; rest != 0; rest = rest.rest() {
+		i := rest.first()
+		x, y := a[i], b[i]
+		less |= stateSet(ir.Bit(x < y)) << i
+		equal |= stateSet(ir.Bit(x == y)) << i
+	}
+	switch cond {
+	case ir.Eq:
+		return equal
+	case ir.Ne:
+		return states &^ equal
+	case ir.Lt:
+		return less
+	default:
+		return less | equal
+	}
 }
 
 // moveLines runs code of nothing but moves, a cache line of states at a time, with

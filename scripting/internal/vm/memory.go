@@ -32,8 +32,11 @@ type layout struct {
 	field     *ir.Field
 	primitive *primitive.Primitive
 	// inWord says that a cell is one plain word: a value, or the state of a lock
-	// that threads only poll. Any other cell belongs to the primitive's Runtime.
+	// that threads only poll.
 	inWord bool
+	// guarded says that a cell is a header and a queue, which threads only poll (queue.go).
+	// A cell that is neither belongs to the primitive's Runtime.
+	guarded bool
 }
 
 // newMemory lays out some states, but gives their cells no starting values. If
@@ -46,12 +49,16 @@ func newMemory(fields []ir.Field, states int, polled bool) *memory {
 		f, l := &fields[i], &m.layouts[i]
 		l.field, l.primitive = f, primitive.Of(f.Kind)
 		l.inWord = f.Kind.HoldsValue() || polled && l.primitive.Pollable
+		l.guarded = polled && !l.inWord
 		cell := primitive.Layout{Size: wordSize}
-		if !l.inWord {
+		if !l.inWord && !l.guarded {
 			cell = l.primitive.Runtime.Layout(f)
 		}
 		l.size, l.column = cell.Size, cell.Size*column
 		l.stride = l.column
+		if l.guarded {
+			l.stride *= uintptr(polledWords(f))
+		}
 		if cell.Allocate == nil {
 			inBlock = append(inBlock, l)
 			continue
@@ -122,20 +129,24 @@ const (
 	maxBytes    = 16 << 20  // and huge states must not take all of the memory
 )
 
-// batchSize returns how many states to keep in flight. It is a power of two.
-func batchSize(p *ir.Program) int {
-	bytes := 1
+// batchSize returns how many states to keep in flight. It is a power of two. See newMemory for polled.
+func batchSize(p *ir.Program, polled bool) int {
+	used := usedFields(p)
+	allBytes, usedBytes := 1, 1 // in one state
 	for i := range p.Fields {
 		f := &p.Fields[i]
-		each := wordSize
-		if !f.Kind.HoldsValue() {
+		each := wordSize * polledWords(f)
+		if !polled && !f.Kind.HoldsValue() {
 			cell := primitive.Of(f.Kind).Runtime.Layout(f)
 			each = int(cell.Size) + cell.Heap
 		}
-		bytes += f.Len * each
+		allBytes += f.Len * each
+		if used[i] {
+			usedBytes += f.Len * each
+		}
 	}
-	atLeast := max(1, min(usefulBatch, maxBytes/bytes))
-	return floorPowerOfTwo(min(maxBatch, max(cachedBytes/bytes, atLeast)))
+	wanted := max(cachedBytes/usedBytes, usefulBatch)
+	return floorPowerOfTwo(min(wanted, maxBatch, maxBytes/allBytes))
 }
 
 // floorPowerOfTwo returns the greatest power of two that is not above n, and at least 1.
@@ -170,6 +181,9 @@ func (l *layout) try(op ir.Op, cell unsafe.Pointer, a int64) (v int64, ok bool, 
 	if l.inWord {
 		return l.primitive.TryWord(l.field, op, (*int64)(cell), a)
 	}
+	if l.guarded {
+		return l.tryAlone(op, (*int64)(cell), a)
+	}
 	return l.primitive.Runtime.Try(op, cell, a)
 }
 
@@ -199,6 +213,8 @@ func (m *memory) reset(start *ir.Start, c ir.Cell, from, n int) {
 		*(*int64)(l.cell(c.Index, from)) = word
 	case l.inWord:
 		fill(words(l.cell(c.Index, from), n), word)
+	case l.guarded:
+		l.resetQueues(l.cell(c.Index, from), n, word, start.Queued[c])
 	default:
 		queued := start.Queued[c]
 		for state := from; state < from+n; state++ {

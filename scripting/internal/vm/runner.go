@@ -23,6 +23,7 @@ type runner struct {
 	threads []*thread
 	workers []worker        // none for wholeCalls
 	readers []outcomeReader // one for each worker that tallies
+	guards  []guard         // by block of states
 
 	// A reset passes over what nothing writes.
 	writtenCells  []ir.Cell // the fixed cells that actors may write

@@ -22,7 +22,7 @@ const (
 	switchedCalls
 	// ownColumns runs the column interpreter on a batch of states, on a goroutine for each thread.
 	ownColumns
-	// sharedColumns is the same with a goroutine for each CPU. No thread may block, so locks are polled.
+	// sharedColumns is the same with a goroutine for each CPU. No thread may block, so locks and channels are polled.
 	sharedColumns
 )
 
@@ -61,6 +61,7 @@ func (s *subject) newRunner(setup engine.Setup, how strategy) (*runner, error) {
 		varyingLocks:   findVaryingLocks(s.program),
 		constants:      map[int64]unsafe.Pointer{},
 	}
+	r.guards = make([]guard, (setup.States+statesPerBlock-1)/statesPerBlock)
 	r.addThreads(setup)
 	if how != wholeCalls {
 		r.addWorkers(setup)
@@ -123,6 +124,7 @@ func (r *runner) newScalarThread(lf *linkedFunc) *thread {
 
 func (r *runner) newColumnThread(lf *linkedFunc) *thread {
 	t := r.newThread(lf)
+	t.markGuardedOps()
 	firstOther := slices.IndexFunc(lf.fused, func(fu fused) bool { return fu.op != ir.Move })
 	if lf.fused[firstOther].op == ir.Return {
 		t.onlyMoves = lf.code[:firstOther]

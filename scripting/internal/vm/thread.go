@@ -25,6 +25,7 @@ type thread struct {
 	onlyIncrement *increment // if scalar code is nothing else
 	onlyMoves     []instr    // if column code is nothing but plain loads and stores of fixed cells
 	spans         spanQueue
+	guardedCalls  guardedCalls
 
 	random    rand.PCG      // for lab.random alone, so that a seed repeats its values
 	interrupt chan struct{} // the run has stopped

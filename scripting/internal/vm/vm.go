@@ -23,7 +23,6 @@ import (
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
-	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
 
 // Hooks are the parts of a script that are not compiled. Each may be nil.
@@ -60,17 +59,17 @@ func (s *subject) Traits() engine.Traits {
 		Threads:       threads,
 		HasOutcome:    s.program.Outcome != nil,
 		HasEndOfCycle: s.hooks.EndOfCycle != nil,
-		MaxStates:     batchSize(s.program),
+		MaxStates:     batchSize(s.program, threads == engine.Multiplexed),
 	}
 }
 
-// needsGoroutines reports whether an actor can wait in a way that blocks its
-// goroutine, and with it any other thread that shared that goroutine.
+// needsGoroutines reports whether an actor waits for time to pass, or calls Go. Either may
+// block its goroutine, and with it any other thread that shared that goroutine.
 func needsGoroutines(p *ir.Program) bool {
 	for _, actor := range p.Actors {
 		for _, in := range actor.Code {
-			blocksOnCell := in.Op.Class() == ir.Sync && !primitive.Of(p.Fields[in.Field].Kind).Pollable
-			if blocksOnCell || in.Op == ir.Sleep || in.Op == ir.Call {
+			hasTimeout := in.Op == ir.Select && !in.HasDefault() && in.Target != 0
+			if hasTimeout || in.Op == ir.Sleep || in.Op == ir.Call {
 				return true
 			}
 		}

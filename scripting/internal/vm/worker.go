@@ -55,9 +55,9 @@ type contendedLines [64]struct {
 //go:norace
 func (c *contendedLines) store(n, lines int) { c[n&(lines-1)&(len(c)-1)].word = 1 }
 
-// Long delays go through the lines in steps of scatter. It is odd, so they reach
+// Long delays go through the lines in steps of lineStep. It is odd, so they reach
 // every line, and large, so that the CPU's prefetcher does not fetch the next ahead.
-const scatter = 37
+const lineStep = 37
 
 // prefetch reads the lines that the first worker's next few long delays will store to, so that those stores miss.
 //
@@ -65,7 +65,7 @@ const scatter = 37
 func (c *contendedLines) prefetch(depth int) (sum int64) {
 	const delaysAhead = 3
 	for i := range delaysAhead * depth {
-		sum += c[scatter*i%len(c)].word
+		sum += c[lineStep*i%len(c)].word
 	}
 	return sum
 }
@@ -79,7 +79,7 @@ func (w *worker) delayStores(line int) {
 		w.contended.store(line, w.delayLines)
 	}
 	for range w.delayDepth {
-		w.contended.store(scatter*w.linesUsed, len(w.contended))
+		w.contended.store(lineStep*w.linesUsed, len(w.contended))
 		w.linesUsed++
 	}
 }
