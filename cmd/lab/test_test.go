@@ -100,6 +100,22 @@ func TestLabTestRunsOnlySelectedTestsBeforeOneThatNeedsThem(t *testing.T) {
 	newModule(t).labTest("./order", "--run", "SetUp|Use", "--short").start().exits(exitOK, "2 tests, ")
 }
 
+func TestLabTestFailsWhatGoTestFails(t *testing.T) {
+	ws := newModule(t)
+	for pattern, want := range map[string]string{
+		"Spoil|Clean": "an earlier test has spoilt it",
+		"Enter":       "two are inside",
+		"Example":     `line 2 of the example's output is "three", and not "two"`,
+		"Fuzz":        "seed 7",
+	} {
+		p := ws.labTest("./shared", "--run", pattern, "--schedules", "200", "--seed", "1").start()
+		p.exits(exitFailed, want, "(1 failed)", "shared_test.go:")
+		command := regexp.MustCompile(`(?m)^lab test .*`).FindString(p.stdout.String())
+		ws.command("sh", "-c", command).start().exits(exitFailed, want)
+	}
+	ws.labTest("./shared", "--run", "Spoil|Clean/sound|EnterOne").start().exits(exitOK, "3 tests, ")
+}
+
 func TestLabTestFindsARaceByDefault(t *testing.T) {
 	ws := newModule(t)
 	run := ws.lab("test", "./racy", "--json", "--schedules", "100").exits(exitFailed).printedRuns()["TestRacy"]

@@ -97,7 +97,8 @@ func (d *driver) startTests(ctx context.Context, pkg *testPackage, tests *errgro
 		tests.Go(func() error {
 			defer cpus.Release(1)
 			ended, err := d.supervisor(&testWorker{driver: d, pkg: pkg}).Run(ctx, d.lease, []runs.Run{run})
-			pkg.verdicts.set(run.Name, err == nil && ended[0].Status == lab.Passed)
+			pkg.verdicts[run.Name].passed = err == nil && ended[0].Status == lab.Passed
+			close(pkg.verdicts[run.Name].ended)
 			if left.Add(-1) == 0 {
 				os.Remove(pkg.binary)
 			}

@@ -3,6 +3,7 @@ package gotest
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -62,6 +63,28 @@ func (p Pattern) match(name string) (subtests string, ok bool) {
 		choices = append(choices, alternative.subtests)
 	}
 	return strings.Join(choices, fmt.Sprintf("|^%s$/", name)), len(choices) > 0
+}
+
+// filter returns the top-level tests that the pattern selects.
+func (p Pattern) filter(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, selected := p.match(name)
+		return !selected
+	})
+}
+
+// restrict returns a pattern for go test -run, that selects what this one does of some top-level tests.
+func (p Pattern) restrict(names []string) string {
+	var parts []string
+	for _, name := range p.filter(names) {
+		subtests, _ := p.match(name)
+		part := "^" + name + "$"
+		if subtests != "" {
+			part += "/" + subtests
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "|")
 }
 
 // splitOutsideBrackets splits a pattern at each separator that is not escaped, in a class or in a group.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
@@ -28,7 +29,7 @@ type testPackage struct {
 	binary   string
 	buildErr error
 	sharing  *sharing
-	verdicts verdicts
+	verdicts map[string]*verdict // by the name of the run
 }
 
 // plan returns the packages that the options name. At least one of them has a run.
@@ -53,7 +54,6 @@ func plan(ctx context.Context, tools *toolchain.Toolchain, opts Options) ([]*tes
 				pkg.runs = append(pkg.runs, draft(entry, name, opts, machine))
 			}
 		}
-		pkg.verdicts = newVerdicts(pkg.runs)
 		// One whose tests were all left out on purpose is not worth a build.
 		leftOut := len(entry.Tests) > 0 && !entry.Faulty
 		if len(pkg.runs) == 0 && !leftOut {
@@ -70,6 +70,10 @@ func plan(ctx context.Context, tools *toolchain.Toolchain, opts Options) ([]*tes
 		pkg.buildErr = failures[pkg.ImportPath]
 		if pkg.buildErr != nil {
 			pkg.runs = []runs.Run{draft(pkg.Package, buildFailedName, opts, machine)}
+		}
+		pkg.verdicts = map[string]*verdict{}
+		for _, run := range pkg.runs {
+			pkg.verdicts[run.Name] = &verdict{ended: make(chan struct{})}
 		}
 	}
 	return packages, checkChoice(packages, opts)
@@ -98,7 +102,7 @@ func draft(pkg toolchain.Package, name string, opts Options, machine runs.Machin
 	}
 	// A replay needs the pattern only to choose the same subtests, or the same other tests.
 	subtests, _ := opts.Run.match(name)
-	if subtests != "" || len(earlierTests(pkg, name, opts.Run)) > 0 || len(parallelTests(pkg, name, opts.Run)) > 0 {
+	if subtests != "" || hasCompany(pkg, name, opts.Run) {
 		settings.Run = opts.Run.text
 	}
 	return runs.Run{
@@ -111,18 +115,22 @@ func draft(pkg toolchain.Package, name string, opts Options, machine runs.Machin
 	}
 }
 
-// earlierTests returns the tests that go test would run before the named one, under the pattern.
-func earlierTests(pkg toolchain.Package, name string, pattern Pattern) []string {
-	var earlier []string
-	for _, other := range pkg.Tests {
-		if other == name {
-			break
-		}
-		if _, ok := pattern.match(other); ok {
-			earlier = append(earlier, other)
-		}
+// hasCompany reports whether go test would run other tests before or beside the named one, under the pattern.
+func hasCompany(pkg toolchain.Package, name string, pattern Pattern) bool {
+	first := slices.IndexFunc(pkg.Tests, func(test string) bool {
+		_, selected := pattern.match(test)
+		return selected
+	})
+	return first >= 0 && (pkg.Tests[first] != name || parallelPattern(pkg, name, pattern) != "")
+}
+
+// parallelPattern returns a pattern for the tests that go test would run at once with the named one. It is empty if there are none.
+func parallelPattern(pkg toolchain.Package, name string, pattern Pattern) string {
+	i := slices.Index(pkg.Parallel, name)
+	if i < 0 {
+		return ""
 	}
-	return earlier
+	return pattern.restrict(slices.Concat(pkg.Parallel[:i], pkg.Parallel[i+1:]))
 }
 
 // mostNamed is how many packages a message names.

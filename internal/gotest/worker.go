@@ -37,7 +37,7 @@ func (w *testWorker) Execute(ctx context.Context, run runs.Run, commit func(runs
 	go func() {
 		var err error
 		report, err = w.search(ctx, run.Name, w.driver.opts.Search, schedules.Store)
-		if err == nil && report.Status == lab.Passed {
+		if err == nil && w.driver.opts.Replay == "" {
 			report, err = w.searchTogether(ctx, run.Name, report)
 		}
 		ended <- err
@@ -73,9 +73,12 @@ func (w *testWorker) search(ctx context.Context, name string, search explore.Sea
 	opts := w.driver.opts
 	subtests, _ := opts.Run.match(name)
 	test := explore.Test{
-		Binary: w.pkg.binary, Dir: w.pkg.Dir, Scratch: w.driver.tools.Scratch(), Name: name, Subtests: subtests, Earlier: earlierTests(w.pkg.Package, name, opts.Run),
-		Parallel: parallelTests(w.pkg.Package, name, opts.Run),
+		Binary: w.pkg.binary, Dir: w.pkg.Dir, Scratch: w.driver.tools.Scratch(), Name: name, Subtests: subtests,
+		Parallel: parallelPattern(w.pkg.Package, name, opts.Run),
 		Short:    opts.Short, Race: opts.Race, GOROOT: w.driver.tools.GOROOT, Code: w.pkg.Code,
+	}
+	if hasCompany(w.pkg.Package, name, opts.Run) {
+		test.Selected = cmp.Or(opts.Run.text, ".")
 	}
 	return w.pkg.sharing.search(ctx, opts.Replay, func(replay string) (explore.Report, error) {
 		if replay == "" {

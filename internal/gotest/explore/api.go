@@ -16,12 +16,14 @@ type Test struct {
 	Name    string // "TestStop"
 	// Subtests is what follows the first slash in a pattern for go test -run. If it is empty, all subtests run.
 	Subtests string
-	// Earlier are the tests that go test would run before this one. If it fails alone
-	// but not after them, they run before each of its processes.
-	Earlier []string
-	// Parallel are the other top-level tests that go test would run at once with this one.
+	// These are patterns for go test -run, or empty if there are no such tests.
+	//
+	// Selected matches the other tests that the command runs. If the test fails alone but not after
+	// those of them that come before it, they run before each of its processes.
+	Selected string
+	// Parallel matches those that go test would run at once with this one.
 	// If it fails alone but not beside them, they run in each of its schedules.
-	Parallel []string
+	Parallel string
 	Short    bool   // as go test -short
 	Race     bool   // the binary has the race detector
 	GOROOT   string // as the binary's file names spell it
@@ -36,11 +38,22 @@ type Search struct {
 	Seed      uint64
 	Leaks     bool          // fail a leak that every schedule leaves
 	Late      time.Duration // how far timers may get ahead of a goroutine that could run
-	Together  bool          // run Test.Parallel in each schedule from the start
+	Company   Company       // the other tests that run from the start
 	// Stall is how long a test may compute or wait for the outside without a step, before the
 	// search gives up as inconclusive. If it is 0, it is DefaultStall.
 	Stall time.Duration
 }
+
+// A Company says which other tests run in a test's processes.
+type Company uint8
+
+// The companies.
+const (
+	Alone          Company = iota
+	AfterEarlier           // those of Test.Selected that come before the test run once, before the first schedule
+	BesideParallel         // Test.Parallel run in every schedule
+	AmongAll               // Test.Selected run in every schedule
+)
 
 // DefaultStall is the default of Search.Stall.
 const DefaultStall = 30 * time.Second
@@ -48,7 +61,7 @@ const DefaultStall = 30 * time.Second
 // A Report is what a search or a replay found.
 type Report struct {
 	Status  lab.Status
-	Skipped bool // the test called Skip, and its Status is Passed
+	Skipped bool // the test called Skip in every schedule, and its Status is Passed
 	// Isolated says that the test used no files, network or child processes.
 	Isolated  bool
 	Schedules int64

@@ -67,6 +67,7 @@ func (s *search) tokenFor(j job, result exit) Token {
 	token := Token{
 		code: s.test.Code, test: hashName(s.test.Name), seed: j.plan.Seed, number: result.Number,
 		late: j.plan.Late, switches: result.switches, company: j.company, round: result.Rounds,
+		occurrence: j.plan.Occurrence, trueTime: j.plan.TrueTime,
 	}
 	if result.fault(0).kind == timeline.Endless {
 		token.longest = result.Longest
@@ -91,13 +92,15 @@ func (s *search) examine(ctx context.Context, j job, result exit) error {
 		return err
 	}
 	if found.kind == "" {
-		s.dismiss(result, found.exit)
+		if err := s.dismiss(ctx, j, result, found.exit); err != nil {
+			return err
+		}
 		if s.report.Status != "" || found.exit.Ended == 0 {
 			return nil
 		}
 		return s.passed(ctx, found.token.job(), found.exit)
 	}
-	if result.Number == 0 && s.company == noOthers && found.kind != timeline.Race {
+	if result.Number == 0 && s.Company == Alone && found.kind != timeline.Race {
 		helped, err := s.findCompany(ctx, j)
 		if err != nil || helped {
 			return err
@@ -109,12 +112,12 @@ func (s *search) examine(ctx context.Context, j job, result exit) error {
 // findCompany runs a plain schedule that has failed alone with the tests that go test would
 // run before or beside it. If it passes with either, it reports that, and the search keeps them.
 func (s *search) findCompany(ctx context.Context, j job) (bool, error) {
-	notes := map[company]string{
-		afterEarlier:   "The test fails unless the tests before it have run, so they ran first.",
-		besideParallel: "The test fails unless the other parallel tests run beside it, so they did.",
+	notes := map[Company]string{
+		AfterEarlier:   "The test fails unless the tests before it have run, so they ran first.",
+		BesideParallel: "The test fails unless the other parallel tests run beside it, so they did.",
 	}
-	for _, j.company = range []company{afterEarlier, besideParallel} {
-		if len(s.others(j.company)) == 0 {
+	for _, j.company = range []Company{AfterEarlier, BesideParallel} {
+		if s.others(j.company) == "" {
 			continue
 		}
 		result, err := s.run(ctx, j)
@@ -122,7 +125,7 @@ func (s *search) findCompany(ctx context.Context, j job) (bool, error) {
 			return false, err
 		}
 		if result.Ended > 0 && result.fault(0) == (fault{}) {
-			s.company = j.company
+			s.Company = j.company
 			s.learn(result)
 			s.note("%s", notes[j.company])
 			return true, s.passed(ctx, j, result)
@@ -148,19 +151,24 @@ func (s *search) confirm(ctx context.Context, j job, result exit, leak uint32) (
 
 // reproduce runs a token's schedule thoroughly. The finding has no fault if none showed.
 func (s *search) reproduce(ctx context.Context, token Token) (finding, error) {
-	return s.replay(ctx, token, fault{}, false)
+	return s.replay(ctx, token, token.job(), fault{})
 }
 
 // trace is a slower reproduce, that leaves a trace in the runner's memory. The finding
 // has no fault unless the wanted one showed; the zero fault stands for any.
 func (s *search) trace(ctx context.Context, token Token, wanted fault) (finding, error) {
-	return s.replay(ctx, token, wanted, true)
+	j := token.job()
+	j.plan.Tracing = true
+	found, err := s.replay(ctx, token, j, wanted)
+	if found.exit.Outcome == protocol.TestFailed && found.kind != "" && s.memory.Trace.EventCount > protocol.MaxEvents {
+		j.plan.TraceToFailure = true
+		return s.replay(ctx, token, j, wanted)
+	}
+	return found, err
 }
 
-func (s *search) replay(ctx context.Context, token Token, wanted fault, tracing bool) (finding, error) {
-	j := token.job()
+func (s *search) replay(ctx context.Context, token Token, j job, wanted fault) (finding, error) {
 	j.plan.Thorough = true
-	j.plan.Tracing = tracing
 	for try := 1; ; try++ {
 		result, err := s.run(ctx, j)
 		if err != nil {
@@ -178,7 +186,7 @@ func (s *search) replay(ctx context.Context, token Token, wanted fault, tracing 
 }
 
 // dismiss changes the search after a fault that did not replay.
-func (s *search) dismiss(result, replayed exit) {
+func (s *search) dismiss(ctx context.Context, j job, result, replayed exit) error {
 	s.learn(replayed)
 	s.spent += time.Duration(replayed.Searching)
 	s.report.Elapsed += time.Duration(replayed.Searching)
@@ -193,9 +201,28 @@ func (s *search) dismiss(result, replayed exit) {
 		s.alone = true
 		s.spent = 0 // Schedules are far slower from here on.
 		s.note("The test does not repeat in one process, so each schedule after the first %d had its own.", s.report.Schedules)
+		return s.checkCarryOver(ctx, j, result)
 	default:
 		s.noteUnreplayed(result)
 	}
+	return nil
+}
+
+// checkCarryOver runs a batch again whose last schedule met a fault that did not replay. If the
+// earlier schedules caused it, they do so again. Otherwise it came by a chance that lab does not
+// control, and may be real, so the test must not pass. What uses the outside never repeats so exactly.
+func (s *search) checkCarryOver(ctx context.Context, j job, result exit) error {
+	if s.uses != 0 {
+		return nil
+	}
+	j.plan.Budget = 0
+	j.plan.Count = result.Ended + 1
+	j.progress = nil
+	again, err := s.run(ctx, j)
+	if err == nil && again.fault(0) == (fault{}) {
+		s.noteUnreplayed(result)
+	}
+	return err
 }
 
 func (s *search) noteUnreplayed(result exit) {
@@ -233,7 +260,7 @@ func (s *search) explain(ctx context.Context, found finding, first exit) error {
 func (s *search) present(found finding) {
 	story := timeline.Tell(timeline.Case{
 		Kind: found.kind, Test: s.test.Name, Dir: s.test.Dir, GOROOT: s.test.GOROOT,
-		Trace: &s.memory.Trace, Phase: found.exit.Phase, Leak: found.token.leak,
+		Trace: &s.memory.Trace, Phase: found.exit.faultPhase(), Leak: found.token.leak,
 		Output: found.exit.output, End: found.exit.describeEnd(),
 	})
 	s.report.Finding = &runs.Finding{
@@ -260,7 +287,15 @@ func (s *search) whyNotExact() string {
 	if s.uses != 0 {
 		return "the test " + outsideCauses(s.uses)
 	}
-	return "the test depends on something that lab does not control, such as crypto/rand, a finalizer, or the order of a large map whose keys are pointers"
+	return "the test depends on something that lab does not control, such as a finalizer, or the order of a large map whose keys are pointers"
+}
+
+// faultPhase returns the phase of a process's fault. After a test has failed, the process goes on to its end.
+func (e exit) faultPhase() protocol.Phase {
+	if e.Outcome == protocol.TestFailed {
+		return protocol.Testing
+	}
+	return e.Phase
 }
 
 // describeEnd says how a process ended.
@@ -275,7 +310,7 @@ func (e exit) describeEnd() string {
 func (s *search) describeStall(result exit) string {
 	const advice = "; if it needs longer, raise --stall"
 	if result.Computing != 0 {
-		place := timeline.Place(&s.memory.Trace, result.Computing, s.test.Dir, s.test.GOROOT)
+		place := timeline.Place(&s.memory.Trace, result.Computing, s.test.GOROOT)
 		return fmt.Sprintf("a goroutine computed for %v at %s without synchronising, so lab cannot tell whether it ever ends%s", s.stall, place, advice)
 	}
 	cause := "waits for something outside the process"

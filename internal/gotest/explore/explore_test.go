@@ -64,7 +64,7 @@ func replay(t *testing.T, test Test, text string) Report {
 var wants = regexp.MustCompile(`// want: (.*)\n(?:// want with leaks: (.*)\n)?func (\w+)`)
 
 func TestSearchesFindWhatTheCasesSay(t *testing.T) {
-	for _, folder := range []string{"plain", "setup", "old"} {
+	for _, folder := range []string{"plain", "setup", "twice", "old"} {
 		t.Run(folder, func(t *testing.T) {
 			test := build(t, folder, true)
 			files, _ := filepath.Glob("*_test.go")
@@ -98,17 +98,21 @@ func check(t *testing.T, test Test, want string, leaks bool) {
 	t.Helper()
 	want, detail, _ := strings.Cut(want, ", ")
 	if earlier, ok := strings.CutPrefix(detail, "after "); ok {
-		test.Earlier = []string{earlier}
+		test.Selected = earlier
 	}
 	if other, ok := strings.CutPrefix(detail, "beside "); ok {
-		test.Parallel = []string{other}
+		test.Parallel = other
 	}
-	search := Search{Together: want == "race" && test.Parallel != nil, Seed: 1, Late: 100 * time.Microsecond, Leaks: leaks, Schedules: 20_000}
+	search := Search{Seed: 1, Late: 100 * time.Microsecond, Leaks: leaks, Schedules: 20_000}
+	if want == "race" && test.Parallel != "" {
+		search.Company = BesideParallel
+	}
 	switch want {
 	case "pass":
 		search.Duration = 100 * time.Millisecond
 	case "inconclusive":
 		search.Stall = 2 * time.Second
+		search.Duration = 100 * time.Millisecond
 	}
 	report := explore(t, test, search)
 
@@ -196,7 +200,8 @@ func TestFindingsAreSmallAndRepeat(t *testing.T) {
 
 func TestTokensSurviveTheirText(t *testing.T) {
 	token := Token{
-		code: [4]byte{1, 2, 3, 4}, test: hashName("TestA"), seed: 1 << 63, number: 9, late: 100, epoch: 1e18, longest: 5, leak: 1 << 31, company: besideParallel,
+		code: [4]byte{1, 2, 3, 4}, test: hashName("TestA"), seed: 1 << 63, number: 9, late: 100, epoch: 1e18, longest: 5, leak: 1 << 31, company: AmongAll,
+		occurrence: 2, trueTime: true,
 		switches: []protocol.Switch{{Key: 1<<protocol.KeyBits - 1, To: 7, Preempts: true}, {Key: 1, Delay: 40}},
 	}
 	text := token.String()

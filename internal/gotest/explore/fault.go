@@ -26,7 +26,7 @@ var (
 // is from the given origin. Without the process's output, a crash looks like a failure.
 func (e exit) fault(leak uint32) fault {
 	// TestMain may object to what many schedules, or the earlier tests, have left behind.
-	excused := e.Phase == protocol.TearingDown && (e.Ended > 1 || e.company == afterEarlier) && e.Outcome != protocol.TestFailed
+	excused := e.Phase == protocol.TearingDown && (e.Ended > 1 || e.company == AfterEarlier) && e.Outcome != protocol.TestFailed
 	switch {
 	case e.stalled || e.Phase == protocol.Lingering:
 		return fault{}
@@ -62,7 +62,7 @@ func outsideCauses(uses protocol.Uses) string {
 			causes = append(causes, cause)
 		}
 	}
-	add(protocol.UsesFiles, "uses files")
+	add(protocol.UsesFiles|protocol.UsesFileTimes, "uses files")
 	add(protocol.UsesNetwork, "uses the network")
 	add(protocol.UsesProcesses, "runs child processes")
 	add(protocol.UsesCgo, "calls C code")

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -39,24 +38,16 @@ type runner struct {
 	memory *protocol.Memory
 }
 
-// A company says which other tests run in a test's processes.
-type company uint8
-
-const (
-	noOthers       company = iota
-	afterEarlier           // Test.Earlier run once, before the first schedule
-	besideParallel         // Test.Parallel run in every schedule
-)
-
-func (r *runner) others(c company) []string {
-	return [...][]string{noOthers: nil, afterEarlier: r.test.Earlier, besideParallel: r.test.Parallel}[c]
+// others returns the pattern for the tests of a company.
+func (r *runner) others(c Company) string {
+	return [...]string{AfterEarlier: r.test.Selected, BesideParallel: r.test.Parallel, AmongAll: r.test.Selected}[c]
 }
 
 // A job is what one process does.
 type job struct {
 	plan     protocol.Plan
 	switches []protocol.Switch
-	company  company
+	company  Company
 	// progress, if it is set, is told now and then how many schedules have ended.
 	progress func(ended int64)
 }
@@ -69,7 +60,7 @@ type exit struct {
 	switches []protocol.Switch // those of its last schedule
 	output   string            // only of a job with one schedule
 	stalled  bool              // it was killed for making no progress
-	company  company
+	company  Company
 }
 
 func newRunner(test Test, stall time.Duration) (_ *runner, err error) {
@@ -131,7 +122,7 @@ func (r *runner) run(ctx context.Context, j job) (exit, error) {
 	if err := command.Start(); err != nil {
 		return exit{}, err
 	}
-	stalled, err := r.wait(ctx, command, j.progress)
+	stalled, err := r.wait(ctx, command, j)
 	if err != nil {
 		return exit{}, err
 	}
@@ -148,7 +139,7 @@ func (r *runner) run(ctx context.Context, j job) (exit, error) {
 
 func (r *runner) writePlan(j job) {
 	plan := j.plan
-	plan.Together = j.company == besideParallel
+	plan.Together = j.company == BesideParallel || j.company == AmongAll
 	plan.TestSize = int32(copy(plan.Test[:], r.test.Name))
 	if plan.Epoch == 0 {
 		plan.Epoch = currentEpoch()
@@ -172,8 +163,8 @@ func (r *runner) command(j job) *exec.Cmd {
 	if r.test.Subtests != "" {
 		pattern += "/" + r.test.Subtests
 	}
-	if others := r.others(j.company); len(others) > 0 {
-		pattern += "|^(" + strings.Join(others, "|") + ")$"
+	if others := r.others(j.company); others != "" {
+		pattern += "|" + others
 	}
 	command := exec.Command(r.test.Binary, "-test.paniconexit0", "-test.run="+pattern)
 	if r.test.Short {
@@ -193,7 +184,11 @@ func (r *runner) command(j job) *exec.Cmd {
 
 // wait returns when the process has ended, and its own children with it. It kills
 // the process if ctx ends, or if it stalls.
-func (r *runner) wait(ctx context.Context, command *exec.Cmd, progress func(int64)) (stalled bool, err error) {
+func (r *runner) wait(ctx context.Context, command *exec.Cmd, j job) (stalled bool, err error) {
+	longest := max(longestSchedule, r.stall)
+	if j.company == AmongAll {
+		longest = r.stall // Each of the tests has passed alone, and one of them may only have left a busy goroutine.
+	}
 	kill := func() { _ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) } // It fails if all are gone.
 	defer kill()
 	ended := make(chan error, 1)
@@ -223,10 +218,10 @@ func (r *runner) wait(ctx context.Context, command *exec.Cmd, progress func(int6
 				lastStep = now
 			}
 			seen = state
-			if progress != nil {
-				progress(state.Ended)
+			if j.progress != nil {
+				j.progress(state.Ended)
 			}
-			if now.Sub(lastStep) > r.stall || now.Sub(lastSchedule) > max(longestSchedule, r.stall) {
+			if now.Sub(lastStep) > r.stall || now.Sub(lastSchedule) > longest {
 				stalled = true
 				kill()
 			}

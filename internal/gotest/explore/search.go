@@ -14,11 +14,13 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
+	"github.com/contentionlab/contentionlab/internal/gotest/timeline"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
 // orderSchedules is how many schedules a test gets if it has nothing to interleave,
-// but does depend on the order of a map, on random numbers or on select.
+// but does depend on the order of a map, on random numbers or on select. A test that skips itself
+// gets as many, if it may do so only in some orders.
 const orderSchedules = 100
 
 // Code that runs only at first use, such as lazy initialisation, races only in a process's
@@ -43,18 +45,20 @@ type search struct {
 	progress func(schedules int64)
 	report   Report
 
+	occurrence, occurrences int64 // as in protocol.Plan and protocol.State
+
 	spent           time.Duration // of Search.Duration
 	length, longest int64         // as in protocol.Plan
 	uses            protocol.Uses
 	takesPorts      bool
 	interleaves     bool // some schedule has had a choice
 
+	trueTime bool // as in protocol.Plan
 	steady   bool // a leaping clock has misled the test once, so it keeps its true pace
 	alone    bool // each schedule needs its own process
 	firstUse bool // the latest batch had code that only its first schedule ran, or none has run yet
 	singles  int  // how many schedules come singly before the next batch
 
-	company   company
 	leaks     leaks
 	workloads workloads
 	// unreplayed describes a fault that a new process had, and that did not happen again.
@@ -69,14 +73,24 @@ func Explore(ctx context.Context, test Test, options Search, progress func(sched
 		return Report{}, err
 	}
 	defer r.close()
-	s := &search{runner: r, Search: options, progress: progress, firstUse: true}
-	if options.Together {
-		s.company = besideParallel
+	// Nearly every test has one occurrence. Each further one gets a whole search too.
+	total := Report{Skipped: true, Isolated: true}
+	for occurrence := int64(0); ; occurrence++ {
+		s := &search{runner: r, Search: options, occurrence: occurrence, firstUse: true}
+		s.progress = func(schedules int64) { progress(total.Schedules + schedules) }
+		for s.report.Status == "" && err == nil {
+			err = s.step(ctx)
+		}
+		report, err := s.finish(err)
+		report.Schedules += total.Schedules
+		report.Elapsed += total.Elapsed
+		report.Skipped = report.Skipped && total.Skipped
+		report.Isolated = report.Isolated && total.Isolated
+		if err != nil || report.Status != lab.Passed || occurrence+1 >= s.occurrences {
+			return report, err
+		}
+		total = report
 	}
-	for s.report.Status == "" && err == nil {
-		err = s.step(ctx)
-	}
-	return s.finish(err)
 }
 
 // step runs one process, and follows up on what it met.
@@ -86,6 +100,12 @@ func (s *search) step(ctx context.Context) error {
 	result, err := s.run(ctx, j)
 	if err != nil {
 		return err
+	}
+	if result.fault(0) != (fault{}) && result.Uses&protocol.UsesFileTimes != 0 && !s.trueTime {
+		// The fake clock and the times of files disagree, which may be all that is wrong. The same job comes next.
+		s.trueTime = true
+		s.note("The test reads the times of files, so it ran by the true clock.")
+		return nil
 	}
 	if err := s.account(ctx, j, result, time.Since(start)); err != nil {
 		return err
@@ -97,6 +117,8 @@ func (s *search) step(ctx context.Context) error {
 	case result.stalled && result.Phase != protocol.TearingDown:
 		s.conclude(lab.Inconclusive, s.describeStall(result))
 	case s.workloads.excuse(): // The search goes on.
+	case s.Company == AmongAll && result.fault(0).kind == timeline.Endless:
+		s.conclude(lab.Inconclusive, "a goroutine that one of them leaves keeps another from ending")
 	case result.fault(0) != fault{}:
 		err = s.examine(ctx, j, result)
 	case result.Phase == protocol.SettingUp:
@@ -116,7 +138,8 @@ func (s *search) nextJob() job {
 	done := s.report.Schedules
 	plan := protocol.Plan{
 		Seed: s.Seed ^ uint64(hashName(s.test.Name)), First: done, Count: 1 << 40, Late: int64(s.Late),
-		Epoch: currentEpoch(), Length: s.length, Longest: s.longest, Hurry: !s.steady, Strict: s.Leaks, Replay: done == 0,
+		Epoch: currentEpoch(), Length: s.length, Longest: s.longest, Hurry: !s.steady && !s.trueTime, Strict: s.Leaks, Replay: done == 0,
+		Occurrence: s.occurrence, TrueTime: s.trueTime,
 	}
 	plan.Usual, plan.Ignored = s.leaks.forPlan()
 	switch {
@@ -125,7 +148,7 @@ func (s *search) nextJob() job {
 	case s.singles > 0:
 		plan.Count = 1
 		s.singles--
-	case !s.interleaves:
+	case s.hasFewOrders():
 		plan.Count = orderSchedules - done
 	case s.takesPorts:
 		plan.Count = portBatch
@@ -139,7 +162,7 @@ func (s *search) nextJob() job {
 		plan.Budget = int64(max(s.Duration-s.spent, 1))
 	}
 	progress := func(ended int64) { s.progress(done + ended) }
-	return job{plan: plan, company: s.company, progress: progress}
+	return job{plan: plan, company: s.Company, progress: progress}
 }
 
 // account adds a process's schedules and its time to the search's.
@@ -167,6 +190,7 @@ func (s *search) account(ctx context.Context, j job, result exit, took time.Dura
 	}
 	s.spent += took
 	s.learn(result)
+	s.report.Skipped = result.Skipped && (j.plan.First == 0 || s.report.Skipped)
 	if result.Ended > 1 {
 		s.firstUse = result.FirstUse
 		if s.firstUse {
@@ -178,6 +202,7 @@ func (s *search) account(ctx context.Context, j job, result exit, took time.Dura
 
 // learn keeps what a process's schedules say about the test.
 func (s *search) learn(result exit) {
+	s.occurrences = max(s.occurrences, result.Occurrences)
 	s.interleaves = s.interleaves || result.Choices > 0 || result.NextLength > 0
 	if result.Ended > 0 {
 		s.length = result.NextLength
@@ -188,12 +213,10 @@ func (s *search) learn(result exit) {
 // passed follows up on a process whose schedules all passed.
 func (s *search) passed(ctx context.Context, j job, result exit) error {
 	first := result.Number == 0
-	switch {
-	case first && result.Skipped:
-		s.report.Skipped = true
-		s.conclude(lab.Passed, "")
-		return nil
-	case first && result.Ended > 0 && !result.Ran && s.test.Subtests != "":
+	if first {
+		s.report.Skipped = result.Skipped
+	}
+	if first && result.Ended > 0 && !result.Ran && !result.Skipped && s.test.Subtests != "" {
 		s.conclude(lab.Inconclusive, "no subtest matches --run")
 		return nil
 	}
@@ -207,8 +230,11 @@ func (s *search) passed(ctx context.Context, j job, result exit) error {
 func (s *search) exhausted() bool {
 	done := s.report.Schedules
 	timeUp := s.Duration != 0 && s.spent >= s.Duration
-	return timeUp || s.Schedules != 0 && done >= s.Schedules || !s.interleaves && done >= orderSchedules
+	return timeUp || s.Schedules != 0 && done >= s.Schedules || s.hasFewOrders() && done >= orderSchedules
 }
+
+// hasFewOrders reports whether the test gets only orderSchedules.
+func (s *search) hasFewOrders() bool { return !s.interleaves || s.report.Skipped }
 
 func (s *search) conclude(status lab.Status, message string) {
 	if status == lab.Passed && s.unreplayed != "" {
@@ -218,6 +244,7 @@ func (s *search) conclude(status lab.Status, message string) {
 		status, message = lab.Inconclusive, unknownLeaks
 	}
 	s.report.Status = status
+	s.report.Skipped = s.report.Skipped && status == lab.Passed
 	s.report.Message = message
 }
 
@@ -228,7 +255,8 @@ func (s *search) note(format string, values ...any) {
 // finish completes the report. A search whose context has ended is cancelled, and has not failed.
 func (s *search) finish(err error) (Report, error) {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		s.report.Status, err = lab.Cancelled, nil
+		s.conclude(lab.Cancelled, "")
+		err = nil
 	}
 	s.workloads.complete(&s.report)
 	s.report.Isolated = s.uses&(protocol.UsesFiles|protocol.UsesNetwork|protocol.UsesProcesses|protocol.UsesCgo) == 0

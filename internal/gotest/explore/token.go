@@ -21,13 +21,15 @@ type Token struct {
 	late   int64
 	// switches are what a schedule does differently from the plain one. If there are
 	// too many to write down, length is set instead, and the seed draws them again.
-	switches []protocol.Switch
-	length   int64
-	round    int64  // as in protocol.Plan
-	epoch    int64  // 0 unless the fault depends on the time of day
-	longest  int64  // as in protocol.Plan; 0 unless the schedule is endless
-	leak     uint32 // the origin of the leaked goroutine, if that is the fault
-	company  company
+	switches   []protocol.Switch
+	length     int64
+	round      int64  // as in protocol.Plan
+	epoch      int64  // 0 unless the fault depends on the time of day
+	longest    int64  // as in protocol.Plan; 0 unless the schedule is endless
+	leak       uint32 // the origin of the leaked goroutine, if that is the fault
+	company    Company
+	occurrence int64 // as in protocol.Plan
+	trueTime   bool  // as in protocol.Plan
 }
 
 // tokenPrefix gives the format, and keeps a token from looking like a flag.
@@ -46,6 +48,7 @@ func (t Token) job() job {
 	plan := protocol.Plan{
 		Seed: t.seed, First: t.number, Count: 1, Epoch: t.epoch, Late: t.late,
 		Replay: t.length == 0, Length: t.length, Longest: t.longest, Round: t.round, Strict: t.leak != 0,
+		Occurrence: t.occurrence, TrueTime: t.trueTime,
 	}
 	return job{plan: plan, switches: t.switches, company: t.company}
 }
@@ -55,6 +58,7 @@ func (t Token) String() string {
 	numbers := []uint64{
 		uint64(binary.BigEndian.Uint32(t.code[:])), uint64(t.test), t.seed, uint64(t.number), uint64(t.late),
 		uint64(t.length), uint64(t.epoch), uint64(t.longest), uint64(t.leak), uint64(t.round), uint64(t.company),
+		uint64(t.occurrence)<<1 | bit(t.trueTime),
 	}
 	for _, s := range t.switches {
 		numbers = append(numbers, s.Key<<1|bit(s.Preempts), uint64(s.To), uint64(s.Delay))
@@ -99,14 +103,14 @@ func ParseToken(text string) (Token, error) {
 		}
 		n = append(n, number)
 	}
-	const fixed, perSwitch = 11, 3
-	if len(n) < fixed || (len(n)-fixed)%perSwitch != 0 || n[10] > uint64(besideParallel) {
+	const fixed, perSwitch = 12, 3
+	if len(n) < fixed || (len(n)-fixed)%perSwitch != 0 || n[10] > uint64(AmongAll) {
 		return Token{}, damaged
 	}
 	t := Token{
 		test: uint32(n[1]), seed: n[2], number: int64(n[3]), late: int64(n[4]),
 		length: int64(n[5]), epoch: int64(n[6]), longest: int64(n[7]), leak: uint32(n[8]),
-		round: int64(n[9]), company: company(n[10]),
+		round: int64(n[9]), company: Company(n[10]), occurrence: int64(n[11] >> 1), trueTime: n[11]&1 != 0,
 	}
 	binary.BigEndian.PutUint32(t.code[:], uint32(n[0]))
 	for n = n[fixed:]; len(n) > 0; n = n[perSwitch:] {

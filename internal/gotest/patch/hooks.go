@@ -51,7 +51,8 @@ var hooks = map[string][]edit{
 		onEntry("if LabDraws() { return LabRandom() }", "rand"),
 		relink("cheaprand"),
 	},
-	"runtime/map.go": {onEntry("if m != nil && m.Used() > 1 { LabRangesOverMap() }", "mapIterStart")},
+	"runtime/map.go":                  {onEntry("if m != nil && m.Used() > 1 { LabRangesOverMap() }", "mapIterStart")},
+	"crypto/internal/sysrand/rand.go": {onEntry("if labruntime.LabReadRandom(b) { return }", "Read")},
 
 	// Time.
 	"runtime/time_nofake.go":     {relink("nanotime")},
@@ -130,10 +131,11 @@ var hooks = map[string][]edit{
 
 	// The outside world.
 	"runtime/cgocall.go": {onEntry("if fn != _cgo_notify_runtime_init_done { LabUses(UsesCgo) }", "cgocall")},
-	"os/file.go":         {filePoint("OpenFile", "Mkdir", "Rename"), point("OpLibrary", "nil", "0", "File.Write")},
+	"os/file.go":         {filePoint("OpenFile", "Mkdir", "Rename"), onEntry("labruntime.LabWritePoint(labunsafe.Pointer(f))", "File.Write")},
 	"os/file_unix.go":    {filePoint("Remove")},
 	"os/proc.go":         {onEntry("labruntime.LabQuits(code)", "Exit")},
 	"os/stat.go":         {filePoint("Stat", "Lstat")},
+	"os/types_unix.go":   {onEntry("labruntime.LabUses(labruntime.UsesFileTimes)", "fileStat.ModTime")},
 	"syscall/exec_unix.go": {
 		onEntry("labruntime.LabUses(labruntime.UsesProcesses)", "forkExec"),
 	},
@@ -157,10 +159,13 @@ var hooks = map[string][]edit{
 		onExit("labruntime.LabPoint(labruntime.OpLibrary, nil, 0)", "T.Parallel"),
 
 		onExit("LabInit()", "Init"),
+		onEntry("LabAdoptExamples(m)", "M.Run"),
+		atExpression("T.Deadline", "t.tstate.deadline", "LabDeadline($)"),
 		atCalls("M.Run", "runTests", "LabRunAll(func() (bool, bool) { return $call })"),
 		atCalls("runTests", "t.Run", "LabRun(t, test)"),
 		onEntry("LabStarts(t); labruntime.LabRunsTest(t.name)", "tRunner"),
 		point("OpFail", "nil", "0", "common.Fail"),
+		onEntry("if c.level == 1 { labruntime.LabTestFails() }", "common.Fail"),
 		// These leave out work that takes a third of a small test's schedule, and whose result nobody sees.
 		onEntry("if LabHasNothingToReport(t) { return }", "T.report"),
 		atCalls("tRunner", "callerName", `"testing.tRunner"`),

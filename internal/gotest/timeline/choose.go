@@ -293,7 +293,7 @@ const (
 
 func (h *history) dullness(s *step) int {
 	switch {
-	case s.kind == statement, s.kind == preemption, s.pause != nil, s.Op == protocol.OpPanic:
+	case s.kind == statement, s.kind == preemption, s.pause != nil, s.Op == protocol.OpPanic, s.Op == protocol.OpPrint:
 		return telling
 	case s.stack.inTesting() && s.Op != protocol.OpFail:
 		return needless

@@ -35,6 +35,9 @@ const (
 
 // findFailure finds the step at which the test failed, or else the one that ended the process.
 func (h *history) findFailure() fault {
+	if match := wrongOutput.FindStringSubmatch(h.Output); match != nil {
+		return h.findWrongOutput(match[1], match[2])
+	}
 	f := fault{kind: Failure}
 	fail := h.lastStep(protocol.OpFail)
 	if fail == nil {
@@ -65,6 +68,35 @@ func (h *history) findFailure() fault {
 
 // stepsAfterTimeout is how many steps a test may take between a timeout and its failure.
 const stepsAfterTimeout = 6
+
+// wrongOutput matches the verdict on an example. Its groups are what it has printed, and what it should have.
+var wrongOutput = regexp.MustCompile(`(?ms)^--- FAIL: Example\S* \(\S+\)\ngot:\n(.*?)\nwant(?: \(unordered\))?:\n(.*?)\n(?:FAIL\n|\z)`)
+
+// findWrongOutput finds the steps at which an example has printed.
+func (h *history) findWrongOutput(got, want string) fault {
+	f := fault{kind: Failure}
+	gotLine, wantLine, number := firstDifference(got, want)
+	f.said = fmt.Sprintf("line %d of the example's output is %q, and not %q", number, oneLine(gotLine), oneLine(wantLine))
+	if strings.Contains(h.Output, "\nwant (unordered):\n") {
+		f.said = "the example prints other lines than it states"
+	}
+	for _, s := range slices.Backward(h.steps) {
+		if s.Op == protocol.OpPrint && s.kind == operation {
+			f.context = append(f.context, s)
+		}
+	}
+	return f
+}
+
+// firstDifference returns the first line in which two texts differ, and its number.
+func firstDifference(a, b string) (lineA, lineB string, number int) {
+	for lineA == lineB && a+b != "" {
+		lineA, a, _ = strings.Cut(a, "\n")
+		lineB, b, _ = strings.Cut(b, "\n")
+		number++
+	}
+	return lineA, lineB, number
+}
 
 // findExit finds the call of os.Exit.
 func (h *history) findExit() fault {

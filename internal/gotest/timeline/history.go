@@ -181,6 +181,10 @@ func (h *history) read(event protocol.Event) {
 			g.panicked = s
 		}
 	default:
+		// Package testing marks each parent of a test as failed too.
+		if event.Op == protocol.OpFail && g.isIn(h.stack(event.Stack)) && g.open.Op == event.Op {
+			return
+		}
 		h.complete(g)
 		g.open = h.add(g, operation, event)
 		if event.Op == protocol.OpExit {
@@ -218,12 +222,15 @@ func (h *history) readClockEvent(event protocol.Event) {
 	}
 }
 
+// isIn reports whether a goroutine's open operation or wait is part of the same call of the user's as a stack.
+func (g *goroutine) isIn(calls *stack) bool {
+	return g.open != nil && g.open.stack.callee == calls.callee && slices.Equal(g.open.stack.user, calls.user)
+}
+
 func (h *history) readWait(g *goroutine, event protocol.Event) {
 	wait := g.open
-	calls := h.stack(event.Stack)
-	sameCall := wait != nil && wait.stack.callee == calls.callee && slices.Equal(wait.stack.user, calls.user)
 	switch {
-	case !sameCall:
+	case !g.isIn(h.stack(event.Stack)):
 		h.complete(g)
 		wait = h.add(g, waiting, protocol.Event{Stack: event.Stack, Time: event.Time})
 	case wait.kind == waiting:

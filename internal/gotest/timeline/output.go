@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	// packageVerdict matches the last line that a test binary prints.
-	packageVerdict = regexp.MustCompile(`(?m)^(PASS|FAIL)\n`)
+	// packageVerdict matches the last lines that each call of testing.M.Run prints.
+	packageVerdict = regexp.MustCompile(`(?m)^(PASS|FAIL|testing: warning: no tests to run)\n`)
 	// raceExtras matches the rules around a race report, and where its goroutines were started, which the headings tell.
 	raceExtras    = regexp.MustCompile(`(?m)^==================\n|^\n?Goroutine \d+ \(\w+\) created at:\n(?: .*\n)*`)
 	raceGoroutine = regexp.MustCompile(`(?m) at 0x[0-9a-f]+ by (?:main goroutine|goroutine (\d+)):$`)

@@ -194,9 +194,7 @@ func (t *teller) phase() string {
 	case protocol.NotStarted, protocol.SettingUp:
 		return "before the test began, in an init function or TestMain: "
 	case protocol.TearingDown:
-		if t.lastStep(protocol.OpFail) == nil {
-			return "after the test had passed, in TestMain: "
-		}
+		return "after the test had passed, in TestMain: "
 	case protocol.Finishing:
 		return "after the test had returned: "
 	}

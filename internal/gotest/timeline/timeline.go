@@ -45,7 +45,7 @@ type Case struct {
 	Dir    string // the package's folder
 	GOROOT string
 	Trace  *protocol.Trace
-	Phase  protocol.Phase // in which the process ended
+	Phase  protocol.Phase // in which the fault came
 	Leak   uint32         // the origin of the leaked goroutines
 	Output string         // all that the process printed
 	End    string         // "the process exited with status 2"
@@ -83,7 +83,7 @@ func Tell(c Case) Story {
 }
 
 // Place returns the file and line of the innermost call in a stack that is in the user's code.
-func Place(trace *protocol.Trace, stack uint32, _, goroot string) string {
+func Place(trace *protocol.Trace, stack uint32, goroot string) string {
 	user := newStack(parseFrames(textAt(trace, stack)), goroot).user
 	if len(user) == 0 {
 		return "a line of the standard library"

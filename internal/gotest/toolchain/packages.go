@@ -5,26 +5,20 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 )
 
 // A Package is one that the user's patterns name.
 type Package struct {
 	ImportPath string
 	Dir        string
-	// Tests are the names of its top-level tests, in the order that go test runs them.
+	// Tests are the names of its top-level tests, fuzz targets and examples with an output, in the order
+	// that go test runs them. A name that the package and its external tests both have is there once.
 	Tests []string
-	// Parallel are those of Tests whose own statements call Parallel.
+	// Parallel are those of Tests that call Parallel, themselves or through a function in the test files.
 	Parallel     []string
 	HasTestFiles bool
 	// Faulty says that it could not be read in full, so Tests may be incomplete. A build gives the reason.
@@ -81,16 +75,7 @@ func (t *Toolchain) List(ctx context.Context, patterns []string) ([]Package, err
 		pkg.Args = entry.args(here, patterns)
 		pkg.Code = dependencies.code(t.Version, pkg.ImportPath)
 		pkg.nonStandard = dependencies.patterns(t.GOROOT, pkg.ImportPath)
-		for _, file := range files {
-			tests, err := t.testsIn(filepath.Join(entry.Dir, file))
-			for _, test := range tests {
-				pkg.Tests = append(pkg.Tests, test.Name.Name)
-				if callsParallel(test) {
-					pkg.Parallel = append(pkg.Parallel, test.Name.Name)
-				}
-			}
-			pkg.Faulty = pkg.Faulty || err != nil
-		}
+		t.findTests(&pkg, files)
 		packages = append(packages, pkg)
 	}
 	return packages, nil
@@ -125,48 +110,4 @@ func (t *Toolchain) list(ctx context.Context, race bool, fields string, args ...
 		listed = append(listed, entry)
 	}
 	return listed, nil
-}
-
-// testsIn returns the tests of a file. After a syntax error it returns those that it could still make out.
-func (t *Toolchain) testsIn(path string) ([]*ast.FuncDecl, error) {
-	text, err := t.overlay.readFile(path)
-	if err != nil {
-		return nil, err
-	}
-	// This parser may be older than the user's Go. With AllErrors it reads on past new syntax, however much there is.
-	file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.SkipObjectResolution|parser.AllErrors)
-	var tests []*ast.FuncDecl
-	for _, declaration := range file.Decls {
-		if function, ok := declaration.(*ast.FuncDecl); ok && isTest(function) {
-			tests = append(tests, function)
-		}
-	}
-	return tests, err
-}
-
-func callsParallel(test *ast.FuncDecl) bool {
-	return test.Body != nil && slices.ContainsFunc(test.Body.List, func(statement ast.Stmt) bool {
-		call, ok := statement.(*ast.ExprStmt)
-		return ok && strings.HasSuffix(types.ExprString(call.X), ".Parallel()")
-	})
-}
-
-// isTest follows `go help testfunc`. A test with a wrong signature is left for the build to refuse.
-func isTest(function *ast.FuncDecl) bool {
-	rest, hasPrefix := strings.CutPrefix(function.Name.Name, "Test")
-	next, _ := utf8.DecodeRuneInString(rest)
-	if function.Recv != nil || !hasPrefix || unicode.IsLower(next) {
-		return false
-	}
-	return function.Name.Name != "TestMain" || takesT(function)
-}
-
-// takesT reports whether a function's parameter is a *T, from whichever import.
-func takesT(function *ast.FuncDecl) bool {
-	parameters := function.Type.Params.List
-	if len(parameters) != 1 {
-		return false
-	}
-	spelling := types.ExprString(parameters[0].Type)
-	return spelling == "*T" || strings.HasSuffix(spelling, ".T")
 }

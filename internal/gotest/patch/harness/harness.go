@@ -1,8 +1,11 @@
 // Package harness runs a test once for each schedule. Nothing imports it: package
-// patch adds this file to a copy of the user's package testing.
+// patch adds its files to a copy of the user's package testing.
 package harness
 
-import "flag"
+import (
+	"flag"
+	"time"
+)
 
 // labTarget names the test whose schedules are searched. It is empty if lab did not start this process.
 // labTogether says that the other tests run in each of those schedules.
@@ -45,13 +48,28 @@ func LabInit() {
 
 // LabStarts notes that a test is starting.
 func LabStarts(t *T) {
-	if t.level == 1 && labTarget != "" && !labTogether {
+	switch {
+	case t.level != 1 || labTarget == "":
+	case labTogether:
+		labruntime.LabNextTest()
+	default:
 		labCurrent = t
 	}
 }
 
+// LabDeadline stands in for a test's deadline. go test sets one by default, so tests may count on it.
+// It is so far off that the clock never leaps to it, and so a test that hangs is reported as hung.
+func LabDeadline(given time.Time) time.Time {
+	if labTarget == "" || !given.IsZero() {
+		return given
+	}
+	return time.Date(2200, time.January, 1, 0, 0, 0, 0, time.UTC)
+}
+
 // LabHasNothingToReport reports whether the end of a test prints nothing.
-func LabHasNothingToReport(t *T) bool { return t.chatty == nil && !t.Failed() }
+func LabHasNothingToReport(t *T) bool {
+	return t.chatty == nil && !t.Failed() || labTarget != "" && labIsAdopted(t)
+}
 
 // LabCreator records who calls Run. That is needed only to place a subtest's messages.
 func LabCreator(parent *T, pcs []uintptr) int {
@@ -67,6 +85,9 @@ func LabRunAll(runTests func() (ran, passed bool)) (ran, passed bool) {
 	if !labTogether {
 		return runTests()
 	}
+	if !labruntime.LabIsSearched() {
+		return true, true
+	}
 	for labruntime.LabBegin() {
 		ran, passed = runTests()
 		labruntime.LabEnd(!passed, false, ran)
@@ -77,11 +98,13 @@ func LabRunAll(runTests func() (ran, passed bool)) (ran, passed bool) {
 // LabRun stands in for running a top-level test. Tests that come before the target
 // run once, as they would under go test, and those after it are left out.
 func LabRun(root *T, test InternalTest) {
-	if labDone {
+	if test.Name != labTarget || labTogether {
+		if !labDone {
+			root.Run(test.Name, test.F)
+		}
 		return
 	}
-	if test.Name != labTarget || labTogether {
-		root.Run(test.Name, test.F)
+	if !labruntime.LabIsSearched() {
 		return
 	}
 	// With no barrier in its parent, a test's call of Parallel returns at once.
@@ -90,8 +113,10 @@ func LabRun(root *T, test InternalTest) {
 	for labruntime.LabBegin() {
 		// Otherwise subtests would get new names, such as "case#01", in each schedule.
 		clear(root.tstate.match.subNames)
+		labCurrent = nil
 		passed := root.Run(test.Name, test.F)
-		labruntime.LabEnd(!passed, labCurrent.Skipped(), labCurrent.ran)
+		leftOut := labCurrent == nil // TestMain has changed -test.run or -test.skip.
+		labruntime.LabEnd(!passed, leftOut || labCurrent.Skipped(), leftOut || labCurrent.ran)
 	}
 	root.barrier = barrier
 	labDone = true

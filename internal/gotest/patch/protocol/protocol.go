@@ -44,6 +44,9 @@ type Plan struct {
 	TestSize int32
 	// Together makes each schedule a run of all the tests that the binary is asked for, as under go test.
 	Together bool
+	// Occurrence says which run of the test is searched, from 0. The others are left out. There are
+	// several if TestMain calls Run again, or if a package and its external tests both have the name.
+	Occurrence int64
 
 	Seed uint64
 	// First is the number of the first schedule, and Count is how many to try at most.
@@ -66,12 +69,16 @@ type Plan struct {
 	Sparing bool
 	// Hurry lets the clock leap in any long schedule, and not only in one that is stuck.
 	Hurry bool
+	// TrueTime makes the time of day the true one, and every wait for a timer as long as it says.
+	TrueTime bool
 	// Thorough waits much longer before it calls a schedule endless or a goroutine leaked.
 	Thorough bool
 	// Strict counts a goroutine as leaked even if it waits on a connection within the process.
 	// Otherwise its schedule's leaks are not known, since idle connections come and go by chance.
 	Strict  bool
 	Tracing bool
+	// TraceToFailure ends the trace where the test first fails, so that later steps cannot push that out of it.
+	TraceToFailure bool
 
 	// A process stops after a schedule that does not leak from each origin in Usual,
 	// or that leaks from one that is in neither list.
@@ -109,12 +116,14 @@ type State struct {
 	Phase   Phase
 	Outcome Outcome
 	Uses    Uses
-	Skipped bool // the test called Skip
+	Skipped bool // the test called Skip in every schedule
 	Ran     bool // the test or one of its subtests matched the pattern
 	// Hurried says that the clock has leapt in this schedule only because of Plan.Hurry.
 	Hurried bool
 	// Computing is the stack, in Trace.Text, of a goroutine that has run for long without a step. It is 0 if there is none.
 	Computing uint32
+
+	Occurrences int64 // how often the process has come to the test
 
 	Ended  int64 // how many schedules have come to their end
 	Number int64 // of the latest schedule to start
@@ -176,7 +185,8 @@ type Uses uint8
 
 // The members of Uses.
 const (
-	UsesFiles Uses = 1 << iota
+	UsesFiles     Uses = 1 << iota
+	UsesFileTimes      // it asked when a file was changed, which the system tells by the true clock
 	UsesNetwork
 	UsesProcesses
 	UsesCgo

@@ -100,8 +100,9 @@ const (
 	OpStopTimer
 	OpResetTimer
 	OpYield
-	OpFile // the stack names the function
-	OpFail // the test is marked as failed
+	OpFile  // the stack names the function
+	OpPrint // a write to an example's output
+	OpFail  // the test is marked as failed
 
 	// OpLibrary is a chance to switch beside one of the standard library's locks, such as a
 	// logger's. OpPause is one after an unlock or a go statement. Neither leaves an event.

@@ -63,6 +63,10 @@ func LabTimeNow() (sec int64, nsec int32, mono int64) {
 	if now == 0 {
 		return time_now()
 	}
+	if labPlan.TrueTime {
+		sec, nsec, _ = time_now()
+		return sec, nsec, now
+	}
 	wall := now + labClock.wallAhead
 	return wall / 1e9, int32(wall % 1e9), now
 }

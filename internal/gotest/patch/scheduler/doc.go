@@ -20,6 +20,7 @@
 //	point.go     the points
 //	site.go      which operations are points, and how a moment is named
 //	strategy.go  when to switch, and to whom
+//	random.go    random numbers, and the order of maps and select
 //	clock.go     fake time
 //	outside.go   system calls, the network and long computations
 //	schedule.go  the life of one schedule, and leaks

@@ -135,7 +135,7 @@ func labIdle() bool {
 		return true
 	}
 	next := labNextUsefulTimer()
-	if labMustWait() {
+	if labMustWait() || labPlan.TrueTime && next != 0 {
 		return labKeepPace(next)
 	}
 	if next == 0 {
@@ -156,11 +156,15 @@ func labMustWait() bool {
 	if labOutside.count == 0 && labState.Uses&protocol.UsesCgo == 0 {
 		return false
 	}
+	labNoteIdle()
+	return labOthersInvolved() || nanotime()-labOutside.lastTraffic < labQuietNetwork
+}
+
+func labNoteIdle() {
 	if labOutside.idleSince == 0 {
 		labOutside.idleSince = nanotime()
 		labOutside.idleClock = labClock.now
 	}
-	return labOthersInvolved() || nanotime()-labOutside.lastTraffic < labQuietNetwork
 }
 
 // labOthersInvolved reports whether more than this process's own connections may be waited for.
@@ -171,6 +175,7 @@ func labOthersInvolved() bool {
 
 // labKeepPace moves the clock on by the true time that has passed, and reports whether a timer fired.
 func labKeepPace(next int64) bool {
+	labNoteIdle()
 	target := labOutside.idleClock + nanotime() - labOutside.idleSince
 	if next == 0 || target < next {
 		return false

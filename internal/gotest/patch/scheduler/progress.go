@@ -65,6 +65,9 @@ var labProgress struct {
 	leapSteps int64 // the count of steps then
 }
 
+// LabNextTest is called for each of the tests that run together, so that their steps do not add up to a long schedule.
+func LabNextTest() { labResetProgress() }
+
 func labResetProgress() {
 	p := &labProgress
 	p.start = labState.Steps

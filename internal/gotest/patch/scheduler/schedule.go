@@ -134,14 +134,14 @@ func labFinishSearch() {
 // LabEnd ends a schedule whose test has returned.
 func LabEnd(failed, skipped, ran bool) {
 	labState.Ran = ran
-	labState.Skipped = skipped
+	labState.Skipped = skipped && (labState.Ended == 0 || labState.Skipped)
 	if failed {
 		labState.Outcome = protocol.TestFailed
 		return
 	}
 	labState.NextLength = labAverage(labState.NextLength, labState.Choices)
 	labState.Longest = max(labState.Longest, labState.Steps)
-	labState.LeaksKnown = true
+	labState.LeaksKnown = !skipped // A test that stops halfway does not mean to end its goroutines.
 	labEnterPhase(protocol.Finishing)
 	if labSchedule.alive > 0 {
 		labAwaitOthers()

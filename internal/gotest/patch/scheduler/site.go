@@ -64,7 +64,7 @@ func labGroupsBelow(op protocol.Op) labGroups {
 		return labRuntimeGroup | labContextGroup | labSyncGroup
 	case protocol.OpFile:
 		return labRuntimeGroup | labFileGroup
-	case protocol.OpLibrary:
+	case protocol.OpLibrary, protocol.OpPrint:
 		return labAnyGroup
 	case protocol.OpFail:
 		return labRuntimeGroup | labTestingGroup

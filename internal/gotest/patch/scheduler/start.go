@@ -105,6 +105,12 @@ func LabTarget() (name string, together bool) {
 	return string(labPlan.Test[:labPlan.TestSize]), labPlan.Together
 }
 
+// LabIsSearched is called each time that the process comes to the test. It reports whether this is Plan.Occurrence.
+func LabIsSearched() bool {
+	labState.Occurrences++
+	return labState.Occurrences-1 == labPlan.Occurrence
+}
+
 // LabNumCPU stands in for NumCPU.
 func LabNumCPU() int { return labCPUs }
 

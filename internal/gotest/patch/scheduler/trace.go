@@ -19,6 +19,7 @@ const labMostSkippedNumbers = 1024
 var labTrace struct {
 	// open is the address of the latest step, until its After has been read.
 	open    uintptr
+	ended   bool
 	raceIDs uint32 // how many goroutines the race detector has been told of
 	// texts finds the text that was written for a stack or a reason, by its hash.
 	texts [1 << 14]struct {
@@ -27,7 +28,14 @@ var labTrace struct {
 	}
 }
 
-func labTracing() bool { return labShared != nil && labPlan.Tracing }
+func labTracing() bool { return labShared != nil && labPlan.Tracing && !labTrace.ended }
+
+// LabTestFails is called when a top-level test is marked as failed.
+func LabTestFails() {
+	if labTracing() && labPlan.TraceToFailure {
+		labTrace.ended = true
+	}
+}
 
 func labAddEvent(event protocol.Event) *protocol.Event {
 	trace := &labShared.Trace

@@ -129,3 +129,14 @@ func TestRaceOnWaitGroup(t *testing.T) {
 	}()
 	wg.Wait() // step: ^waits for wg
 }
+
+// The failure comes after the trace's first half is full, and more steps follow than its ring holds.
+// failure: ^the test fails at FILE: early$
+func TestFailsInTheMiddleOfALongSchedule(t *testing.T) {
+	var count atomic.Int64
+	for range 600_000 {
+		if count.Add(1) == 300_000 {
+			t.Error("early") // step: ^fails the test: early$
+		}
+	}
+}

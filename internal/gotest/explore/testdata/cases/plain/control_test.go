@@ -3,6 +3,7 @@ package plain
 
 import (
 	"context"
+	cryptorand "crypto/rand"
 	"fmt"
 	"io"
 	"iter"
@@ -293,5 +294,26 @@ func TestFinalizer(t *testing.T) {
 	case <-finalized:
 	case <-time.After(time.Second):
 		t.Fatal("the cleanup did not run")
+	}
+}
+
+// want: failure
+func TestMapOfRandomIDs(t *testing.T) {
+	adds := map[string]bool{}
+	for i := range 20 {
+		adds[cryptorand.Text()] = i < 2
+	}
+	var sum atomic.Int32
+	var group sync.WaitGroup
+	for _, add := range adds {
+		group.Go(func() {
+			if add {
+				sum.Store(sum.Load() + 1)
+			}
+		})
+	}
+	group.Wait()
+	if len(adds) == 20 && sum.Load() != 2 {
+		t.Fatal("an update was lost")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -98,3 +99,30 @@ func TestComputesForEver(t *testing.T) {
 // want: pass, not exact
 // want with leaks: leak
 func TestForgetsToCloseServer(t *testing.T) { httptest.NewServer(nil) }
+
+// want: pass, not exact
+func TestFileTimes(t *testing.T) {
+	const age = 50 * time.Millisecond
+	file := filepath.Join(t.TempDir(), "file")
+	os.WriteFile(file, nil, 0o600)
+	time.Sleep(age)
+	os.WriteFile(file+"2", nil, 0o600)
+	older, _ := os.Stat(file)
+	newer, _ := os.Stat(file + "2")
+	if time.Since(older.ModTime()) < age || newer.ModTime().Sub(older.ModTime()) < age/2 {
+		t.Fatal("the sleep took no time")
+	}
+}
+
+var runsInProcess int
+
+// The folder stands for a chance that lab does not control: the fault comes in only one process.
+// want: inconclusive
+func TestFailsOnlyOnce(t *testing.T) {
+	together(func() {}, func() {})
+	runsInProcess++
+	// A raw call is not seen as a use of files.
+	if runsInProcess == 5 && syscall.Mkdir(filepath.Join(os.TempDir(), "..", "failed"), 0o700) == nil {
+		t.Fatal("bad luck")
+	}
+}

@@ -208,3 +208,22 @@ func TestMeetsTwo(t *testing.T) {
 	t.Parallel()
 	<-meeting
 }
+
+func TestNamesake(*testing.T) {}
+
+// want: failure
+func TestSkipsInPlainSchedule(t *testing.T) {
+	var started atomic.Bool
+	go started.Store(true)
+	if !started.Load() {
+		t.Skip("the goroutine was too slow")
+	}
+	t.Fatal("only other schedules come here")
+}
+
+// want: once
+func TestHasDeadline(t *testing.T) {
+	if deadline, ok := t.Deadline(); !ok || time.Until(deadline) < 9*time.Minute {
+		t.Fatal(deadline, ok)
+	}
+}
