@@ -15,7 +15,7 @@ import (
 const quickExit = "GORACE=atexit_sleep_ms=0"
 
 // goStackTrace matches the heading of a stack trace, which no user should see.
-var goStackTrace = regexp.MustCompile(`goroutine \d+ .*\[`)
+var goStackTrace = regexp.MustCompile(`goroutine \d+ (\w+=\w+ )*\[`)
 
 // TestMain puts this binary on the path as lab, so every test drives real processes.
 func TestMain(m *testing.M) {
