@@ -92,6 +92,8 @@ type RunOptions struct {
 	Progress func(lab.Result)
 	// CPUs is the most that the run may use, in place of the request's setting.
 	CPUs int
+	// Turn makes the run one turn of a comparison.
+	Turn *scaling.Turn
 }
 
 // Run runs the workload. As with lab.Run, a verdict is no error: an error means
@@ -135,6 +137,9 @@ func (w *Workload) run(ctx context.Context, opts RunOptions) (lab.Result, error)
 		if start := hooks.start.Load(); start != nil {
 			w.explainSets(ctx, start, sets)
 		}
+	}
+	if opts.Turn != nil {
+		w.planTurn(&plan, *opts.Turn)
 	}
 
 	result, err := engine.Execute(ctx, plan, vm.New(w.program, plan, hooks.forEngine(stop)))

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,76 +13,155 @@ import (
 
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/internal/base/display"
+	"github.com/contentionlab/contentionlab/lab/daemon"
 	"github.com/contentionlab/contentionlab/lab/report/formats"
+	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
 func compareCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "compare",
-		Usage:     "compare two stored runs, set by set",
+		Usage:     "compare the speed of two scripts or runs, and gate on a slowdown",
 		ArgsUsage: "A B",
-		Description: "A is the id of the run to compare against. With --fail-over, the exit status is 0 only if\n" +
+		Description: "A is what to compare against. Each of A and B is a script, the id of a run, or a file from\n" +
+			"`lab export`. Two scripts are run now, in short turns, until the answer is clear. Any one id\n" +
+			"of such a comparison shows all of it again. With --fail-over, the exit status is 0 only if\n" +
 			"B is shown to be no more than that much slower, in every set and for every actor.\n\n" +
 			"Examples:\n" +
-			"  lab compare 11 12\n" +
-			"  lab compare 11 12 --fail-over 10%",
-		Flags: []cli.Flag{
-			parsedFlag("fail-over", "fail unless the time per cycle is shown to have grown by at most this `PERCENT`", parsePercent),
-			parsedFlag("format", "print in this `FORMAT`: table, json, csv, markdown, junit or html", formats.Parse),
-		},
+			"  lab compare old.lua new.lua --fail-over 10%\n" +
+			"  lab compare 11 12",
+		Flags: slices.Concat(
+			[]cli.Flag{parsedFlag("fail-over", "fail unless the time per cycle is shown to have grown by at most this `PERCENT`", parsePercent)},
+			allRequestFlags(),
+			[]cli.Flag{parsedFlag("format", "print in this `FORMAT`: table, json, csv, markdown, junit or html", formats.Parse)}),
 		Action: withLab(compare),
 	}
 }
 
 func compare(c *cli.Context, l *contentionlab.Lab) error {
-	if err := wantArgs(c, 2, 2); err != nil {
-		return err
-	}
-	ids, err := idsOf(c)
-	if err != nil {
+	if err := wantArgs(c, 1, 2); err != nil {
 		return err
 	}
 	format, err := formatOf(c)
 	if err != nil {
 		return err
 	}
-	a, err := l.Get(c.Context, ids[0])
+	if format == formats.Benchfmt { // before anything has run
+		return formats.ErrBenchfmtComparison
+	}
+	var limit *float64
+	if c.IsSet("fail-over") {
+		limit = new(flagValue[float64](c, "fail-over"))
+	}
+	a, b, err := readSides(c, l)
 	if err != nil {
 		return err
 	}
-	b, err := l.Get(c.Context, ids[1])
+	ran, err := runSides(c, l, &a, &b, limit)
 	if err != nil {
-		return err
-	}
-	if err := scaling.Comparable(a, b); err != nil {
+		printLoadLog(c, err)
 		return err
 	}
 
-	comparison := scaling.Compare(a, b)
-	if c.IsSet("fail-over") {
-		comparison = comparison.FailOver(flagValue[float64](c, "fail-over"))
+	comparisons := scaling.CompareAll(scaling.MatchRuns(a.runs, b.runs))
+	for i := range comparisons {
+		comparisons[i].FromExports(a.export, b.export)
+		if limit != nil {
+			comparisons[i] = comparisons[i].FailOver(*limit)
+		}
 	}
-	if err := formats.Comparison(c.App.Writer, format, comparison); err != nil {
+	if err := formats.Comparison(c.App.Writer, format, comparisons...); err != nil {
 		return err
 	}
 	if format == formats.CSV {
-		sayWhatCSVLacks(c, comparison)
+		sayWhatCSVLacks(c, comparisons)
 	}
-	if comparison.Gate != nil && comparison.Gate.Decision != scaling.Pass {
-		return exitFailed
+	if limit != nil && scaling.Overall(comparisons) != scaling.Pass {
+		return max(exitFailed, exitOf(ran))
+	}
+	return exitOf(ran)
+}
+
+func readSides(c *cli.Context, l *contentionlab.Lab) (a, b side, err error) {
+	flags, err := requestOfFlags(c)
+	if err != nil {
+		return a, b, err
+	}
+	if c.NArg() == 1 {
+		a, b, err = readEarlierSides(c, l)
+	} else {
+		var errA, errB error
+		a, errA = readSide(c, l, c.Args().Get(0), flags)
+		b, errB = readSide(c, l, c.Args().Get(1), flags)
+		err = cmp.Or(errA, errB)
+	}
+	if err != nil {
+		return a, b, err
+	}
+	if a.script == nil && b.script == nil {
+		err = refuseRunFlags(c)
+	}
+	return a, b, cmp.Or(err, a.keepOnly(flags.Settings.Only), b.keepOnly(flags.Settings.Only))
+}
+
+// readEarlierSides returns the sides of the comparison that made the run which the only argument names.
+func readEarlierSides(c *cli.Context, l *contentionlab.Lab) (a, b side, err error) {
+	id, err := parseID(c.Args().First())
+	if err != nil {
+		return a, b, errors.New("compare needs A and B, or else the id of a run from an earlier comparison of two scripts")
+	}
+	a.runs, b.runs, err = l.RanInTurns(c.Context, id)
+	return a, b, err
+}
+
+// refuseRunFlags keeps a flag such as --threads from seeming to choose among stored figures.
+func refuseRunFlags(c *cli.Context) error {
+	for _, flag := range allRequestFlags() {
+		if name := flag.Names()[0]; name != "only" && c.IsSet(name) {
+			return fmt.Errorf("--%s says how to run a script, but both sides have run already", name)
+		}
 	}
 	return nil
 }
 
-// sayWhatCSVLacks prints the doubts, or the reason of a gate that did not pass. CSV has no place for them.
-func sayWhatCSVLacks(c *cli.Context, comparison scaling.Comparison) {
-	lines := comparison.AllDoubts()
-	if comparison.Gate != nil && comparison.Gate.Decision != scaling.Pass {
-		lines = []string{comparison.Gate.Reason}
+// runSides gives each side that is a script its runs, and returns all that ran.
+func runSides(c *cli.Context, l *contentionlab.Lab, a, b *side, limit *float64) (ran []runs.Run, err error) {
+	printer := newRunPrinter(c.App.Writer, c.App.ErrWriter, formats.Table)
+	defer printer.progress.erase()
+	events := daemon.Events{Waiting: printer.waiting, Updated: printer.updated}
+	script, stored := a, b
+	switch {
+	case a.script == nil && b.script == nil:
+		return nil, nil
+	case a.script != nil && b.script != nil:
+		a.runs, b.runs, err = l.RunInTurns(c.Context, events, *a.script, *b.script, limit)
+		return slices.Concat(a.runs, b.runs), err
+	case b.script != nil:
+		script, stored = b, a
 	}
-	for _, line := range lines {
-		printLines(c.App.ErrWriter, display.Escape(line))
+
+	requests, err := requestsLike(*script.script, *stored)
+	if err != nil {
+		return nil, err
+	}
+	script.runs, err = l.Run(c.Context, events, requests...)
+	return script.runs, err
+}
+
+// sayWhatCSVLacks prints the doubts, or the reason of a gate that did not pass. CSV has no place for them.
+func sayWhatCSVLacks(c *cli.Context, comparisons []scaling.Comparison) {
+	for _, comparison := range comparisons {
+		lines := comparison.AllDoubts()
+		if comparison.Gate != nil && comparison.Gate.Decision != scaling.Pass {
+			lines = []string{comparison.Gate.Reason}
+		}
+		for _, line := range lines {
+			if len(comparisons) > 1 {
+				line = comparison.Title() + ": " + line
+			}
+			printLines(c.App.ErrWriter, display.Escape(line))
+		}
 	}
 }
 

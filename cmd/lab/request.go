@@ -80,29 +80,36 @@ func requestsOf(c *cli.Context) ([]runs.Request, error) {
 	if err := wantArgs(c, 1, anyNumber); err != nil {
 		return nil, err
 	}
-	files := c.Args().Slice()
-	if first := slices.Index(files, stdinArg); first >= 0 && slices.Contains(files[first+1:], stdinArg) {
-		return nil, errors.New("standard input holds one script, so give - once")
-	}
-	values, err := params.Parse(c.StringSlice("set"))
+	request, err := requestOfFlags(c)
 	if err != nil {
-		return nil, fmt.Errorf("--set: %w", err)
+		return nil, err
 	}
-	sweep, err := runs.ParseSweep(c.StringSlice("sweep"))
-	if err != nil {
-		return nil, fmt.Errorf("--sweep: %w", err)
-	}
-	seed := flagValueOr(c, "seed", runs.NewSeed())
-
 	var requests []runs.Request
-	for _, file := range files {
-		name, text, err := readScript(c, file)
+	for _, file := range c.Args().Slice() {
+		request.File, request.Script, err = readScript(c, file)
 		if err != nil {
 			return nil, err
 		}
-		requests = append(requests, runs.Request{File: name, Script: text, Params: values, Sweep: sweep, Seed: seed, Settings: settingsOf(c)})
+		requests = append(requests, request)
 	}
 	return requests, nil
+}
+
+// requestOfFlags returns what the requests of a command's scripts have in common.
+func requestOfFlags(c *cli.Context) (runs.Request, error) {
+	files := c.Args().Slice()
+	if first := slices.Index(files, stdinArg); first >= 0 && slices.Contains(files[first+1:], stdinArg) {
+		return runs.Request{}, errors.New("standard input holds one script, so give - once")
+	}
+	values, err := params.Parse(c.StringSlice("set"))
+	if err != nil {
+		return runs.Request{}, fmt.Errorf("--set: %w", err)
+	}
+	sweep, err := runs.ParseSweep(c.StringSlice("sweep"))
+	if err != nil {
+		return runs.Request{}, fmt.Errorf("--sweep: %w", err)
+	}
+	return runs.Request{Params: values, Sweep: sweep, Seed: flagValueOr(c, "seed", runs.NewSeed()), Settings: settingsOf(c)}, nil
 }
 
 func settingsOf(c *cli.Context) runs.Settings {
@@ -122,10 +129,7 @@ func settingsOf(c *cli.Context) runs.Settings {
 
 // readScript returns a script's name for messages, and its text.
 func readScript(c *cli.Context, file string) (name, text string, err error) {
-	name, input, err := openInput(c, file)
-	if errors.Is(err, fs.ErrNotExist) && isBuiltIn(file) {
-		return "", "", fmt.Errorf("%w; for the built-in script, use `lab examples %s | lab %s -`", err, file, c.Command.Name)
-	}
+	name, input, err := openScript(c, file)
 	if err != nil {
 		return "", "", err
 	}
@@ -135,6 +139,15 @@ func readScript(c *cli.Context, file string) (name, text string, err error) {
 		return "", "", fmt.Errorf("%s: %w", name, err)
 	}
 	return name, text, nil
+}
+
+// openScript is openInput, with a hint for a missing file that has the name of a built-in script.
+func openScript(c *cli.Context, file string) (name string, input io.ReadCloser, err error) {
+	name, input, err = openInput(c, file)
+	if errors.Is(err, fs.ErrNotExist) && isBuiltIn(file) {
+		err = fmt.Errorf("%w; for the built-in script, use `lab examples %s | lab %s -`", err, file, c.Command.Name)
+	}
+	return name, input, err
 }
 
 func isBuiltIn(name string) bool {

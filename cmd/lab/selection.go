@@ -35,19 +35,6 @@ func parseID(text string) (int64, error) {
 	return id, nil
 }
 
-// idsOf returns a command's arguments as the ids of runs.
-func idsOf(c *cli.Context) ([]int64, error) {
-	var ids []int64
-	for _, text := range c.Args().Slice() {
-		id, err := parseID(text)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
-
 // selectFinished returns the runs that have ended and that a command's arguments and flags all select, oldest first.
 func selectFinished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
 	if c.IsSet("name") && c.String("name") == "" {

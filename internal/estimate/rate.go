@@ -88,7 +88,7 @@ func newRate(perSecond float64, samples, lengths []float64) Rate {
 	if mean <= 0 {
 		return Rate{PerSecond: perSecond, Median: perSecond}
 	}
-	rate := Rate{PerSecond: cmp.Or(perSecond, mean), Samples: len(samples), Median: median(samples)}
+	rate := Rate{PerSecond: cmp.Or(perSecond, mean), Samples: len(samples), Median: Median(samples)}
 	if rate.Samples < 2 {
 		return rate
 	}
@@ -124,7 +124,8 @@ func weightsOf(lengths []float64, n int) []float64 {
 	return weights
 }
 
-func median(values []float64) float64 {
+// Median returns the middle one of some values, or the mean of the middle two.
+func Median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
@@ -160,9 +161,12 @@ func CycleNs(mode results.Mode, set results.Set, callsPerSecond float64) float64
 	if callsPerSecond == 0 {
 		return 0
 	}
-	callsPerCycle := set.Threads
+	return 1e9 * callsPerCycle(mode, set) / callsPerSecond
+}
+
+func callsPerCycle(mode results.Mode, set results.Set) float64 {
 	if mode == results.Throughput {
-		callsPerCycle = 1
+		return 1
 	}
-	return 1e9 * float64(callsPerCycle) / callsPerSecond
+	return float64(set.Threads)
 }

@@ -58,6 +58,8 @@ type Result struct {
 	// for one, on average over the run. Only a stored run on Linux has these.
 	MeanRunning float64 `json:"mean_running,omitempty"`
 	MeanWaiting float64 `json:"mean_waiting,omitempty"`
+	// Turns is nil unless `lab compare` carried out the run in turns with another.
+	Turns *Turns `json:"turns,omitempty"`
 
 	// The rest is for a Go test under `lab test`, which has no sets.
 

@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,14 +17,7 @@ import (
 
 // unfairCircumstances lists what makes any change in timing meaningless as a test of B's code.
 func unfairCircumstances(a, b runs.Run) []string {
-	list := []string{}
-	notPassed := func(side string, run runs.Run) {
-		if run.Status != lab.Passed {
-			list = append(list, fmt.Sprintf("run %d (%s) did not pass: its status is %s", run.ID, side, run.Status))
-		}
-	}
-	notPassed("A", a)
-	notPassed("B", b)
+	list := append(notPassed("A", a), notPassed("B", b)...)
 	if a.CPUs != b.CPUs && min(a.CPUs, b.CPUs) > 0 {
 		list = append(list, fmt.Sprintf("the runs could use different numbers of CPUs: %d in A, %d in B", a.CPUs, b.CPUs))
 	}
@@ -36,42 +27,20 @@ func unfairCircumstances(a, b runs.Run) []string {
 	return list
 }
 
-// identityDoubts says why the runs may not be of one workload. A workload is
-// known by its name. Its script and parameters may change, as those changes
-// are what a comparison is there to judge.
-func identityDoubts(a, b runs.Run) []string {
-	sameScript := a.Script == b.Script
-	var doubt string
-	switch {
-	case a.Name != b.Name:
-		doubt = fmt.Sprintf("%q and %q are different workloads (if B is a version of A, give both the same name)", a.Name, b.Name)
-	case sameScript && maps.Equal(a.Params, b.Params) && a.Index != b.Index:
-		doubt = "the runs are different workloads of one suite"
-	case sameScript || sameFileName(a, b):
-		return nil
-	case inSuite(a) || inSuite(b):
-		// A name such as "plain" only tells a workload from the others of its suite.
-		doubt = fmt.Sprintf("the workloads called %q may be of different suites (if B is a version of A, run both from files of the same name)", a.Name)
-	case pipeName.MatchString(a.Name):
-		doubt = "the scripts differ and have no name (if B is a version of A, give both the same name)"
-	default:
-		return nil
+// notPassed returns the doubt about a run that did not pass. The list is never nil, so that its JSON is a list.
+func notPassed(side string, run runs.Run) []string {
+	if run.Status == lab.Passed {
+		return []string{}
+	}
+	doubt := fmt.Sprintf("run %d (%s) did not pass: its status is %s", run.ID, side, run.Status)
+	if why, _, _ := strings.Cut(run.Message, "\n"); why != "" {
+		doubt += " (" + display.Shorten(why, longestMessage) + ")"
 	}
 	return []string{doubt}
 }
 
-// pipeName matches what a pipe has in place of a file's name: "stdin", or the
-// number in the /dev/fd/63 of a shell's <(command). Any script can come from there.
-var pipeName = regexp.MustCompile(`^(stdin|-|\d+)$`)
-
-// sameFileName leaves out the folders, since two versions are often in two checkouts.
-func sameFileName(a, b runs.Run) bool {
-	name := filepath.Base(a.File)
-	return a.File != "" && name == filepath.Base(b.File) && !pipeName.MatchString(name)
-}
-
-// inSuite also reads the index, because the first release did not store InSuite.
-func inSuite(run runs.Run) bool { return run.InSuite || run.Index > 0 }
+// longestMessage is how much of a run's message a doubt repeats. `lab show` has the rest.
+const longestMessage = 200
 
 // asleepBelow is the mean number of running threads under which a run is mostly
 // asleep. Its time is then that of its timers, and the CPUs add little to it.
@@ -135,6 +104,9 @@ func differences(a, b runs.Run) []string {
 	compare("machines", hardware(a.Machine), hardware(b.Machine))
 	compare("machines", display.Plural(a.Machine.CPUs, "CPU"), display.Plural(b.Machine.CPUs, "CPU"))
 	compare("Go versions", a.Machine.GoVersion, b.Machine.GoVersion)
+	if tookTurns(a, b) { // Both met the same load.
+		return list
+	}
 	const busier = "the machine was busier during %s, which may have slowed it by up to %.0f%%"
 	switch load := loadRatio(a.Result, b.Result); {
 	case load > 1:

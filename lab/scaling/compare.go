@@ -13,9 +13,12 @@ import (
 
 // A Comparison says how run B differs from run A.
 type Comparison struct {
-	A    Side     `json:"a"`
-	B    Side     `json:"b"`
-	Sets []Change `json:"sets"` // those that both runs have
+	// A or B is zero if only the other side of two suites has the workload.
+	A Side `json:"a,omitzero"`
+	B Side `json:"b,omitzero"`
+	// InTurns says that the runs took turns with each other, and were compared in pairs.
+	InTurns bool     `json:"in_turns,omitempty"`
+	Sets    []Change `json:"sets"` // those that both runs have
 	// Differences lists how the runs' scripts, settings and machines differ.
 	Differences []string `json:"differences"`
 	// Doubts lists why the runs as a whole cannot show that B is as fast as A.
@@ -28,9 +31,19 @@ type Comparison struct {
 
 // A Side names one of the runs of a Comparison.
 type Side struct {
-	ID     int64      `json:"id"`
-	Name   string     `json:"name"`
-	Status lab.Status `json:"status"`
+	ID     int64             `json:"id"`
+	Name   string            `json:"name"`
+	Status lab.Status        `json:"status"`
+	File   string            `json:"file,omitempty"` // of its script
+	Params map[string]string `json:"params,omitempty"`
+	// Title is the name, with the parameters that tell the run from others of that name.
+	Title string `json:"-"`
+	// Export names the file that the run was read from. Its ID is then that of another store.
+	Export string `json:"export,omitempty"`
+}
+
+func sideOf(run runs.Run) Side {
+	return Side{ID: run.ID, Name: run.Name, Status: run.Status, File: run.File, Params: run.Params, Title: run.Title()}
 }
 
 // A Change compares two sets with the same number of threads.
@@ -63,17 +76,26 @@ func Comparable(list ...runs.Run) error {
 	return nil
 }
 
-// Compare compares two runs, set by set and actor by actor.
-func Compare(a, b runs.Run) Comparison {
+// Compare compares two runs, set by set and actor by actor. Runs that took turns
+// with each other are compared in pairs of turns.
+func Compare(a, b runs.Run) Comparison { return compare(a, b, 1) }
+
+// compare is Compare for one of several workloads, each of which is another chance of a false alarm.
+func compare(a, b runs.Run, workloads int) Comparison {
 	pairs, onlyA, onlyB := pairSets(a.Result, b.Result)
 	unfairness := unfairCircumstances(a, b)
 	c := Comparison{
-		A:           Side{ID: a.ID, Name: a.Name, Status: a.Status},
-		B:           Side{ID: b.ID, Name: b.Name, Status: b.Status},
+		A:           sideOf(a),
+		B:           sideOf(b),
+		InTurns:     tookTurns(a, b),
 		Sets:        []Change{},
 		Differences: differences(a, b),
 		Doubts:      append(unfairness, identityDoubts(a, b)...),
 		unfair:      len(unfairness) > 0,
+	}
+	if c.InTurns {
+		// This way one pair of a suite gets the same verdict when it is looked at alone.
+		workloads = max(1, a.Turns.Runs/2)
 	}
 	if len(pairs) == 0 {
 		c.Doubts = append(c.Doubts, "the runs have no common set, with the same mode and number of threads")
@@ -86,13 +108,16 @@ func Compare(a, b runs.Run) Comparison {
 		c.Differences = append(c.Differences, "only B was measured "+atThreads(onlyB...))
 	}
 
-	tests := 0
+	rows := 0
 	for _, pair := range pairs {
-		tests += 1 + len(severalActors(pair.a))
+		rows += 1 + len(severalActors(pair.a))
 	}
-	load := loadRatio(a.Result, b.Result)
 	for _, pair := range pairs {
-		c.Sets = append(c.Sets, pair.compare(a.Mode, pair.doubt(a.Result, b.Result), tests, load))
+		c.Sets = append(c.Sets, pair.compare(a, b, rows*workloads))
+	}
+	hasSeveralThreads := pairs[len(pairs)-1].a.Threads > 1
+	if doubt := crowdingDoubt(a.Result, b.Result); c.InTurns && hasSeveralThreads && doubt != "" {
+		c.Doubts = append(c.Doubts, doubt)
 	}
 	return c
 }
@@ -132,32 +157,26 @@ func severalActors(set lab.Set) []string {
 }
 
 // doubt returns why the pair's timings cannot be judged at all, or "".
-func (p setPair) doubt(a, b lab.Result) string {
+func (p setPair) doubt(a, b runs.Run) string {
 	aNames := slices.Sorted(slices.Values(severalActors(p.a)))
 	bNames := slices.Sorted(slices.Values(severalActors(p.b)))
 	if !slices.Equal(aNames, bNames) {
 		return fmt.Sprintf("the actors differ (%s in A; %s in B)",
 			strings.Join(estimate.ActorNames(p.a), ", "), strings.Join(estimate.ActorNames(p.b), ", "))
 	}
-	if p.a.Threads == 1 { // One thread shares no cache line, so its CPU's place does not matter.
+	// One thread shares no cache line, so its CPU's place does not matter. Turns meet the same places.
+	if p.a.Threads == 1 || tookTurns(a, b) {
 		return ""
 	}
-	return placementDoubt(a, b)
+	return placementDoubt(a.Result, b.Result)
 }
 
 // compare describes the change in the pair and, unless there is a doubt, judges it.
-func (p setPair) compare(mode lab.Mode, doubt string, tests int, load float64) Change {
-	differenceOf := func(a, b Rate) Difference {
-		d := unjudged(estimate.CycleNs(mode, p.a, a.PerSecond), estimate.CycleNs(mode, p.b, b.PerSecond))
-		d.Doubt = doubt
-		if doubt == "" {
-			d.judge(a, b, tests, load)
-		}
-		return d
-	}
+// Tests is how many sets and actors are judged in all.
+func (p setPair) compare(a, b runs.Run, tests int) Change {
 	change := Change{
 		Threads:    p.a.Threads,
-		Difference: differenceOf(RateOf(p.a), RateOf(p.b)),
+		Difference: p.difference(a, b, tests, timingOfSet(p.a), timingOfSet(p.b)),
 		Came:       without(p.b.Outcomes, p.a.Outcomes),
 		Went:       without(p.a.Outcomes, p.b.Outcomes),
 	}
@@ -166,12 +185,53 @@ func (p setPair) compare(mode lab.Mode, doubt string, tests int, load float64) C
 		if inB < 0 {
 			continue
 		}
-		a := estimate.RateOfActors(p.a, p.a.Calls.Actors[inA])
-		b := estimate.RateOfActors(p.b, p.b.Calls.Actors[inB])
-		change.Actors = append(change.Actors, ActorChange{Name: name, Difference: differenceOf(a, b)})
+		difference := p.difference(a, b, tests, timingOfActor(p.a, inA), timingOfActor(p.b, inB))
+		change.Actors = append(change.Actors, ActorChange{Name: name, Difference: difference})
 	}
 	change.answerForActors()
 	return change
+}
+
+// A timing is the speed of a set, or of one of its actors.
+type timing struct {
+	rate    Rate
+	samples []float64
+}
+
+func timingOfSet(set lab.Set) timing { return timing{RateOf(set), set.Samples} }
+
+func timingOfActor(set lab.Set, index int) timing {
+	actor := set.Calls.Actors[index]
+	return timing{estimate.RateOfActors(set, actor), actor.Samples}
+}
+
+// difference compares two timings from the pair's sets.
+func (p setPair) difference(a, b runs.Run, tests int, inA, inB timing) Difference {
+	cycleNs := func(rate float64) float64 { return estimate.CycleNs(a.Mode, p.a, rate) }
+	d := unjudged(cycleNs(inA.rate.PerSecond), cycleNs(inB.rate.PerSecond))
+	d.Doubt = p.doubt(a, b)
+	if d.Doubt != "" {
+		return d
+	}
+	if !tookTurns(a, b) {
+		d.judge(inA.rate, inB.rate, tests, loadRatio(a.Result, b.Result))
+		return d
+	}
+	short, long := pairTurns(p, inA.samples, inB.samples, a.Turns.Long)
+	if len(long) == 0 {
+		d.Doubt = tooFewPairs
+		return d
+	}
+	return judgePairs(short, long, tests, cycleNs)
+}
+
+// rows returns the differences of the whole set and of its actors.
+func (c Change) rows() []Difference {
+	rows := []Difference{c.Difference}
+	for _, actor := range c.Actors {
+		rows = append(rows, actor.Difference)
+	}
+	return rows
 }
 
 // answerForActors keeps the set's verdict from being better than that of its worst actor.

@@ -73,9 +73,16 @@ type Difference struct {
 	P       float64 `json:"p"`
 	Verdict Verdict `json:"verdict"`
 	Doubt   string  `json:"doubt,omitempty"` // why the verdict is unknown
+	// Pairs is how many pairs of turns the figures come from. It is 0 for runs that did not take turns.
+	Pairs int `json:"pairs,omitempty"`
+
+	evidence *pairedEvidence // nil unless pairs of turns were judged
 }
 
-const tooFewSamples = "too few samples (run for longer)"
+const (
+	tooFewSamples = "too few samples (run for longer)"
+	noCall        = "one of the runs finished no call"
+)
 
 // unjudged returns the difference between two times, with no verdict yet.
 func unjudged(aNs, bNs float64) Difference {
@@ -91,7 +98,7 @@ func unjudged(aNs, bNs float64) Difference {
 // Load is the runs' loadRatio.
 func (d *Difference) judge(a, b Rate, tests int, load float64) {
 	if a.PerSecond == 0 || b.PerSecond == 0 {
-		d.Doubt = "one of the runs finished no call"
+		d.Doubt = noCall
 		return
 	}
 	samples := min(a.Samples, b.Samples)
@@ -108,12 +115,29 @@ func (d *Difference) judge(a, b Rate, tests int, load float64) {
 		d.Verdict = Faster
 	case samples < estimate.FewestSamples:
 		d.Doubt = tooFewSamples
-	case d.atMost() <= similarWithin && d.atLeast() >= 1/(1+similarWithin)-1:
+	case d.shownSimilar():
 		d.Verdict = Similar
 	default:
-		d.Doubt = fmt.Sprintf("noise of %s hides whether %s is real (run for longer, or on a quieter machine)",
-			display.Margin(d.Noise), display.Change(d.Change))
+		d.Doubt = d.hiddenByNoise()
 	}
+}
+
+// similarChanges are those by which neither side is more than similarWithin slower than the other.
+var similarChanges = span{low: 1/(1+similarWithin) - 1, high: similarWithin}
+
+func (d Difference) shownSimilar() bool {
+	return d.atLeast() >= similarChanges.low && d.atMost() <= similarChanges.high
+}
+
+func (d Difference) hiddenByNoise() string {
+	return fmt.Sprintf("noise of %s hides whether %s is real (%s)", display.Margin(d.Noise), display.Change(d.Change), d.adviceOnNoise())
+}
+
+func (d Difference) adviceOnNoise() string {
+	if d.evidence != nil {
+		return "allow more time with --duration, such as 30s, or run on a quieter machine"
+	}
+	return "run for longer, or on a quieter machine"
 }
 
 // nearest returns, of the rates that B may have had under A's load, the one nearest to A's.
@@ -125,8 +149,14 @@ func nearest(b Rate, load float64, a Rate) Rate {
 }
 
 // atMost and atLeast bound the true change, if Noise is known.
-func (d Difference) atMost() float64  { return (1+d.Change)*(1+d.Noise) - 1 }
-func (d Difference) atLeast() float64 { return (1+d.Change)/(1+d.Noise) - 1 }
+func (d Difference) atMost() float64 { return (1+d.Change)*(1+d.Noise) - 1 }
+
+func (d Difference) atLeast() float64 {
+	if d.evidence != nil {
+		return (1+d.Change)/(1+d.evidence.noiseBelow) - 1
+	}
+	return (1+d.Change)/(1+d.Noise) - 1
+}
 
 // mostNoise keeps the noise of wild samples finite, which JSON needs.
 const mostNoise = 1000

@@ -52,12 +52,18 @@ func (c Comparison) FailOver(limit float64) Comparison {
 	case len(doubts) > 0:
 		c.Gate.Decision = Undecided
 		c.Gate.Reason = "cannot decide: " + strings.Join(doubts, "; ")
+	case len(c.Sets) == 0:
+		c.Gate.Decision = Pass
+		c.Gate.Reason = "the workload is new, and it passed"
 	default:
 		c.Gate.Decision = Pass
 		c.Gate.Reason = fmt.Sprintf("no set or actor is more than %s slower, even allowing for noise", limitText(limit))
 	}
 	return c
 }
+
+// LimitText spells the limit as --fail-over takes it: "10%".
+func (g Gate) LimitText() string { return limitText(g.Limit) }
 
 func limitText(limit float64) string { return fmt.Sprintf("%.4g%%", 100*limit) }
 
@@ -76,7 +82,9 @@ func (c Change) slowdowns(limit float64) []string {
 }
 
 // slowerBy reads P and not the verdict, which for a set also answers for its actors.
-func (d Difference) slowerBy(limit float64) bool { return d.P <= significance && d.Change >= limit }
+func (d Difference) slowerBy(limit float64) bool {
+	return d.P <= significance && d.Change >= limit && d.evidence.objection(atLeast(limit)) == Nothing
+}
 
 // notShownWithin returns why a set does not pass the gate, or "" if it does.
 func (c Change) notShownWithin(limit float64) string {
@@ -97,12 +105,19 @@ func (d Difference) notShownWithin(limit float64) string {
 		// A change can be shown with fewer samples than it takes to bound it, and then has no doubt of its own.
 		return cmp.Or(d.Doubt, tooFewSamples)
 	}
-	if d.atMost() <= limit {
+	within := d.atMost() <= limit
+	switch {
+	case within && d.evidence.objection(atMost(limit)) != Nothing:
+		return d.disagreement(atMost(limit))
+	case within:
 		return ""
+	case d.atLeast() > limit && d.evidence.objection(atLeast(limit)) != Nothing:
+		return d.disagreement(atLeast(limit))
 	}
-	advice := "run for longer, or on a quieter machine"
-	if distance := math.Abs((1+d.Change)/(1+limit) - 1); distance < leastNoise {
-		advice = "that is too near the limit for one pair of runs to tell, so give several of each to benchstat"
+	advice := d.adviceOnNoise()
+	distance := math.Abs((1+d.Change)/(1+limit) - 1)
+	if d.evidence == nil && distance < leastNoise {
+		advice = "that is too near the limit for two stored runs to tell, so compare their scripts, which then run in turns"
 	}
 	return fmt.Sprintf("%s with noise of %s may be over %s (%s)", display.Change(d.Change), display.Margin(d.Noise), limitText(limit), advice)
 }

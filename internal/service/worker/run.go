@@ -77,7 +77,8 @@ func (s *Session) Describe(ctx context.Context, req runs.Request) ([]Outline, er
 }
 
 type executeInput struct {
-	Run runs.Run
+	Run  runs.Run
+	Turn *scaling.Turn // nil for a whole run
 	// SameScript is set in place of the run's script if that is the last job's.
 	// Sending a suite's text with each of its runs would take quadratic time.
 	SameScript bool
@@ -104,7 +105,7 @@ func execute(ctx context.Context, s *Session, in executeInput) (clean bool, err 
 	if position < 0 {
 		return false, fmt.Errorf("%s returned fewer workloads than when it was submitted; its top level must give the same list each time", run.File)
 	}
-	result, err := runMetered(ctx, workloads[position], scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint})
+	result, err := runMetered(ctx, workloads[position], scripting.RunOptions{CPUs: cpus, Progress: s.outbox.checkpoint, Turn: in.Turn})
 	if result.Status == "" || !result.Status.Done() {
 		return false, err
 	}

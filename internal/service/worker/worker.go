@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/lab/scaling"
 	"github.com/contentionlab/contentionlab/scripting"
 )
 
@@ -59,7 +60,16 @@ func (w *Worker) Describe(ctx context.Context, req runs.Request, commit func(run
 
 // Execute carries out a run. If it returns no error, its last update was final.
 func (w *Worker) Execute(ctx context.Context, run runs.Run, commit func(runs.Update) error) error {
-	in := executeInput{Run: run, SameScript: w.hasLoaded(&run.Request)}
+	return w.execute(ctx, run, nil, commit)
+}
+
+// TakeTurn is Execute for one turn of a comparison.
+func (w *Worker) TakeTurn(ctx context.Context, run runs.Run, turn scaling.Turn, commit func(runs.Update) error) error {
+	return w.execute(ctx, run, &turn, commit)
+}
+
+func (w *Worker) execute(ctx context.Context, run runs.Run, turn *scaling.Turn, commit func(runs.Update) error) error {
+	in := executeInput{Run: run, Turn: turn, SameScript: w.hasLoaded(&run.Request)}
 	if in.SameScript {
 		in.Run.Script = ""
 	}

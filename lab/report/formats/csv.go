@@ -12,15 +12,13 @@ import (
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
-	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
 var (
-	runColumns        = []string{"id", "name", "mode", "status"}
-	setColumns        = []string{"copies", "threads", "cycles", "elapsed_ns", "ns_per_cycle", "ops_per_sec", "median_ns", "p99_ns"}
-	outcomeColumns    = []string{"outcome", "count", "grade"}
-	historyColumns    = []string{"sets", "cycles", "submitted", "started", "ended", "message"}
-	comparisonColumns = []string{"a", "b", "threads", "a_ns_per_cycle", "b_ns_per_cycle", "change", "noise", "p", "verdict", "came", "went"}
+	runColumns     = []string{"id", "name", "mode", "status"}
+	setColumns     = []string{"copies", "threads", "cycles", "elapsed_ns", "ns_per_cycle", "ops_per_sec", "median_ns", "p99_ns"}
+	outcomeColumns = []string{"outcome", "count", "grade"}
+	historyColumns = []string{"sets", "cycles", "submitted", "started", "ended", "message"}
 )
 
 // runsCSV has a row for each outcome of each set. A set with no outcome, and a run with no set, has one row.
@@ -108,19 +106,6 @@ func historyCSV(w io.Writer, list []runs.Run) error {
 		return [][]string{append(runCells(run), intCell(len(run.Sets)), intCell(run.Cycles()),
 			timeCell(run.Submitted), timeCell(run.Started), timeCell(run.Ended), textCell(run.Message))}
 	})
-}
-
-// comparisonCSV has a row for each set. Actors have none, but a set's verdict answers for them.
-func comparisonCSV(w io.Writer, c scaling.Comparison) error {
-	rows := [][]string{comparisonColumns}
-	for _, set := range c.Sets {
-		rows = append(rows, []string{
-			intCell(c.A.ID), intCell(c.B.ID), intCell(set.Threads),
-			floatCell(set.ANs), floatCell(set.BNs), floatCell(set.Change), floatCell(set.Noise), floatCell(set.P),
-			textCell(set.Verdict), keysCell(set.Came), keysCell(set.Went),
-		})
-	}
-	return csv.NewWriter(w).WriteAll(rows)
 }
 
 func keysCell(outcomes []lab.Outcome) string {

@@ -4,8 +4,6 @@
 package formats
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/report/page"
 	"github.com/contentionlab/contentionlab/lab/runs"
-	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
 // A Format is a way to write a report.
@@ -67,21 +64,6 @@ func History(w io.Writer, format Format, list []runs.Run) error {
 		return historyCSV(w, list)
 	}
 	return writeRuns(w, format, list, func() report.Document { return report.History(list) })
-}
-
-// Comparison writes how one run differs from another, in any format but Benchfmt.
-func Comparison(w io.Writer, format Format, c scaling.Comparison) error {
-	switch format {
-	case JSON:
-		return json.NewEncoder(w).Encode(c)
-	case CSV:
-		return comparisonCSV(w, c)
-	case JUnit:
-		return comparisonJUnit(w, c)
-	case Benchfmt:
-		return errors.New("benchfmt holds runs, not comparisons: give benchstat the output of `lab show ID --format benchfmt` for each")
-	}
-	return Document(w, format, report.Comparison(c))
 }
 
 // Document writes a document in one of the formats for people: Table, Markdown or HTML.

@@ -12,7 +12,6 @@ import (
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/runs"
-	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
 type testSuite struct {
@@ -85,18 +84,6 @@ func runTestCase(run runs.Run) testCase {
 func className(file string) string {
 	class := strings.TrimPrefix(strings.TrimSuffix(file, path.Ext(file)), "./")
 	return display.Escape(cmp.Or(strings.ReplaceAll(class, ".", "_"), "lab"))
-}
-
-// comparisonJUnit has one test: the gate. Without a gate there is nothing to pass.
-func comparisonJUnit(w io.Writer, c scaling.Comparison) error {
-	test := testCase{Name: display.Escape(c.B.Name), Class: "lab compare", Output: report.Comparison(c).String()}
-	switch {
-	case c.Gate == nil:
-		test.Skipped = &problem{Message: "no limit was given with --fail-over"}
-	case c.Gate.Decision != scaling.Pass:
-		test.Failure = newProblem(string(c.Gate.Decision), c.Gate.Reason)
-	}
-	return writeJUnit(w, []testCase{test})
 }
 
 func writeJUnit(w io.Writer, tests []testCase) error {
