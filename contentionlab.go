@@ -68,7 +68,7 @@ func (l *Lab) Store() *store.Store { return l.store }
 // Serve makes this process the store's one daemon, and carries out queued runs
 // until ctx ends or `lab daemon stop` asks it to stop.
 func (l *Lab) Serve(ctx context.Context, opts daemon.Options) error {
-	s := supervisor.Supervisor{Queue: l.queue, Worker: worker.New(l.workers), Events: opts.Events}
+	s := supervisor.Supervisor{Queue: l.queue, Worker: worker.New(l.workers), Events: opts.Events, Dashboard: opts.Dashboard}
 	return s.Serve(ctx, opts.Idle, opts.Ready)
 }
 

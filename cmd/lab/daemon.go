@@ -40,7 +40,8 @@ func daemonCommand() *cli.Command {
 		Usage:     "serve the store's queue, in the foreground",
 		ArgsUsage: "[status|stop]",
 		Description: "`lab run --detach` starts a daemon when none serves. Stopping one cancels the run\n" +
-			"in progress, and leaves the others queued. status exits 1 if none serves.\n\n" +
+			"in progress, and leaves the others queued. status prints the link to any\n" +
+			"dashboard, and exits 1 if no daemon serves.\n\n" +
 			"Examples:\n" +
 			"  lab daemon\n" +
 			"  lab daemon --http 127.0.0.1:7070\n" +
@@ -110,6 +111,7 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 type daemonStatus struct {
 	Serving bool `json:"serving"`
 	queue.DaemonInfo
+	Link   string `json:"url,omitempty"` // to its dashboard, with the token
 	Store  string `json:"store"`
 	Run    int64  `json:"run,omitempty"` // the one in progress
 	Queued int64  `json:"queued"`
@@ -127,7 +129,11 @@ func readDaemonStatus(ctx context.Context, s *store.Store) (daemonStatus, error)
 		return daemonStatus{}, err
 	}
 	running, err := s.Mark(ctx, runs.Filter{Status: lab.Running})
-	return daemonStatus{Serving: serving, DaemonInfo: info, Store: s.Path(), Run: running.ID, Queued: queued}, err
+	status := daemonStatus{Serving: serving, DaemonInfo: info, Store: s.Path(), Run: running.ID, Queued: queued}
+	if info.Dashboard != "" {
+		status.Link = linkOf(s, info.Dashboard)
+	}
+	return status, err
 }
 
 func printDaemonStatus(c *cli.Context, s *store.Store) error {
@@ -138,6 +144,9 @@ func printDaemonStatus(c *cli.Context, s *store.Store) error {
 	work := countRuns(int(status.Queued)) + " queued"
 	if status.Run != 0 {
 		work = fmt.Sprintf("run %d in progress, %s", status.Run, work)
+	}
+	if status.Link != "" {
+		work += "; its dashboard is at " + status.Link
 	}
 	if status.Serving {
 		since := status.Since.Local().Format(time.DateTime)

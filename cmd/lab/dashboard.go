@@ -10,6 +10,7 @@ import (
 	"github.com/contentionlab/contentionlab"
 	"github.com/contentionlab/contentionlab/internal/service/dashboard"
 	"github.com/contentionlab/contentionlab/lab/daemon"
+	"github.com/contentionlab/contentionlab/store"
 	"github.com/urfave/cli/v2"
 )
 
@@ -27,11 +28,12 @@ func serveWithDashboard(c *cli.Context, l *contentionlab.Lab, opts daemon.Option
 		serving sync.WaitGroup
 		errHTTP error
 	)
+	opts.Dashboard = server.URL()
 	// Only the store's one daemon may touch its token, so HTTP starts once this process is that daemon.
 	queueReady := opts.Ready
 	opts.Ready = func() {
 		queueReady()
-		token, err := dashboard.Token(l.Store().Path() + ".token")
+		token, err := dashboard.Token(dashboard.TokenFile(l.Store()))
 		if err != nil {
 			errHTTP = err
 			stop()
@@ -56,7 +58,16 @@ func printLink(c *cli.Context, server *dashboard.Server, token string) {
 	if server.Exposed() {
 		printLines(c.App.ErrWriter, "warning: other machines can reach the dashboard, and its token travels unencrypted")
 	}
-	link := server.Link(token)
+	link := dashboard.Link(server.URL(), token)
 	// If the link cannot be printed, the queue must still be served. The token is in its file too.
 	_ = printResult(c, map[string]string{"url": link}, "%s", link)
+}
+
+// linkOf returns the link to the dashboard at a URL. For a user who cannot read the token, it is only the URL.
+func linkOf(s *store.Store, url string) string {
+	token, readable := dashboard.ReadToken(dashboard.TokenFile(s))
+	if !readable {
+		return url
+	}
+	return dashboard.Link(url, token)
 }

@@ -86,6 +86,10 @@ func TestTheDashboardOutlivesBadRequests(t *testing.T) {
 	if status != http.StatusOK || !strings.Contains(answer, "No runs yet") {
 		t.Errorf("got %d %s", status, answer)
 	}
+	daemonStatus := ws.lab("daemon", "status").exits(exitOK).stdout.String()
+	if !strings.HasSuffix(daemonStatus, " "+d.url+"/?token="+d.token+"\n") {
+		t.Errorf("the status lacks the link: %s", daemonStatus)
+	}
 	ws.lab("daemon", "--http", ":0").exits(exitFault, "already serves")
 	ws.lab("daemon", "--http", strings.TrimPrefix(d.url, "http://"), "--db", "other.db").exits(exitFault, "another address")
 	ws.check(d.Process.Signal(syscall.SIGTERM))

@@ -9,7 +9,7 @@ type Chart struct {
 	Series []Series
 	Marks  []Mark
 
-	Top    float64 // a value that the y axis must reach, so that several charts can share a scale
+	Top    float64 // if several charts share a scale, the highest value in any of them
 	AsText bool    // formats without pictures draw it too, as bars
 }
 

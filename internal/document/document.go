@@ -103,18 +103,19 @@ const (
 type Table struct {
 	Columns []Column
 	Rows    [][]Cell
-	// Staggered says that each row fills the first column and only one other. As text, such
-	// a cell runs on over the empty ones to its right, so that many columns fit a terminal.
+	// Lanes says that each row fills the first column and only one other, as in a timeline.
+	// On a page, such a cell runs on over the empty ones to its right, so that many columns fit.
+	Lanes bool
+	// Staggered asks for the same in a terminal.
 	Staggered bool
 }
 
 // A Column describes one column of a Table.
 type Column struct {
 	Title   string
-	Group   string // a second title above the first, shared with its neighbours
-	Numeric bool   // it is aligned to the right, and never wrapped
-	Bars    bool   // its cells have bars
-	Minor   bool   // a narrow screen may leave it out
+	Numeric bool // it is aligned to the right, and never wrapped
+	Bars    bool // its cells have bars
+	Minor   bool // a narrow screen may leave it out
 }
 
 // A Cell is one value of a Table.
@@ -150,12 +151,3 @@ func (p Place) String() string {
 
 // Titled reports whether the table has a header.
 func (t *Table) Titled() bool { return t.Columns[0].Title != "" }
-
-// Grouped reports whether the table's columns are in groups. The first column
-// labels the rows and is in none, so the last column tells.
-func (t *Table) Grouped() bool { return t.Columns[len(t.Columns)-1].Group != "" }
-
-// StartsGroup reports whether a column is the first of its group.
-func (t *Table) StartsGroup(column int) bool {
-	return column == 0 || t.Columns[column-1].Group != t.Columns[column].Group
-}

@@ -41,7 +41,7 @@ func tableWidth(widths []int) int {
 // the widest column of text, again and again, until the table fits or none can be narrowed.
 func (p Printer) columnWidths(t *Table) []int {
 	widths := make([]int, len(t.Columns))
-	for _, row := range slices.Concat(headerRows(t), t.Rows) {
+	for _, row := range slices.Concat([][]Cell{titleRow(t)}, t.Rows) {
 		for i, cell := range row {
 			widths[i] = max(widths[i], p.Measure(display.Escape(cell.Text)))
 		}
@@ -62,24 +62,18 @@ func (p Printer) columnWidths(t *Table) []int {
 	return widths
 }
 
-// split cuts a table into several that each repeat its first column. The
-// columns of a group stay together.
+// split cuts a table into several that each repeat its first column.
 func (p Printer) split(t *Table) []*Table {
 	widths := p.columnWidths(t)
 	var parts []*Table
-	start, end := 1, 1 // The part being filled has the columns from start up to end.
-	for next := 2; next <= len(t.Columns); next++ {
-		insideGroup := next < len(t.Columns) && t.Grouped() && !t.StartsGroup(next)
-		if insideGroup {
-			continue
+	start := 1 // of the columns in the part that is being filled
+	for next := 2; next < len(t.Columns); next++ {
+		if p.tooWide(slices.Concat(widths[:1], widths[start:next+1])) {
+			parts = append(parts, withColumns(t, 1, start, next))
+			start = next
 		}
-		if end > start && p.tooWide(slices.Concat(widths[:1], widths[start:next])) {
-			parts = append(parts, withColumns(t, 1, start, end))
-			start = end
-		}
-		end = next
 	}
-	return append(parts, withColumns(t, 1, start, end))
+	return append(parts, withColumns(t, 1, start, len(t.Columns)))
 }
 
 // withColumns returns a table of t's first leading columns, and those from start up to end.

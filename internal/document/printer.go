@@ -105,9 +105,7 @@ func (p Printer) table(t *Table) string {
 	widths := p.columnWidths(t)
 	var out strings.Builder
 	if t.Titled() {
-		for _, row := range headerRows(t) {
-			out.WriteString(p.row(t.Columns, widths, row))
-		}
+		out.WriteString(p.row(t.Columns, widths, titleRow(t)))
 		out.WriteString(strings.Repeat("─", tableWidth(widths)) + "\n")
 	}
 	for _, row := range t.Rows {
@@ -116,20 +114,12 @@ func (p Printer) table(t *Table) string {
 	return out.String()
 }
 
-// headerRows returns the row of titles, after a row with each group's title above its first column.
-func headerRows(t *Table) [][]Cell {
-	groups := make([]Cell, len(t.Columns))
+func titleRow(t *Table) []Cell {
 	titles := make([]Cell, len(t.Columns))
 	for i, column := range t.Columns {
 		titles[i].Text = column.Title
-		if t.StartsGroup(i) {
-			groups[i].Text = column.Group
-		}
 	}
-	if t.Grouped() {
-		return [][]Cell{groups, titles}
-	}
-	return [][]Cell{titles}
+	return titles
 }
 
 // row returns the lines of one row: more than one if a cell wraps.

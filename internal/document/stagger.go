@@ -67,7 +67,7 @@ func (p Printer) staggered(t *Table) string {
 	return header.String() + strings.Repeat("─", min(width, cmp.Or(p.Width, usualWidth))) + "\n" + body.String()
 }
 
-// FilledLane returns which cell after the first has text, in a row of a staggered table. It counts from 0.
+// FilledLane returns which cell after the first has text, in a row of a table with Lanes. It counts from 0.
 func FilledLane(row []Cell) int {
 	return max(slices.IndexFunc(row[1:], func(cell Cell) bool { return cell.Text != "" }), 0)
 }

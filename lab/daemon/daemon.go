@@ -16,6 +16,8 @@ var ErrServed = errors.New("another daemon already serves")
 type Options struct {
 	// Idle, if not zero, ends the service once the queue has been empty for so long.
 	Idle time.Duration
+	// Dashboard is the URL of any dashboard that the caller serves, so that `lab daemon status` can tell it.
+	Dashboard string
 	// Ready, if set, is called once the caller is the store's daemon.
 	Ready  func()
 	Events Events

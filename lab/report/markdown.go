@@ -48,11 +48,7 @@ func markdownTable(source *Table) string {
 	var header table.Row
 	var configs []table.ColumnConfig
 	for i, column := range source.Columns {
-		title := column.Title
-		if column.Group != "" { // Markdown has only one row of titles.
-			title = column.Group + ": " + title
-		}
-		header = append(header, escapeMarkup(title))
+		header = append(header, escapeMarkup(column.Title))
 		align := text.AlignLeft
 		if column.Numeric {
 			align = text.AlignRight

@@ -10,6 +10,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
@@ -71,6 +72,9 @@ func Details(run runs.Run) Document {
 	add("Submitted", localTime(run.Submitted))
 	add("Started", localTime(run.Started))
 	add("Took", took(run))
+	if run.Status == lab.Running { // The row is there already, so that a live page does not shift at the end.
+		add("Took", "-")
+	}
 	if run.Records > 0 {
 		add("Records", display.Count(run.Records))
 	}

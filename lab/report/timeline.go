@@ -57,8 +57,9 @@ func timeline(witness *explain.Witness) []Block {
 		}
 	}
 	steps := table.Block()
+	steps.Table.Lanes = len(threads) <= mostThreadColumns
 	// Go code has longer actions and headings than a script, and often more threads.
-	steps.Table.Staggered = witness.Steps[0].File != "" && len(threads) <= mostThreadColumns
+	steps.Table.Staggered = steps.Table.Lanes && witness.Steps[0].File != ""
 	return []Block{{Code: sourceListing(witness.Steps)}, steps, {Text: witness.Cause}}
 }
 

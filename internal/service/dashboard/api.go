@@ -31,12 +31,13 @@ func (a api) register(routes *http.ServeMux) {
 	routes.Handle("GET /api/runs", handler(a.list))
 	routes.Handle("GET /api/runs/{id}", handler(a.show))
 	routes.Handle("POST /api/runs/{id}/cancel", limitConcurrent(maxChanges, "cancellations", a.cancel))
+	routes.Handle("POST /api/runs/{id}/group/cancel", limitConcurrent(maxChanges, "cancellations", a.cancelGroup))
 	routes.Handle("GET /api/poll", limitConcurrent(maxPolls, "polls", a.poll))
 	routes.Handle("/api/", handler(unknownCall))
 }
 
 func unknownCall(_ http.ResponseWriter, r *http.Request) error {
-	const calls = "POST /api/runs, GET /api/runs, GET /api/runs/ID, POST /api/runs/ID/cancel and GET /api/poll"
+	const calls = "POST /api/runs, GET /api/runs, GET /api/runs/ID, POST /api/runs/ID/cancel, POST /api/runs/ID/group/cancel and GET /api/poll"
 	return statusErrorf(http.StatusNotFound, "%s %s is not a call; the calls are %s", r.Method, r.URL.Path, calls)
 }
 
@@ -59,11 +60,11 @@ func (a api) submit(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a api) list(w http.ResponseWriter, r *http.Request) error {
-	filter, err := readFilter(r, defaultListed)
+	filter, err := readFilter(r, a.lab.Store(), defaultListed)
 	if err != nil {
 		return err
 	}
-	found, err := a.lab.List(r.Context(), filter)
+	found, err := a.lab.Store().List(r.Context(), filter)
 	if err != nil {
 		return err
 	}
@@ -72,7 +73,11 @@ func (a api) list(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a api) show(w http.ResponseWriter, r *http.Request) error {
-	run, err := getRun(a.lab, r)
+	id, err := readRunID(r)
+	if err != nil {
+		return err
+	}
+	run, err := getRun(r.Context(), a.lab.Store(), id)
 	if err != nil {
 		return err
 	}
@@ -89,6 +94,15 @@ func (a api) cancel(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+func (a api) cancelGroup(w http.ResponseWriter, r *http.Request) error {
+	group, err := cancelGroup(a.lab, r)
+	if err != nil {
+		return err
+	}
+	writeRuns(w, http.StatusOK, jsonLines, group...)
+	return nil
+}
+
 func (a api) poll(w http.ResponseWriter, r *http.Request) error {
 	q := newQuery(r)
 	wanted := condition.Query{
@@ -102,7 +116,13 @@ func (a api) poll(w http.ResponseWriter, r *http.Request) error {
 		Every:  parameter(q, "every", 0, parseWait),
 	}
 	timeout := parameter(q, "timeout", defaultPollTimeout, parseWait)
-	if err := q.check(); err != nil {
+	group := q.text("group")
+	err := q.check()
+	if err != nil {
+		return err
+	}
+	wanted.Group, err = findGroup(r.Context(), a.lab.Store(), group)
+	if err != nil {
 		return err
 	}
 	if timeout == 0 { // it asks for one check, which itself needs time

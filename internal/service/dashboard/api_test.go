@@ -26,7 +26,7 @@ func TestSubmit(t *testing.T) {
 		},
 		{
 			"?seed=0", "ok",
-			runs.Request{File: "script.lua", Script: "ok", Params: map[string]string{}},
+			runs.Request{File: "script.lua", Script: "ok"},
 		},
 		{
 			"", `{"script": "ok", "seed": 0, "params": {"n": "1", "N": "2"}, "settings": {"threads": [1, 2]}}`,
@@ -35,6 +35,7 @@ func TestSubmit(t *testing.T) {
 	} {
 		c := newClient(t)
 		c.expect(201, `"id":1`, "POST /api/runs"+test.query, test.body)
+		test.want.Kind = runs.Lua
 		if stored := c.Lab.Runs(); len(stored) != 1 || !reflect.DeepEqual(stored[0].Request, test.want) {
 			t.Errorf("%s %q: stored %+v, want %+v", test.query, test.body, stored, test.want)
 		}
@@ -97,7 +98,7 @@ func TestListShowAndCancel(t *testing.T) {
 	}
 	c.expect(200, "before=11", "GET /", "") // the link to the second page
 	c.expect(404, "no such run", "GET /api/runs/61", "")
-	c.expect(404, "no such run", "GET /compare?a=1&b=61", "")
+	c.expect(404, "No such run", "GET /compare?a=1&b=61", "")
 	c.expect(404, "not a call", "GET /api/runs/3/cancel", "")
 }
 

@@ -16,27 +16,32 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 )
 
 // tokenParameter carries the token in a link.
 const tokenParameter = "token"
 
-// contentPolicy lets a page load nothing but live.js, and keeps other sites from framing it.
+// contentPolicy lets a page load nothing but our scripts, and keeps other sites from framing it.
 const contentPolicy = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // A guard admits the requests that carry the token and come from no other site.
 type guard struct {
-	server *Server
-	token  string
+	server    *Server
+	token     string
+	tokenFile string // as a refusal names it
 	// A browser sends a cookie to every port of a host, and so to other users'
 	// servers. The cookie is therefore only a hash of the token, and opens only
 	// the pages: it cannot submit a script.
 	cookie http.Cookie
 }
 
-func newGuard(server *Server, token string) guard {
+func newGuard(server *Server, token, tokenFile string) guard {
+	if server.Exposed() { // Other machines have no use for the path, which may hold a user's name.
+		tokenFile = filepath.Base(tokenFile)
+	}
 	cookie := http.Cookie{
 		Name:     fmt.Sprint("lab", server.address.Port), // so that two dashboards do not share it
 		Value:    fmt.Sprintf("%x", sha256.Sum256([]byte(token))),
@@ -44,7 +49,7 @@ func newGuard(server *Server, token string) guard {
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
 	}
-	return guard{server: server, token: token, cookie: cookie}
+	return guard{server: server, token: token, tokenFile: tokenFile, cookie: cookie}
 }
 
 func (g guard) protect(next http.Handler) handler {
@@ -63,7 +68,7 @@ func (g guard) protect(next http.Handler) handler {
 
 func (g guard) admit(w http.ResponseWriter, r *http.Request) error {
 	if !g.isOwnHost(r.Host) {
-		return statusErrorf(http.StatusForbidden, "this server does not answer to the Host %q; use the link that `lab daemon --http` printed", r.Host)
+		return statusErrorf(http.StatusForbidden, "this server does not answer to the Host %q; use the link that `lab daemon status` prints", r.Host)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, "http://"+r.Host) {
 		return statusErrorf(http.StatusForbidden, "requests from the Origin %q are refused", origin)
@@ -71,7 +76,7 @@ func (g guard) admit(w http.ResponseWriter, r *http.Request) error {
 	if g.hasBearerToken(r) {
 		return nil
 	}
-	if matchesSecret(r.URL.Query().Get(tokenParameter), g.token) {
+	if matchesSecret(strings.TrimSpace(r.URL.Query().Get(tokenParameter)), g.token) {
 		http.SetCookie(w, &g.cookie) // the links between pages carry no token
 		return nil
 	}
@@ -79,8 +84,11 @@ func (g guard) admit(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	return statusErrorf(http.StatusUnauthorized,
-		"the token is missing or wrong; open the link that `lab daemon --http` printed, or send its token as `Authorization: Bearer TOKEN`")
+	remedy := "`lab daemon status` prints a link that has it"
+	if isAPI(r) {
+		remedy = "send it as `Authorization: Bearer TOKEN`"
+	}
+	return statusErrorf(http.StatusUnauthorized, "the token is missing or wrong, or has changed; it is in the file %s, and %s", g.tokenFile, remedy)
 }
 
 // isOwnHost refuses the names that another site could point at this server.

@@ -16,6 +16,7 @@ func TestEveryRequestIsGuarded(t *testing.T) {
 	c.Lab.Add(runs.Run{Result: lab.Result{Name: "secret", Status: lab.Running}})
 	for _, request := range []string{
 		"GET /", "GET /runs/1", "GET /compare", "GET /live.js", "GET /missing", "POST /runs/1/cancel",
+		"GET /runs/1/group", "POST /runs/1/group/cancel", "POST /api/runs/1/group/cancel",
 		"GET /api/runs", "GET /api/runs/1", "GET /api/poll", "POST /api/runs", "POST /api/runs/1/cancel",
 	} {
 		c.expect(401, "token", request, "x", noToken)

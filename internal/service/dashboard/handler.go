@@ -71,7 +71,7 @@ func writeError(w http.ResponseWriter, r *http.Request, err error) {
 		writeJSON(w, status, map[string]string{"error": err.Error()})
 		return
 	}
-	writePage(w, status, "error", view{Title: http.StatusText(status), Message: err.Error()})
+	writeErrorPage(w, status, err)
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) {

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"github.com/contentionlab/contentionlab/internal/base/duration"
 	"github.com/contentionlab/contentionlab/internal/base/suggest"
 	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/store"
 )
 
 // A query reads the parameters of a request's URL. It keeps the first error, so
@@ -75,6 +77,19 @@ func parameter[T any](q *query, name string, ifAbsent T, parse func(string) (T, 
 	return value
 }
 
+// repeatedParameter parses each value of a parameter that may be repeated.
+func repeatedParameter[T any](q *query, name string, parse func(string) (T, error)) []T {
+	var values []T
+	for _, text := range q.all(name) {
+		value, err := parse(text)
+		if err != nil {
+			q.fail(fmt.Errorf("%s: %w", name, err))
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
 // check returns the first error. A parameter that nothing has read is one, or a
 // misspelt filter would select every run.
 func (q *query) check() error {
@@ -93,24 +108,45 @@ func (q *query) check() error {
 }
 
 // readFilter reads a request that lists runs.
-func readFilter(r *http.Request, defaultLimit int) (runs.Filter, error) {
+func readFilter(r *http.Request, s *store.Store, defaultLimit int) (runs.Filter, error) {
 	q := newQuery(r)
 	filter := runs.Filter{
-		Name:   q.text("name"),
+		Search: strings.TrimSpace(q.text("name")),
 		Status: parameter(q, "status", "", runs.ParseStatus),
 		Before: parameter(q, "before", 0, parsePositive),
 		Limit:  parameter(q, "limit", defaultLimit, parseLimit),
 	}
-	return filter, q.check()
+	group := q.text("group")
+	if err := q.check(); err != nil {
+		return filter, err
+	}
+	var err error
+	filter.Group, err = findGroup(r.Context(), s, group)
+	return filter, err
+}
+
+// findGroup is like the store's, but takes an empty parameter for no group.
+func findGroup(ctx context.Context, s *store.Store, text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	return s.FindGroup(ctx, text)
+}
+
+// runID reads the id in the path of a request for one run.
+func runID(q *query, r *http.Request) int64 {
+	id, err := parsePositive(r.PathValue("id"))
+	if err != nil {
+		q.fail(fmt.Errorf("a run's id: %w", err))
+	}
+	return id
 }
 
 // readRunID reads a request whose path names one run, and which has no parameters.
 func readRunID(r *http.Request) (int64, error) {
-	id, err := parsePositive(r.PathValue("id"))
-	if err != nil {
-		return 0, statusErrorf(http.StatusBadRequest, "a run's id: %w", err)
-	}
-	return id, newQuery(r).check()
+	q := newQuery(r)
+	id := runID(q, r)
+	return id, q.check()
 }
 
 func parsePositive(text string) (int64, error) {

@@ -12,22 +12,21 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/contentionlab/contentionlab/lab/condition"
 	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/store"
 )
 
 // A Lab holds runs and carries them out. The root package has the real one, and
 // package dashboardtest has one whose runs a test controls.
 type Lab interface {
+	Store() *store.Store
 	Submit(ctx context.Context, reqs ...runs.Request) ([]runs.Run, error)
-	List(ctx context.Context, filter runs.Filter) ([]runs.Run, error)
-	Get(ctx context.Context, id int64) (runs.Run, error)
-	Log(ctx context.Context, id int64) ([]string, error)
 	Cancel(ctx context.Context, id int64) (runs.Run, error)
+	CancelGroup(ctx context.Context, group string) ([]runs.Run, error)
 	Poll(ctx context.Context, query condition.Query) (condition.Answer, error)
 }
 
@@ -87,13 +86,13 @@ func splitAddress(address string) (host, port string, err error) {
 	return cmp.Or(host, loopback), port, nil
 }
 
-// Link returns the dashboard's address, with a token.
-func (s *Server) Link(token string) string {
+// URL returns the dashboard's address, such as "http://127.0.0.1:7070".
+func (s *Server) URL() string {
 	address := s.address
 	if address.IP.IsUnspecified() { // a browser cannot open 0.0.0.0
 		address.IP = net.ParseIP(loopback)
 	}
-	return "http://" + address.String() + "/?token=" + url.QueryEscape(token)
+	return "http://" + address.String()
 }
 
 // Exposed reports whether other machines may reach the server. Nothing that it sends is encrypted.
@@ -110,9 +109,9 @@ func (s *Server) Serve(ctx context.Context, lab Lab, token string) error {
 	}
 	routes := http.NewServeMux()
 	api{lab}.register(routes)
-	pages{lab}.register(routes)
+	pages{lab, lab.Store()}.register(routes)
 	server := &http.Server{
-		Handler:           newGuard(s, token).protect(http.MaxBytesHandler(routes, maxBody)),
+		Handler:           newGuard(s, token, TokenFile(lab.Store())).protect(http.MaxBytesHandler(routes, maxBody)),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,

@@ -14,7 +14,7 @@ func TestAnAddressWithoutAHostIsLoopback(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if link := server.Link("token"); server.Exposed() || !strings.HasPrefix(link, "http://127.0.0.1:") {
+		if link := server.URL(); server.Exposed() || !strings.HasPrefix(link, "http://127.0.0.1:") {
 			t.Errorf("%q gave %s; exposed: %v", address, link, server.Exposed())
 		}
 		server.Close()

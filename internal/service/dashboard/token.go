@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"strings"
+
+	"github.com/contentionlab/contentionlab/store"
 )
 
 const (
@@ -16,10 +19,18 @@ const (
 	tokenMode fs.FileMode = 0o600
 )
 
+// TokenFile returns the path of the file that keeps the token of a store's dashboard.
+func TokenFile(s *store.Store) string { return s.Path() + ".token" }
+
+// Link returns the address that opens a dashboard, given its URL and its token.
+func Link(dashboardURL, token string) string {
+	return dashboardURL + "/?" + tokenParameter + "=" + url.QueryEscape(token)
+}
+
 // Token returns the token that is kept in a file, so that a link outlives a
 // restart. It makes a new one unless the file is there, whole and private.
 func Token(path string) (string, error) {
-	if token, ok := readToken(path); ok {
+	if token, ok := ReadToken(path); ok {
 		return token, nil
 	}
 	token := rand.Text()
@@ -29,7 +40,8 @@ func Token(path string) (string, error) {
 	return token, nil
 }
 
-func readToken(path string) (token string, ok bool) {
+// ReadToken is like Token, but makes none.
+func ReadToken(path string) (token string, ok bool) {
 	info, err := os.Lstat(path)
 	if err != nil || info.Mode() != tokenMode {
 		return "", false

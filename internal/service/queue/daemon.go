@@ -28,6 +28,8 @@ const (
 type DaemonInfo struct {
 	PID   int       `json:"pid,omitempty"`
 	Since time.Time `json:"since,omitzero"`
+	// Dashboard is the URL of its dashboard, if it has one. It has no token, since others can read this.
+	Dashboard string `json:"dashboard,omitempty"`
 }
 
 // RegisterDaemon creates the store if need be, and makes the caller its one daemon

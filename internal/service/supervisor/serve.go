@@ -40,7 +40,7 @@ func (s Supervisor) Serve(ctx context.Context, idle time.Duration, ready func())
 
 // serveTerm registers as the daemon, serves, and unregisters.
 func (s Supervisor) serveTerm(ctx context.Context, idle time.Duration, ready func()) error {
-	self := queue.DaemonInfo{PID: os.Getpid(), Since: time.Now()}
+	self := queue.DaemonInfo{PID: os.Getpid(), Since: time.Now(), Dashboard: s.Dashboard}
 	unregister, err := s.Queue.RegisterDaemon(ctx, self)
 	if err != nil {
 		return err

@@ -40,6 +40,8 @@ type Supervisor struct {
 	Queue  *queue.Queue
 	Worker Worker
 	Events daemon.Events
+	// Dashboard is as in daemon.Options. Only Serve uses it.
+	Dashboard string
 
 	// beforeUnregister lets a test act between a daemon's last look at the queue and its exit.
 	beforeUnregister func()

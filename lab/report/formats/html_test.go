@@ -96,7 +96,7 @@ func TestThePoolSizeComesFirstAndIsMarked(t *testing.T) {
 		run.Sets = append(run.Sets, lab.Set{Copies: threads, Threads: threads, Cycles: 100, OpsPerSec: rate, Samples: []float64{rate, rate, rate}})
 	}
 	run.RecommendedThreads = scaling.Recommend(run.Sets).Threads
-	wantInOrder(t, runsIn(t, formats.HTML, run), "Recommended: 4 threads</h2>", `>4</td><td class="good" data-title="Pool">recommended<`, "Recommended: 4 threads</li>")
+	wantInOrder(t, runsIn(t, formats.HTML, run), "Recommended: 4 threads</h2>", `>4</td><td class="good" data-title="Pool"`, ">recommended<", "Recommended: 4 threads</li>")
 }
 
 func TestAWideIntervalDoesNotFlattenAChart(t *testing.T) {

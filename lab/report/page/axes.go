@@ -43,7 +43,7 @@ func newAxes(chart document.Chart) *plot.Plot {
 	p.X.Tick.Marker = xTicks(chart.Ticks, &p.X)
 
 	p.Y.Min = 0
-	p.Y.Max = max(yAxisTop(chart.Series), headroom*chart.Top)
+	p.Y.Max = yAxisTop(chart)
 	// The grid's lines stand in for the upright axis and its ticks.
 	p.Y.Width = 0
 	p.Y.Tick.Width = 0
@@ -65,9 +65,12 @@ func styleAxis(axis *plot.Axis) {
 	axis.Tick.Label.Font = axis.Label.TextStyle.Font
 }
 
-func yAxisTop(all []document.Series) float64 {
+func yAxisTop(chart document.Chart) float64 {
+	if chart.Top > 0 { // Its own intervals must not make it differ from the others.
+		return mostIntervalRoom * chart.Top
+	}
 	var topValue, topInterval float64
-	for _, series := range all {
+	for _, series := range chart.Series {
 		for _, point := range series.Points {
 			topValue = max(topValue, point.Y)
 			topInterval = max(topInterval, point.Hi)

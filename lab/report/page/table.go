@@ -1,8 +1,8 @@
 package page
 
 // No part of a table may be out of sight on a phone. So its text wraps, and its minor
-// columns are left out. If it still does not fit, it is stacked: each row becomes a
-// few lines of cells, and each cell has its column's title above it.
+// columns are left out. If it still does not fit, it is stacked: each row wraps onto a
+// few lines, at the same places, and each cell has its column's title above it.
 
 import (
 	"cmp"
@@ -24,23 +24,29 @@ const (
 	wrappedWidth = 13 // the least that is left to text which wraps; a longer word may be broken
 )
 
+const (
+	// mostWrappedLines is how many lines a cell may wrap onto before its table is stacked instead.
+	mostWrappedLines = 5
+	// longestUnwrapped is the length up to which a wide screen keeps a cell on one line.
+	longestUnwrapped = 26
+)
+
+// The font sizes of a stacked table, in pixels.
+const (
+	cellSize  = 13
+	titleSize = 11
+)
+
 type tableView struct {
 	Key     string
 	Stacked bool // on a phone
 	Titled  bool
 	Picks   bool // each row starts with room for a check box
-	Groups  []columnGroup
 	Columns []columnView
 	Rows    []rowView
 
-	// A staggered table has its rows in Lanes, after one for each title.
+	// A timeline has its rows in Lanes, after one for each title.
 	LaneTitles, Lanes []laneView
-}
-
-// A columnGroup is a title above some neighbouring columns.
-type columnGroup struct {
-	Title string
-	Span  int
 }
 
 type columnView struct {
@@ -54,7 +60,7 @@ type rowView struct {
 	Cells template.HTML
 }
 
-// A laneView is a row of a staggered table. Its one cell is indented by its column's number.
+// A laneView is a row of a timeline. Its one cell is indented by its column's number.
 type laneView struct {
 	Label   string
 	Lane    int
@@ -71,15 +77,16 @@ func (v *viewer) table(t *document.Table) *tableView {
 		}
 		view.Columns = append(view.Columns, columnView{Title: column.Title, Class: class(column, document.Cell{Text: column.Title}), Bars: column.Bars})
 	}
-	if t.Staggered {
+	if t.Lanes {
 		view.LaneTitles, view.Lanes = v.lanes(t)
 		return view
 	}
-	if t.Grouped() {
-		view.Groups = columnGroups(t)
+	styles := make([]string, len(t.Columns))
+	if view.Stacked {
+		styles = stackedStyles(t)
 	}
 	for _, cells := range t.Rows {
-		view.Rows = append(view.Rows, rowView{Key: rowKey(cells), Pick: cells[0].Pick, Cells: v.cells(t, cells)})
+		view.Rows = append(view.Rows, rowView{Key: rowKey(cells), Pick: cells[0].Pick, Cells: v.cells(t, cells, styles)})
 		view.Picks = view.Picks || cells[0].Pick != 0
 	}
 	return view
@@ -89,17 +96,6 @@ func rowKey(cells []document.Cell) string {
 	return cmp.Or(cells[0].Text, cells[min(1, len(cells)-1)].Text)
 }
 
-func columnGroups(t *document.Table) []columnGroup {
-	var list []columnGroup
-	for i, column := range t.Columns {
-		if t.StartsGroup(i) {
-			list = append(list, columnGroup{Title: column.Group})
-		}
-		list[len(list)-1].Span++
-	}
-	return list
-}
-
 // leastWidth is how narrow a table can be made on a phone without stacking it.
 func leastWidth(t *document.Table) float64 {
 	var total float64
@@ -107,20 +103,34 @@ func leastWidth(t *document.Table) float64 {
 		if column.Minor {
 			continue
 		}
-		width := min(longestWord(column.Title), wrappedWidth)
-		for _, row := range t.Rows {
-			cellWidth := text.StringWidthWithoutEscSequences(row[i].Text)
-			if !column.Numeric {
-				cellWidth = min(cellWidth, wrappedWidth)
-			}
-			width = max(width, cellWidth)
+		width := widestCell(t, i)
+		if !column.Numeric {
+			width = min(width, max(wrappedWidth, width/mostWrappedLines))
 		}
-		total += float64(width) + cellPadding
+		total += float64(max(width, min(longestWord(column.Title), wrappedWidth))) + cellPadding
 		if column.Bars {
 			total += barsWidth + cellPadding
 		}
 	}
 	return total
+}
+
+// stackedStyles has an attribute for the cells of each column, which gives them one width.
+func stackedStyles(t *document.Table) []string {
+	styles := make([]string, len(t.Columns))
+	for i, column := range t.Columns {
+		width := max(widestCell(t, i), text.StringWidthWithoutEscSequences(column.Title)*titleSize/cellSize)
+		styles[i] = fmt.Sprintf(` style="--width: %d"`, min(width, phoneWidth/2))
+	}
+	return styles
+}
+
+func widestCell(t *document.Table, column int) int {
+	widest := 0
+	for _, row := range t.Rows {
+		widest = max(widest, text.StringWidthWithoutEscSequences(row[column].Text))
+	}
+	return widest
 }
 
 func longestWord(s string) int {
@@ -140,8 +150,11 @@ func class(column document.Column, cell document.Cell) string {
 	if column.Minor {
 		classes += " minor"
 	}
+	if len(cell.Text) > longestUnwrapped {
+		classes += " wraps"
+	}
 	if len(cell.Text) > wrappedWidth && longestWord(cell.Text) > wrappedWidth {
-		classes += " long"
+		classes += " long-word"
 	}
 	return strings.TrimSpace(classes)
 }
@@ -150,14 +163,11 @@ func class(column document.Column, cell document.Cell) string {
 func escape(s string) string { return template.HTMLEscapeString(display.Escape(s)) }
 
 // cells writes a row's cells. The template would take ten times as long, and a page may have thousands.
-func (v *viewer) cells(t *document.Table, cells []document.Cell) template.HTML {
+func (v *viewer) cells(t *document.Table, cells []document.Cell, styles []string) template.HTML {
 	var out strings.Builder
 	for i, cell := range cells {
 		column := t.Columns[i]
-		if column.Group != "" && t.StartsGroup(i) {
-			fmt.Fprintf(&out, `<td class="group">%s</td>`, escape(column.Group))
-		}
-		fmt.Fprintf(&out, `<td class="%s" data-title="%s">%s</td>`, escape(class(column, cell)), escape(column.Title), v.content(cell))
+		fmt.Fprintf(&out, `<td class="%s" data-title="%s"%s>%s</td>`, escape(class(column, cell)), escape(column.Title), styles[i], v.content(cell))
 		if column.Bars {
 			fmt.Fprintf(&out, `<td class="bars %s"><div><span style="--share: %.3f"></span></div></td>`, escape(string(cell.Tone)), cell.Bar)
 		}

@@ -1,99 +1,87 @@
 package browsertest
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/contentionlab/contentionlab/internal/service/dashboard/dashboardtest"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
-
-// hostileName would make an image if a page did not escape it.
-const hostileName = "<img src=x onerror=alert(1)>"
-
-// stressRun returns a run of three sets, each with a rare outcome and a common one.
-func stressRun(status lab.Status, cyclesPerSecond float64) runs.Run {
-	result := lab.Result{Name: hostileName, Mode: lab.Stress, Status: status, CPUs: 2}
-	for _, threads := range []int{1, 2, 4} {
-		set := lab.Set{
-			Copies: threads, Threads: threads, Cycles: 1_001_000,
-			Outcomes: []lab.Outcome{{Key: "0_0", Count: 1000, Grade: lab.Interesting}, {Key: "0_1", Count: 1_000_000}},
-		}
-		for i := range 6 {
-			set.Samples = append(set.Samples, cyclesPerSecond+float64(i))
-		}
-		result.Sets = append(result.Sets, set)
-	}
-	return runs.Run{Result: result, Request: runs.Request{Script: "return </pre>"}}
-}
-
-// open starts a dashboard that holds some runs, and follows its link in a new browser.
-func open(t *testing.T, stored ...runs.Run) (*dashboardtest.Server, browser) {
-	t.Helper()
-	b := newBrowser(t)
-	server := dashboardtest.Start(t)
-	for _, run := range stored {
-		server.Lab.Add(run)
-	}
-	b.do(chromedp.Navigate(server.Link))
-	return server, b
-}
-
-func TestPagesFollowARunWithoutBeingReloaded(t *testing.T) {
-	server, b := open(t)
-	b.waitForText("No runs yet")
-	b.waitFor(`!location.href.includes("token")`)
-
-	run := stressRun(lab.Running, 1000)
-	sets := run.Sets
-	run.Sets = nil
-	run = server.Lab.Add(run)
-	b.waitForText(hostileName)
-	b.waitFor(`!document.querySelector("img")`)
-
-	b.click(`a[href="/runs/1"]`)
-	b.waitForText(run.Script)
-	b.waitForText(dashboardtest.LogLine)
-	_, err := server.Lab.Edit(run.ID, func(run *runs.Run) { run.Sets = sets })
-	if err != nil {
-		t.Fatal(err)
-	}
-	b.waitFor(`document.querySelectorAll("svg").length == 2`)
-	// A bar is as long as its share, but never too short to see.
-	b.waitFor(`(([rare, common]) => rare.offsetWidth == 2 && common.offsetWidth > 100)(document.querySelectorAll("td.bars span"))`)
-
-	server.Stop()
-	b.waitForText("The daemon does not answer")
-}
 
 func TestPagesFollowTheColorScheme(t *testing.T) {
 	const (
 		backgroundRed = `Number(getComputedStyle(document.body).backgroundColor.match(/\d+/))`
 		textRed       = `Number(getComputedStyle(document.body).color.match(/\d+/))`
 	)
-	_, b := open(t)
+	_, b := open(t, "/")
 	b.setColorScheme("light")
 	b.waitFor(backgroundRed + " > " + textRed)
 	b.setColorScheme("dark")
 	b.waitFor(backgroundRed + " < " + textRed)
 }
 
-func TestCancelCompareAndFilterOnAPhone(t *testing.T) {
-	const fitsTheScreen = `document.documentElement.scrollWidth <= 360`
-	server, b := open(t, stressRun(lab.Passed, 2000), stressRun(lab.Running, 1000))
-	b.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(server.URL+"/runs/2"))
-	b.waitFor(fitsTheScreen)
+func TestAfterBackAFormMatchesItsPage(t *testing.T) {
+	server, b := open(t, "/", named("apple", lab.Passed), named("pear", lab.Passed), named("plum", lab.Failed))
+	submit := func(field, value string) {
+		b.run(fmt.Sprintf(`document.querySelector("[name=%s]").select()`, field))
+		b.do(chromedp.KeyEvent(value + "\r"))
+		b.waitFor(fmt.Sprintf(`location.search.includes("%s=%s")`, field, value))
+	}
+	submit("name", "apple")
+	submit("name", "pear")
+	b.run(`history.back()`)
+	b.waitFor(`location.search.includes("apple") && document.querySelector("[name=name]").value == "apple"`)
+	b.check(`document.querySelector("tbody").innerText.includes("apple")`)
 
-	b.click("#cancel")
-	b.waitForText("cancelled")
-	b.click("#earlier")
-	b.waitForText("slower")
-	b.waitFor(fitsTheScreen)
+	b.do(chromedp.Navigate(server.URL + "/compare?a=1&b=2"))
+	submit("b", "3")
+	b.run(`history.back()`)
+	b.waitFor(`location.search.includes("b=2") && document.querySelector("[name=b]").value == "2"`)
+}
 
-	b.do(chromedp.Navigate(server.URL), chromedp.SetValue(chromedp.CSS("select"), "passed"))
-	b.click("#filters button")
-	b.waitFor(`location.search.includes("status=passed") && document.querySelectorAll("tbody tr").length == 1`)
-	b.waitFor(fitsTheScreen)
+// cutOff lists the text that reaches past the screen's edge, or past that of a box which scrolls.
+const cutOff = `[...document.querySelectorAll("main *")]
+	.filter((e) => e.checkVisibility() && !e.closest("svg"))
+	.filter((e) => e.getBoundingClientRect().right > innerWidth || e.matches(".scroll, pre, .listing") && e.scrollWidth > e.clientWidth)
+	.map((e) => e.textContent.slice(0, 60))`
+
+func TestNothingIsCutOffOnAPhone(t *testing.T) {
+	server, b := open(t, "/", explained(stressRun(lab.Passed, 2000)), stressRun(lab.Passed, 1000), throughputRun(longWord), hungTest())
+	sweep := []runs.Run{throughputRun("mutex"), throughputRun(longWord), throughputRun("mutex"), throughputRun(longWord)}
+	for i := range sweep {
+		sweep[i].Request = runs.Request{Index: i % 2, InSuite: true, Swept: []string{"reads"}, Params: map[string]string{"reads": fmt.Sprint(hostileName, i/2)}}
+	}
+	server.Lab.Add(sweep...)
+	server.Lab.Add(goTest("example.com/fine", "TestFine", lab.Passed), hungTest())
+	for _, width := range []int64{360, 390} {
+		b.do(chromedp.EmulateViewport(width, 740))
+		for path, answer := range map[string]string{
+			"/":                "hung",
+			"/runs/1":          "needs reordering",
+			"/runs/3":          "12.5 µs",
+			"/runs/4":          longWord + ".mu",
+			"/compare?a=1&b=2": "slower",
+			"/runs/5/group":    "25.0 M",
+			"/runs/9/group":    "TestStop",
+		} {
+			b.do(chromedp.Navigate(server.URL + path))
+			b.waitForText(answer)
+			b.check(`!document.querySelector("img")`)
+			if cut := evaluate[[]string](b, cutOff); len(cut) > 0 {
+				t.Errorf("%s at %d pixels cuts off %q", path, width, cut)
+			}
+		}
+	}
+}
+
+func TestAStepLeadsToItsSourceAndBack(t *testing.T) {
+	const targetInView = `(({top, bottom}) => top > 100 && bottom < innerHeight - 100)(document.querySelector(":target").getBoundingClientRect())`
+	_, b := open(t, "/runs/1", hungTest())
+	b.click(".lane3 a")
+	b.waitFor(`document.querySelector(":target").textContent.includes("line40()") && ` + targetInView)
+	b.check(`!document.querySelector("img")`)
+	b.run(`history.back()`)
+	b.waitFor(`location.hash == "" && document.querySelector(".lane3 a").getBoundingClientRect().top > 0`)
 }

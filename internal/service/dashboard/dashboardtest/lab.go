@@ -6,93 +6,98 @@ package dashboardtest
 import (
 	"context"
 	"slices"
-	"sync"
+	"testing"
 
+	"github.com/contentionlab/contentionlab/internal/service/queue"
+	"github.com/contentionlab/contentionlab/internal/service/queue/queuetest"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/condition"
 	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/store"
 )
 
-const (
-	// BrokenScript is the one script that does not load.
-	BrokenScript = "broken"
-	// LogLine is the log of every run. It holds markup, which a page must show as text.
-	LogLine = "a <i>line</i>"
-)
+// BrokenScript is the one script that does not load.
+const BrokenScript = "broken"
 
-// A Lab is a dashboard.Lab that keeps its runs in memory, and carries none out.
+// A Lab is a dashboard.Lab with a real store. It carries out no run: the test is their supervisor.
 type Lab struct {
 	// Polls delivers the query of each poll. The poll waits until that is received.
 	Polls chan condition.Query
 
-	mu   sync.Mutex // guards runs
-	runs []runs.Run // the run with id n is at n-1
+	t       *testing.T
+	fixture queuetest.Fixture
+	lease   *queue.Lease
 }
 
-// Add stores a run under the next id.
-func (l *Lab) Add(run runs.Run) runs.Run {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	run.ID = int64(len(l.runs) + 1)
-	l.runs = append(l.runs, run)
-	return run
+func newLab(t *testing.T) *Lab {
+	fixture := queuetest.New(t)
+	lease := queuetest.Must(fixture.Queue.Lease(t.Context()))
+	t.Cleanup(lease.Release)
+	return &Lab{Polls: make(chan condition.Query), t: t, fixture: fixture, lease: lease}
 }
 
-// Edit changes a stored run, and returns it.
-func (l *Lab) Edit(id int64, change func(*runs.Run)) (runs.Run, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if id > int64(len(l.runs)) {
-		return runs.Run{}, runs.ErrNotFound
+// Add stores runs as one group, and returns the id of the first. Those whose status is not
+// queued are started and given their result, finding and log. As in any store, they must take their turn.
+func (l *Lab) Add(group ...runs.Run) int64 {
+	l.t.Helper()
+	queued := queuetest.Must(l.lease.Add(l.t.Context(), group...))
+	for i, run := range group {
+		if run.Status != lab.Queued {
+			l.Update(queued[i].ID, runs.Update{Result: &run.Result, RecommendedThreads: run.RecommendedThreads, Finding: run.Finding, Log: run.Log})
+		}
 	}
-	change(&l.runs[id-1])
-	return l.runs[id-1], nil
+	return queued[0].ID
 }
 
-// Runs returns all the runs, oldest first.
-func (l *Lab) Runs() []runs.Run {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.runs)
+// Update stores an update of a run, which it starts if need be.
+func (l *Lab) Update(id int64, update runs.Update) {
+	l.t.Helper()
+	if ahead := queuetest.Must(l.lease.Claim(l.t.Context(), id)); ahead != 0 {
+		l.t.Fatalf("run %d cannot start before run %d has ended", id, ahead)
+	}
+	queuetest.Check(l.t, l.lease.Commit(l.t.Context(), id, update))
 }
+
+// Runs returns all the runs with their scripts, oldest first.
+func (l *Lab) Runs() []runs.Run {
+	var all []runs.Run
+	for _, id := range slices.Backward(l.fixture.IDs(runs.Filter{})) {
+		all = append(all, queuetest.Must(l.fixture.Get(l.t.Context(), id)))
+	}
+	return all
+}
+
+// Store returns the lab's store.
+func (l *Lab) Store() *store.Store { return l.fixture.Store }
 
 // Submit queues one run for each request.
-func (l *Lab) Submit(_ context.Context, reqs ...runs.Request) ([]runs.Run, error) {
-	var queued []runs.Run
+func (l *Lab) Submit(ctx context.Context, reqs ...runs.Request) ([]runs.Run, error) {
+	var drafts []runs.Run
 	for _, req := range reqs {
 		if req.Script == BrokenScript {
 			return nil, runs.ErrScript
 		}
-		queued = append(queued, l.Add(runs.Run{Request: req, Result: lab.Result{Status: lab.Queued}}))
+		drafts = append(drafts, runs.Run{Request: req})
 	}
-	return queued, nil
+	return l.lease.Add(ctx, drafts...)
 }
 
-// Get returns one run.
-func (l *Lab) Get(_ context.Context, id int64) (runs.Run, error) {
-	return l.Edit(id, func(*runs.Run) {})
+// Cancel ends a run as cancelled, unless it has ended.
+func (l *Lab) Cancel(ctx context.Context, id int64) (runs.Run, error) {
+	if err := l.lease.End(ctx, id, lab.Stop{Status: lab.Cancelled}); err != nil {
+		return runs.Run{}, err
+	}
+	return l.fixture.Get(ctx, id)
 }
 
-// Cancel marks a run as cancelled.
-func (l *Lab) Cancel(_ context.Context, id int64) (runs.Run, error) {
-	return l.Edit(id, func(run *runs.Run) { run.Status = lab.Cancelled })
-}
-
-// Log returns LogLine.
-func (l *Lab) Log(context.Context, int64) ([]string, error) { return []string{LogLine}, nil }
-
-// List returns the runs that the filter selects, newest first.
-func (l *Lab) List(_ context.Context, filter runs.Filter) ([]runs.Run, error) {
-	var found []runs.Run
-	for _, run := range slices.Backward(l.Runs()) {
-		nameMatches := filter.Name == "" || filter.Name == run.Name
-		statusMatches := filter.Status == "" || filter.Status == run.Status
-		onPage := filter.Before == 0 || run.ID < filter.Before
-		if nameMatches && statusMatches && onPage {
-			found = append(found, run)
+// CancelGroup is Cancel for each run of a group.
+func (l *Lab) CancelGroup(ctx context.Context, group string) ([]runs.Run, error) {
+	for _, id := range l.fixture.IDs(runs.Filter{Group: group}) {
+		if _, err := l.Cancel(ctx, id); err != nil {
+			return nil, err
 		}
 	}
-	return found[:min(len(found), filter.Limit)], nil
+	return l.fixture.Group(ctx, group)
 }
 
 // Poll sends its query to Polls. No condition is ever met, so it then times out.

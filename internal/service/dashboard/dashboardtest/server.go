@@ -3,12 +3,11 @@ package dashboardtest
 import (
 	"context"
 	"crypto/rand"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/contentionlab/contentionlab/internal/service/dashboard"
-	"github.com/contentionlab/contentionlab/lab/condition"
+	"github.com/contentionlab/contentionlab/internal/service/queue/queuetest"
 )
 
 // A Server is a dashboard under test.
@@ -18,28 +17,34 @@ type Server struct {
 	Token string
 	Link  string // the URL with the token
 	Stop  func() // it may be called before the test's end
+
+	t *testing.T
 }
 
 // Start serves a dashboard on a free port of loopback, until the test ends.
 func Start(t *testing.T) *Server {
 	t.Helper()
-	listening, err := dashboard.Listen("127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := &Server{Lab: &Lab{Polls: make(chan condition.Query)}, Token: rand.Text()}
-	server.Link = listening.Link(server.Token)
-	server.URL, _, _ = strings.Cut(server.Link, "/?")
+	server := &Server{Lab: newLab(t), Token: rand.Text(), t: t}
+	server.Serve("127.0.0.1:0")
+	return server
+}
 
-	ctx, cancel := context.WithCancel(t.Context())
+// Serve serves the dashboard at an address, with the server's Token. A test calls it to restart one that it has stopped.
+func (s *Server) Serve(address string) {
+	s.t.Helper()
+	listening, err := dashboard.Listen(address)
+	queuetest.Check(s.t, err)
+	s.URL = listening.URL()
+	s.Link = dashboard.Link(s.URL, s.Token)
+
+	ctx, cancel := context.WithCancel(s.t.Context())
 	served := make(chan error)
-	go func() { served <- listening.Serve(ctx, server.Lab, server.Token) }()
-	server.Stop = sync.OnceFunc(func() {
+	go func() { served <- listening.Serve(ctx, s.Lab, s.Token) }()
+	s.Stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-served; err != nil {
-			t.Error(err)
+			s.t.Error(err)
 		}
 	})
-	t.Cleanup(server.Stop)
-	return server
+	s.t.Cleanup(s.Stop)
 }
