@@ -21,7 +21,7 @@ func (s *Store) History(ctx context.Context, f runs.Filter) ([]runs.Entry, error
 		isNewest := `id = (SELECT max(id) FROM run AS other WHERE other.group_id = run.group_id)`
 		listed.conditions = append(listed.conditions, `(`+isNewest+` OR `+inPartlySelectedGroup(f)+`)`)
 	}
-	list, err := selectRows(ctx, s, runColumns+briefResult+noScript, listed.newestFirst(f), scanRun)
+	list, err := selectRows(ctx, s, runColumns+briefResult, listed.newestFirst(f), scanRun)
 	if err != nil {
 		return nil, err
 	}

@@ -87,9 +87,10 @@ func (s *Store) importAll(ctx context.Context, reader *exportReader) (Imported, 
 		counted := committed
 		atEnd := false
 		err := s.db.Write(ctx, func(tx *sql.Tx) error {
+			inserter := &database.Inserter{Tx: tx}
 			deadline := time.Now().Add(importTurn)
 			for {
-				err := importRun(ctx, tx, reader, &counted)
+				err := importRun(ctx, inserter, reader, &counted)
 				atEnd = errors.Is(err, io.EOF)
 				if atEnd {
 					return nil
@@ -112,7 +113,8 @@ func (s *Store) importAll(ctx context.Context, reader *exportReader) (Imported, 
 
 // importRun reads all the lines of the next run, and stores it unless it is
 // known. It returns io.EOF if there is no next run.
-func importRun(ctx context.Context, tx *sql.Tx, reader *exportReader, counted *Imported) error {
+func importRun(ctx context.Context, inserter *database.Inserter, reader *exportReader, counted *Imported) error {
+	tx := inserter.Tx
 	records, err := reader.next(ctx)
 	if err != nil {
 		return err
@@ -126,7 +128,7 @@ func importRun(ctx context.Context, tx *sql.Tx, reader *exportReader, counted *I
 		counted.Known++
 		return reader.skipRun(ctx)
 	}
-	id, err := database.InsertRun(tx, *run, database.Origin{Imported: true})
+	id, err := inserter.Insert(*run, database.Origin{Imported: true})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -8,32 +10,66 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// The columns that scanRun reads: runColumns, then a result and a finding, then a script.
+// The columns that scanRun reads: runColumns, then a result and a finding.
 const (
 	runColumns = `id, uid, group_id, kind, name, mode, ` + statusColumn + `, ` + messageColumn + `,
 		records, recommended_threads, submitted, started, updated, request, machine, key_format`
 	wholeResult = `, (SELECT json FROM result WHERE result.run = id), finding`
 	briefResult = `, (SELECT brief FROM result WHERE result.run = id), 'null'`
-	withScript  = `, (SELECT text FROM script WHERE hash = script)`
-	noScript    = `, ''`
 )
 
 // Get returns one run, with its script. The error wraps runs.ErrNotFound if there is none.
 func (s *Store) Get(ctx context.Context, id int64) (runs.Run, error) {
 	var sel selection
 	sel.where(`id = :id`, "id", id)
-	found, err := selectRows(ctx, s, runColumns+wholeResult+withScript, sel, scanRun)
+	found, err := selectRows(ctx, s, runColumns+wholeResult, sel, scanRun)
 	if err != nil {
 		return runs.Run{}, err
 	}
 	if len(found) == 0 {
-		return runs.Run{}, fmt.Errorf("%w: %s holds no run %d; `lab history` lists those that it has", runs.ErrNotFound, s.Path(), id)
+		return runs.Run{}, s.errNoRun(id)
 	}
-	return found[0], nil
+	run := found[0]
+	run.Script, err = s.scriptOf(ctx, id)
+	return run, err
+}
+
+func (s *Store) errNoRun(id int64) error {
+	return fmt.Errorf("%w: %s holds no run %d; `lab history` lists those that it has", runs.ErrNotFound, s.Path(), id)
+}
+
+// A script is a text, with the hash that it is stored under.
+type script struct {
+	hash []byte
+	text string
+}
+
+// scriptOf returns the text of a run's script. It keeps the last one, because the runs of
+// a suite share a text that grows with their number. A copy for each would take quadratic memory.
+func (s *Store) scriptOf(ctx context.Context, id int64) (string, error) {
+	last := cmp.Or(s.lastScript.Load(), &script{})
+	var found *script
+	err := s.db.Read(ctx, func(q database.Querier) error {
+		return database.EachRow(q, func(rows *sql.Rows) error {
+			found = &script{}
+			return rows.Scan(&found.hash, &found.text)
+		}, `SELECT script, iif(script = ?, '', (SELECT text FROM script WHERE hash = script)) FROM run WHERE id = ?`, last.hash, id)
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case found == nil:
+		return "", s.errNoRun(id) // it has just been pruned
+	case bytes.Equal(found.hash, last.hash):
+		return last.text, nil
+	}
+	s.lastScript.Store(found)
+	return found.text, nil
 }
 
 // List returns the runs that the filter selects, newest first, without their scripts.
@@ -42,14 +78,14 @@ func (s *Store) List(ctx context.Context, f runs.Filter) ([]runs.Run, error) {
 	if f.Brief {
 		result = briefResult
 	}
-	return selectRows(ctx, s, runColumns+result+noScript, matching(f).newestFirst(f), scanRun)
+	return selectRows(ctx, s, runColumns+result, matching(f).newestFirst(f), scanRun)
 }
 
 // Group returns the runs of a group, oldest first, without their scripts. The error wraps runs.ErrNotFound if there are none.
 func (s *Store) Group(ctx context.Context, group string) ([]runs.Run, error) {
 	sel := selection{order: ` ORDER BY id`}
 	sel.where(`group_id = :group`, "group", group)
-	found, err := selectRows(ctx, s, runColumns+wholeResult+noScript, sel, scanRun)
+	found, err := selectRows(ctx, s, runColumns+wholeResult, sel, scanRun)
 	if err == nil && len(found) == 0 {
 		return nil, fmt.Errorf("%w: %s holds no group %q", runs.ErrNotFound, s.Path(), group)
 	}
@@ -79,7 +115,7 @@ func scanRun(rows *sql.Rows) (runs.Run, error) {
 	)
 	err := rows.Scan(&run.ID, &run.UID, &run.Group, &kind, &current.Name, &current.Mode, &current.Status, &current.Message,
 		&run.Records, &run.RecommendedThreads, &submitted, &started, &updated, &request, &machine, &keyFormat,
-		&result, &finding, &run.Script)
+		&result, &finding)
 	if err != nil {
 		return run, err
 	}

@@ -36,6 +36,20 @@ func TestFilters(t *testing.T) {
 	}
 }
 
+func TestEachRunHasItsOwnScript(t *testing.T) {
+	s := queuetest.New(t)
+	scripts := []string{"", "a", "a", "b", "", "a"}
+	var drafts []runs.Run
+	for _, script := range scripts {
+		drafts = append(drafts, runs.Run{Request: runs.Request{Script: script}})
+	}
+	for i, run := range must(s.Queue.Add(t.Context(), drafts...)) {
+		if got := must(s.Get(t.Context(), run.ID)).Script; got != scripts[i] {
+			t.Errorf("run %d has the script %q, not %q", run.ID, got, scripts[i])
+		}
+	}
+}
+
 func TestABriefListLeavesOutWhatCanBeLarge(t *testing.T) {
 	s := queuetest.New(t)
 	s.Begin(queuetest.Draft("a")).Commit(runs.Update{Result: queuetest.Result(lab.Failed, 10), Finding: &runs.Finding{Kind: "panic"}})

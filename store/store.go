@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/database"
@@ -28,7 +29,8 @@ const pauseForWriters = 12 * time.Millisecond
 
 // A Store is the runs in one file. It is safe for concurrent use.
 type Store struct {
-	db *database.DB
+	db         *database.DB
+	lastScript atomic.Pointer[script] // see scriptOf
 }
 
 // Open returns the store at path. It touches no file, so errors show at first use.

@@ -35,6 +35,25 @@ func BenchmarkOneCycle(b *testing.B) {
 	})
 }
 
+// BenchmarkManyRuns times all of `lab run` for many small workloads. The targets are that
+// 400 take at most 11 times as long as 40, and under a second.
+func BenchmarkManyRuns(b *testing.B) {
+	ws := newWorkspace(b)
+	const workload = `{ cycles = 100, threads = 2, state = { n = lab.atomic(0) }, actors = { function(s) s.n:add(step) end } }`
+	const stepFromSweep = `local step = lab.param("step", 1) `
+	for _, size := range []int{40, 400, 4096} {
+		ws.write("sweep.lua", stepFromSweep+"return "+workload)
+		ws.write("suite.lua", stepFromSweep+"return {"+strings.Repeat(workload+",\n", size)+"}")
+		for _, args := range [][]string{{"run", "suite.lua"}, {"run", "sweep.lua", "--sweep", fmt.Sprint("step=1-", size)}} {
+			b.Run(fmt.Sprintf("script=%s/runs=%d", args[1], size), func(b *testing.B) {
+				for b.Loop() {
+					ws.lab(args...).exits(exitOK)
+				}
+			})
+		}
+	}
+}
+
 // supervise claims a new run, and returns the means to commit to it.
 func (ws *workspace) supervise() (id string, commit func(runs.Update)) {
 	run := queuetest.Open(ws.TB, ws.Store().Path()).Begin(runs.Run{})

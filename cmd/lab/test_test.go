@@ -74,7 +74,9 @@ func TestLabTestStoresEachTestForTheOtherCommands(t *testing.T) {
 	}
 	ws.lab("poll", "--until", `status == "passed"`).exits(exitOK)
 	ws.lab("poll", "--name", "TestCount", "--until", "cycles == 50").exits(exitOK)
-	ws.lab("history").exits(exitOK, "TestCount", "example.com/m/good", "skipped")
+	ws.lab("history").exits(exitOK, "1-2", "lab test (2 runs)", "example.com/m/good")
+	ws.lab("history", "--group", "2").exits(exitOK, "TestCount", "skipped")
+	ws.lab("show", "1-2").exits(exitOK, "TestCount", "skipped")
 	ws.lab("show", "1").exits(exitOK, "lab test ./good --run '^TestCount$' --race=false --seed ")
 	ws.lab("compare", "1", "2").exits(exitFault, "measures nothing")
 	ws.command("sh", "-ec", "lab export | lab import - --db other.db; lab show 1 --db other.db").start().exits(exitOK, "50 schedules")

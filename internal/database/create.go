@@ -12,7 +12,7 @@ import (
 // Create makes the store if it is missing, and checks that it can be written.
 func (db *DB) Create(ctx context.Context) error {
 	return db.retry(ctx, func() error {
-		if _, err := db.writer(); !errors.Is(err, errMissing) {
+		if _, err := db.writer(syncAtCommit); !errors.Is(err, errMissing) {
 			return err
 		}
 		if err := db.makeLockFolder(); err != nil {

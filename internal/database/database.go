@@ -40,9 +40,9 @@ type DB struct {
 
 // connections are those to one file. The path may since have come to name another.
 type connections struct {
-	file   fs.FileInfo
-	reader *sql.DB
-	writer *sql.DB // nil until something is written
+	file    fs.FileInfo
+	reader  *sql.DB
+	writers map[syncMode]*sql.DB // each is opened when it is first needed
 
 	// snapshot is set if the reader does not see later commits.
 	snapshot bool
@@ -80,8 +80,8 @@ func (db *DB) disconnect() error {
 	}
 	db.open = nil
 	err := open.reader.Close()
-	if open.writer != nil {
-		err = errors.Join(err, open.writer.Close())
+	for _, writer := range open.writers {
+		err = errors.Join(err, writer.Close())
 	}
 	if open.copyFolder != "" {
 		err = errors.Join(err, os.RemoveAll(open.copyFolder))
@@ -100,20 +100,20 @@ func (db *DB) reader() (*sql.DB, error) {
 }
 
 // writer returns the pool of one connection for transactions.
-func (db *DB) writer() (*sql.DB, error) {
+func (db *DB) writer(mode syncMode) (*sql.DB, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if err := db.connect(); err != nil {
 		return nil, err
 	}
-	if db.open.writer == nil {
-		writer, err := db.openWriter()
+	if db.open.writers[mode] == nil {
+		writer, err := db.openWriter(mode)
 		if err != nil {
 			return nil, err
 		}
-		db.open.writer = writer
+		db.open.writers[mode] = writer
 	}
-	return db.open.writer, nil
+	return db.open.writers[mode], nil
 }
 
 // connect makes db.open the connections to the file that the path names now. It
@@ -176,7 +176,7 @@ func (db *DB) openConnections(file fs.FileInfo) (*connections, error) {
 		return nil, err
 	}
 	readOnly := db.checkWritable() != nil
-	open := &connections{file: file, hadWAL: db.hasWAL()}
+	open := &connections{file: file, writers: map[syncMode]*sql.DB{}, hadWAL: db.hasWAL()}
 	// To read in WAL mode, SQLite makes two files beside the database. Where it
 	// could not make or remove them, it is told that the database never changes.
 	immutable := readOnly && !open.hadWAL
@@ -225,7 +225,15 @@ func openReader(path string, immutable bool) (*sql.DB, error) {
 	return reader, nil
 }
 
-func (db *DB) openWriter() (*sql.DB, error) {
+// A syncMode says when a commit reaches the disk. It is a value of SQLite's pragma synchronous.
+type syncMode string
+
+const (
+	syncAtCommit syncMode = "FULL"
+	syncLater    syncMode = "NORMAL" // with the next commit that is synced, or the next flush
+)
+
+func (db *DB) openWriter(mode syncMode) (*sql.DB, error) {
 	if err := db.checkWritable(); err != nil {
 		return nil, err
 	}
@@ -234,7 +242,7 @@ func (db *DB) openWriter() (*sql.DB, error) {
 	}
 	// By default go-sqlite3 syncs only at checkpoints and ignores foreign keys. A
 	// deferred transaction could also find the store busy half-way through.
-	writer, err := openSQLite(db.path, url.Values{"_txlock": {"immediate"}, "_synchronous": {"FULL"}, "_foreign_keys": {"1"}})
+	writer, err := openSQLite(db.path, url.Values{"_txlock": {"immediate"}, "_synchronous": {string(mode)}, "_foreign_keys": {"1"}})
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,12 @@ const InterruptedMessage = "the process that supervised it died"
 
 // owners returns the owners of unfinished runs, by whether they are alive.
 func (db *DB) owners(q Querier) (live, dead []string, err error) {
-	all, err := Column[string](q, `SELECT DISTINCT owner FROM run WHERE owner IS NOT NULL`)
+	// This steps through the index from one owner to the next. DISTINCT would read
+	// an entry for every queued run, and so take quadratic time over a long sweep.
+	all, err := Column[string](q, `WITH RECURSIVE owners (holder) AS (
+			SELECT min(owner) FROM run WHERE owner IS NOT NULL
+			UNION ALL SELECT (SELECT min(owner) FROM run WHERE owner > holder) FROM owners WHERE holder IS NOT NULL)
+		SELECT holder FROM owners WHERE holder IS NOT NULL`)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -18,28 +18,41 @@ type Origin struct {
 	Imported bool   // it was carried out elsewhere
 }
 
-// InsertRun stores a run without its records and log, and returns its new id.
-func InsertRun(tx *sql.Tx, run runs.Run, origin Origin) (id int64, err error) {
-	// A script is stored once, however many runs it has.
-	hash := sha256.Sum256([]byte(run.Script))
-	if _, err := tx.Exec(`INSERT OR IGNORE INTO script VALUES (?, ?)`, hash[:], run.Script); err != nil {
-		return 0, err
+// An Inserter stores runs in one transaction. A script is stored once, however many runs it has.
+type Inserter struct {
+	Tx *sql.Tx
+
+	// These are of the last run's script. The runs of a suite share a text that
+	// grows with their number, so hashing it for each would take quadratic time.
+	script string
+	hash   []byte
+}
+
+// Insert stores a run without its records and log, and returns its new id.
+func (in *Inserter) Insert(run runs.Run, origin Origin) (id int64, err error) {
+	if in.hash == nil || run.Script != in.script {
+		hash := sha256.Sum256([]byte(run.Script))
+		if _, err := in.Tx.Exec(`INSERT OR IGNORE INTO script VALUES (?, ?)`, hash[:], run.Script); err != nil {
+			return 0, err
+		}
+		in.script = run.Script
+		in.hash = hash[:]
 	}
 	request := run.Request
 	request.Script = ""
 	started := sql.NullInt64{Int64: run.Started.UnixNano(), Valid: !run.Started.IsZero()}
 	updated := cmp.Or(run.Ended, run.Submitted)
-	err = tx.QueryRow(`INSERT INTO run (
+	err = in.Tx.QueryRow(`INSERT INTO run (
 			uid, group_id, kind, name, mode, status, message, owner, imported, recommended_threads,
 			submitted, started, updated, script, request, machine, key_format, finding)
 		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 		run.UID, run.Group, run.Kind, run.Name, run.Mode, run.Status, run.Message, origin.Owner, origin.Imported, run.RecommendedThreads,
-		run.Submitted.UnixNano(), started, updated.UnixNano(), hash[:], JSON(request), JSON(run.Machine), JSON(run.KeyFormat), JSON(run.Finding),
+		run.Submitted.UnixNano(), started, updated.UnixNano(), in.hash, JSON(request), JSON(run.Machine), JSON(run.KeyFormat), JSON(run.Finding),
 	).Scan(&id)
 	if err != nil {
 		return 0, err
 	}
-	return id, PutResult(tx, id, run.Result)
+	return id, PutResult(in.Tx, id, run.Result)
 }
 
 // PutResult replaces a run's result. It also stores a brief form for lists.

@@ -60,7 +60,7 @@ func (db *DB) checkUnfamiliarFile() error {
 
 // upgrade brings the store to the current schema.
 func (db *DB) upgrade() error {
-	writer, err := db.openWriter()
+	writer, err := db.openWriter(syncAtCommit)
 	if err != nil {
 		return err
 	}

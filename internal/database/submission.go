@@ -37,7 +37,7 @@ type Marker struct {
 func (db *DB) MarkSubmission(ctx context.Context) *Marker {
 	// Opening the writer makes the folder, but only beside a file that is a store.
 	if !db.hasLockFolder() {
-		if _, err := db.writer(); err != nil {
+		if _, err := db.writer(syncAtCommit); err != nil {
 			return nil
 		}
 	}

@@ -43,8 +43,18 @@ func (db *DB) Read(ctx context.Context, query func(q Querier) error) error {
 // Write commits all that change does, or none of it, and then wakes readers.
 // Only the start of a transaction can find the store busy, so change is called at most once.
 func (db *DB) Write(ctx context.Context, change func(tx *sql.Tx) error) error {
+	return db.write(ctx, syncAtCommit, change)
+}
+
+// WriteUnsynced is like Write, but does not wait for the disk. The death of a process
+// cannot undo the commit, but a power cut can, unless a Write has followed it.
+func (db *DB) WriteUnsynced(ctx context.Context, change func(tx *sql.Tx) error) error {
+	return db.write(ctx, syncLater, change)
+}
+
+func (db *DB) write(ctx context.Context, mode syncMode, change func(tx *sql.Tx) error) error {
 	err := db.retry(ctx, func() error {
-		writer, err := db.writer()
+		writer, err := db.writer(mode)
 		if err != nil {
 			return err
 		}

@@ -22,6 +22,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
@@ -88,8 +89,23 @@ func (r *run) runLockstepSet(record *setRecord, setup Setup) error {
 	return r.timeEmptyCycle(record, setup)
 }
 
+// An emptyCycle is a measurement of the harness. It takes longer than a small
+// set does, so sets that start within roundTripMaxAge of it share it.
+type emptyCycle struct {
+	workers, cpus int
+	ns            float64
+	at            time.Time
+}
+
+var latestEmptyCycle atomic.Pointer[emptyCycle]
+
 // timeEmptyCycle measures what the harness alone costs, with threads that do nothing.
 func (r *run) timeEmptyCycle(record *setRecord, setup Setup) error {
+	latest := latestEmptyCycle.Load()
+	if latest != nil && latest.workers == setup.Workers && latest.cpus == r.cpus && time.Since(latest.at) < roundTripMaxAge {
+		record.update(func(set *results.Set) { set.EmptyCycleNs = latest.ns })
+		return nil
+	}
 	plan := &Plan{Cycles: int64(max(samplesPerSet, emptyCycleCalls/setup.Workers)), Duration: emptyCycleDuration}
 	scratch := newRunRecord(plan).addSet(results.Set{}, 1)
 	set := &lockstepSet{run: r, plan: plan, record: scratch, threads: idleThreads{}}
@@ -97,7 +113,9 @@ func (r *run) timeEmptyCycle(record *setRecord, setup Setup) error {
 
 	// A disturbance only ever slows a sample, and these are short. So the upper quartile of the rates is taken.
 	if rates := slices.Sorted(slices.Values(scratch.snapshot().Samples)); len(rates) > 0 {
-		record.update(func(set *results.Set) { set.EmptyCycleNs = float64(time.Second) / quantile(rates, 0.75) })
+		ns := float64(time.Second) / quantile(rates, 0.75)
+		record.update(func(set *results.Set) { set.EmptyCycleNs = ns })
+		latestEmptyCycle.Store(&emptyCycle{workers: setup.Workers, cpus: r.cpus, ns: ns, at: time.Now()})
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package cpu
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -27,7 +28,7 @@ func Usable() int {
 // carry out a run may call it.
 func Confine(set []int, n int) error {
 	runtime.GOMAXPROCS(n)
-	if len(set) == 0 {
+	if len(set) == 0 || slices.Equal(set, Set()) {
 		return nil
 	}
 	return setAffinity(set)

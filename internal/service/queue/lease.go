@@ -57,7 +57,9 @@ func (l *Lease) Claim(ctx context.Context, id int64) (ahead int64, err error) {
 	if ahead != 0 || err != nil {
 		return ahead, err
 	}
-	err = db.Write(ctx, func(tx *sql.Tx) error {
+	// Waiting for the disk takes longer than a small run does. If a power cut undoes
+	// the claim, the run is queued again, and had stored nothing yet.
+	err = db.WriteUnsynced(ctx, func(tx *sql.Tx) error {
 		if err := db.Reap(tx); err != nil {
 			return err
 		}

@@ -79,6 +79,7 @@ func (q *Queue) add(ctx context.Context, owner string, drafts []runs.Run) ([]run
 	added := slices.Clone(drafts)
 	group := rand.Text()
 	err := q.db.Write(ctx, func(tx *sql.Tx) error {
+		inserter := database.Inserter{Tx: tx}
 		for i := range added {
 			run := &added[i]
 			run.UID = rand.Text()
@@ -86,7 +87,7 @@ func (q *Queue) add(ctx context.Context, owner string, drafts []runs.Run) ([]run
 			run.Kind = cmp.Or(run.Kind, runs.Lua)
 			run.Status = lab.Queued
 			run.Submitted = time.Now().UTC()
-			id, err := database.InsertRun(tx, *run, database.Origin{Owner: owner})
+			id, err := inserter.Insert(*run, database.Origin{Owner: owner})
 			if err != nil {
 				return err
 			}

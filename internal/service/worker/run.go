@@ -127,12 +127,19 @@ func execute(ctx context.Context, s *Session, in executeInput) (clean bool, err 
 	return finished && heapBytes()-s.script.heapAtLoad < maxLeftover, nil
 }
 
+// shortestMetered is about one tick of the system's scheduler. Its accounts say
+// nothing about a shorter run, and reading them would take much of that run's time.
+const shortestMetered = 4 * time.Millisecond
+
 // runMetered runs a workload, and adds to its result how the system scheduled it.
 // A comparison needs that to tell a slower workload from a busier machine.
 func runMetered(ctx context.Context, workload *scripting.Workload, opts scripting.RunOptions) (lab.Result, error) {
 	began := time.Now()
 	before := cpu.ReadUsage()
 	result, err := workload.RunWith(ctx, opts)
+	if time.Since(began) < shortestMetered {
+		return result, err
+	}
 	after := cpu.ReadUsage()
 	seconds := time.Since(began).Seconds()
 	result.MeanRunning = max(after.Running-before.Running, 0).Seconds() / seconds
