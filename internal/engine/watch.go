@@ -44,7 +44,9 @@ func (r *run) watch(driverDone <-chan struct{}) error {
 			r.fail(hang)
 		}
 		if now := time.Now(); r.plan.Progress != nil && now.After(progressDue) {
-			r.plan.Progress(r.snapshot(false))
+			progress := r.snapshot(false)
+			progress.Left = r.plan.timeLeft(progress.Sets)
+			r.plan.Progress(progress)
 			pause := min(progressCostRatio*time.Since(now), maxProgressPeriod)
 			// Half a tick early, or every report would slip to the tick after.
 			progressDue = now.Add(max(pause, progressPeriod-watchPeriod/2))

@@ -60,6 +60,8 @@ type Result struct {
 	MeanWaiting float64 `json:"mean_waiting,omitempty"`
 	// Turns is nil unless `lab compare` carried out the run in turns with another.
 	Turns *Turns `json:"turns,omitempty"`
+	// Left is about how much longer the sets of a run in progress will take. It is 0 where that is not known.
+	Left time.Duration `json:"left_ns,omitempty"`
 
 	// The rest is for a Go test under `lab test`, which has no sets.
 

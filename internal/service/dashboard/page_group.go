@@ -8,11 +8,16 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
+	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/report"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-const testsPerPage = 500
+const (
+	testsPerPage = 500
+	// mostExplained is the size of the largest suite whose page has its runs' timelines. They take about 10 kB a run.
+	mostExplained = 20
+)
 
 func groupPath(id int64) string { return runPath(id) + "/group" }
 
@@ -52,19 +57,42 @@ func (p pages) group(w http.ResponseWriter, r *http.Request) error {
 	if member.Kind == runs.Test {
 		view.Report = testList(id, group, firstTest)
 	} else {
-		group[0].Script = member.Script // It is shown only if all the runs have one file.
-		if len(member.Swept) == 0 {     // The report of a suite has no heading of its own.
-			view.Report = report.Document{{Heading: view.Title}}
-		}
-		view.Report = append(view.Report, report.ShowGroup(group)...)
+		view.Report = scriptsReport(group, member.Script, view.Title)
 		list := document.Link{Text: "List its " + display.Plural(len(group), "run"), Address: fmt.Sprint("/?group=", id)}
 		view.Links = append(view.Links, list)
+	}
+	if len(group) == 2 && member.Turns != nil {
+		view.Compare = linkToPartner(member, group)
 	}
 	writePage(w, http.StatusOK, "run", view)
 	return nil
 }
 
 func isUnfinished(run runs.Run) bool { return !run.Status.Done() }
+
+// scriptsReport shows a sweep or a suite. The script is shown only if all the runs have one file.
+func scriptsReport(group []runs.Run, script, title string) report.Document {
+	group[0].Script = script
+	if len(group[0].Swept) > 0 {
+		return report.ShowGroup(group)
+	}
+	top := report.Document{{Heading: title}}
+	if len(group) > mostExplained {
+		top = append(top, document.Note("What the model says of a run that passed is on that run's own page."))
+		for _, run := range group {
+			if run.Status == lab.Passed {
+				dropModels(run.Sets)
+			}
+		}
+	}
+	return append(top, report.ShowGroup(group)...)
+}
+
+func dropModels(sets []lab.Set) {
+	for i := range sets {
+		sets[i].Model = nil
+	}
+}
 
 // testList shows a window of a group of tests, by package.
 func testList(id int64, tests []runs.Run, first int64) report.Document {

@@ -60,7 +60,7 @@ func (p pages) run(w http.ResponseWriter, r *http.Request) error {
 	}
 	view.Links = append(view.Links, toGroup...)
 	if run.Status.Done() {
-		view.Compare, err = p.linkToEarlier(ctx, run)
+		view.Compare, err = p.linkToCompare(ctx, run)
 		if err != nil {
 			return err
 		}
@@ -76,8 +76,13 @@ func (p pages) run(w http.ResponseWriter, r *http.Request) error {
 // mostNamesakes is how many earlier runs of a name are searched for one of the same workload.
 const mostNamesakes = 100
 
-// linkToEarlier offers to compare a run with the last one of its workload that passed. It is nil if there is none.
-func (p pages) linkToEarlier(ctx context.Context, run runs.Run) (*document.Link, error) {
+// linkToCompare offers to compare a run with the one that it took turns with, or else
+// with the last one of its workload that passed. It is nil if there is none.
+func (p pages) linkToCompare(ctx context.Context, run runs.Run) (*document.Link, error) {
+	if run.Turns != nil {
+		group, err := p.store.List(ctx, runs.Filter{Group: run.Group, Brief: true})
+		return linkToPartner(run, group), err
+	}
 	namesakes, err := p.store.List(ctx, runs.Filter{Name: run.Name, Status: lab.Passed, Before: run.ID, Limit: mostNamesakes, Brief: true})
 	for _, earlier := range namesakes {
 		// Different suites often use the same names, such as "plain".
@@ -87,6 +92,20 @@ func (p pages) linkToEarlier(ctx context.Context, run runs.Run) (*document.Link,
 		}
 	}
 	return nil, err
+}
+
+// linkToPartner leads to the comparison that a run was made for. It is nil if its group lacks the other side.
+func linkToPartner(run runs.Run, group []runs.Run) *document.Link {
+	idOf := map[string]int64{}
+	for _, other := range group {
+		if other.Turns != nil && other.Turns.Match == run.Turns.Match {
+			idOf[other.Turns.Side] = other.ID
+		}
+	}
+	if idOf["A"] == 0 || idOf["B"] == 0 {
+		return nil
+	}
+	return &document.Link{Text: "Open the comparison", Address: compareAddress(idOf["A"], idOf["B"])}
 }
 
 func (p pages) cancel(w http.ResponseWriter, r *http.Request) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/service/queue/queuetest"
 	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/results"
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
@@ -42,6 +43,8 @@ func TestARunSaysWhatItWaitsFor(t *testing.T) {
 
 	c.Lab.Update(1, runs.Update{Result: &lab.Result{Status: lab.Running}})
 	c.expect(200, "with up to ", "GET /runs/1", "")
+	c.Lab.Update(1, runs.Update{Result: &lab.Result{Status: lab.Running, Left: 90 * time.Second}})
+	c.expect(200, "Waits for run 1 (first, with about 1m30s left), and then for 1 older queued run.", "GET /runs/3", "")
 }
 
 func TestRecordsArePaged(t *testing.T) {
@@ -122,4 +125,15 @@ func TestManyTestsArePagedWithFailuresFirst(t *testing.T) {
 	}
 	c.expect(200, ">Test299<", "GET /runs/1/group?tests=501", "")
 	c.expect(200, "p0: 300 tests", "GET /runs/1/group?tests=501", "")
+}
+
+func TestRunsThatTookTurnsLeadToTheirComparison(t *testing.T) {
+	c := newClient(t)
+	b, a := named("new", lab.Passed), named("old", lab.Passed)
+	b.Turns = &results.Turns{Side: "B", Match: 1, Runs: 2}
+	a.Turns = &results.Turns{Side: "A", Match: 1, Runs: 2}
+	c.Lab.Add(b, a)
+	for _, path := range []string{"/runs/1", "/runs/2", "/runs/1/group"} {
+		c.expect(200, `href="/compare?a=2&amp;b=1"`, "GET "+path, "")
+	}
 }

@@ -78,6 +78,8 @@ func timeLeft(run runs.Run) string {
 	// A search has a budget, and stops before its end once it has its answer.
 	var budgetLeft time.Duration
 	switch {
+	case run.Left > 0:
+		return leftClause("about", run.Left)
 	case run.Settings.PoolSize:
 		budgetLeft = cmp.Or(run.Settings.Duration, scaling.DefaultBudget) - time.Since(run.Started)
 	case run.Kind == runs.Test && run.Settings.Duration > 0:

@@ -77,7 +77,8 @@ func (v *viewer) table(t *document.Table) *tableView {
 		}
 		view.Columns = append(view.Columns, columnView{Title: column.Title, Class: class(column, document.Cell{Text: column.Title}), Bars: column.Bars})
 	}
-	if t.Lanes {
+	if t.Lanes && len(t.Columns) > 1 { // The steps of an imported run may all be empty.
+
 		view.LaneTitles, view.Lanes = v.lanes(t)
 		return view
 	}

@@ -77,10 +77,18 @@ function updateChildren(parent, freshParent, context) {
 function findLandmarks(root) {
   if (scrollY === 0) return [];
   const inUse = [getSelection().anchorNode?.parentElement, document.activeElement].filter((element) => element !== root && root.contains(element));
-  const candidates = [...inUse, ...root.querySelectorAll("h2, p, pre, summary, figure, tr, .listing div")];
-  return candidates
-    .map((element) => ({ element, box: element.getBoundingClientRect() }))
-    .filter(({ element, box }) => box.bottom > 0 && box.top < innerHeight && element.checkVisibility());
+  const landmarks = [];
+  const measure = (element) => {
+    // Measuring what is in a closed fold would make the browser lay that out.
+    const box = element.checkVisibility() ? element.getBoundingClientRect() : null;
+    if (box && box.bottom > 0 && box.top < innerHeight) landmarks.push({ element, box });
+    return box;
+  };
+  inUse.forEach(measure);
+  for (const element of root.querySelectorAll("h2, p, pre, summary, figure, tr, .listing div")) {
+    if (measure(element)?.top >= innerHeight) break;
+  }
+  return landmarks;
 }
 
 // Scrolls so that the first landmark which is still there is where it was.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -50,8 +51,9 @@ func TestAClickOutlastsARefresh(t *testing.T) {
 
 func TestARunsPageStaysPutUntilItsEnd(t *testing.T) {
 	run := stressRun(lab.Running, 1000)
+	run.Left = time.Minute
 	server, b := open(t, "/runs/1", run)
-	b.waitForText("Running for")
+	b.waitForText("about 1m0s left")
 	b.run(`window.count = [...document.querySelectorAll("td")].find((td) => td.textContent == "1,000");
 		getSelection().selectAllChildren(count);
 		window.line = document.querySelector("#listing1-line30");
