@@ -42,7 +42,7 @@ return {
     function(s) s.count:add(1) end),
 
   -- Each thread adds to a cache line of its own, so a reader has to visit them all.
-  counter("shards", { counts = lab.array(shards, lab.atomic(0), { padded = true }) }, function(s)
+  counter("sharded", { counts = lab.array(shards, lab.atomic(0), { padded = true }) }, function(s)
     local sum = 0
     for i = 1, shards do sum = sum + s.counts[i]:load() end
     return sum

@@ -4,6 +4,7 @@ package main
 // argument that can only mean a group, such as the 12-23 that a history shows.
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -27,14 +28,14 @@ func groupOf(c *cli.Context, l *contentionlab.Lab) (string, error) {
 // groupArgument matches a range of ids, and the "group" of a run's JSON.
 var groupArgument = regexp.MustCompile(`^(\d+-\d+|[A-Za-z2-7]{26})$`)
 
-// targetsOf returns the runs and the groups that a command's arguments and --group name.
+// targetsOf returns the runs and the groups that a command's arguments name, or else its --group.
 func targetsOf(c *cli.Context, l *contentionlab.Lab) (ids []int64, groups []string, err error) {
 	if c.IsSet("group") {
-		group, err := groupOf(c, l)
-		if err != nil {
-			return nil, nil, err
+		if c.NArg() > 0 {
+			return nil, nil, errors.New("give either ids or --group, not both")
 		}
-		groups = append(groups, group)
+		group, err := groupOf(c, l)
+		return nil, []string{group}, err
 	}
 	for _, text := range c.Args().Slice() {
 		if !groupArgument.MatchString(strings.TrimSpace(text)) {

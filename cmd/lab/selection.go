@@ -48,7 +48,11 @@ func selectFinished(c *cli.Context, l *contentionlab.Lab) ([]int64, error) {
 	if c.IsSet("older-than") {
 		endedBy = time.Now().Add(-flagValue[time.Duration](c, "older-than"))
 	}
-	filter := runs.Filter{Name: c.String("name"), Status: flagValue[lab.Status](c, "status")}
+	group, err := groupOf(c, l)
+	if err != nil {
+		return nil, err
+	}
+	filter := runs.Filter{Group: group, Name: c.String("name"), Status: flagValue[lab.Status](c, "status")}
 	ids, err := l.Store().Finished(c.Context, filter, int(flagValue[int64](c, "keep")), endedBy)
 	if err != nil {
 		return nil, err

@@ -31,12 +31,10 @@ func showCommand() *cli.Command {
 }
 
 func show(c *cli.Context, l *contentionlab.Lab) error {
-	wanted := 1
-	if c.IsSet("group") {
-		wanted = 0
-	}
-	if err := wantArgs(c, wanted, wanted); err != nil {
-		return err
+	if !c.IsSet("group") {
+		if err := wantArgs(c, 1, 1); err != nil {
+			return err
+		}
 	}
 	format, err := formatOf(c)
 	if err != nil {

@@ -73,15 +73,20 @@ func State(r results.Result) []document.Block {
 	if len(r.State) == 0 {
 		return nil
 	}
-	names := slices.Sorted(maps.Keys(r.State))
+	return []document.Block{{Text: "State: " + StateText(r.State)}}
+}
+
+// StateText writes a state, or its start, on one line.
+func StateText(state results.State) string {
+	names := slices.Sorted(maps.Keys(state))
 	var fields []string
 	for _, name := range names[:min(len(names), mostFields)] {
-		fields = append(fields, display.Escape(name)+" = "+stateValue(r.State[name]))
+		fields = append(fields, display.Escape(name)+" = "+stateValue(state[name]))
 	}
 	if hidden := len(names) - len(fields); hidden > 0 {
 		fields = append(fields, "and "+display.Plural(hidden, "more field"))
 	}
-	return []document.Block{{Text: "State: " + strings.Join(fields, "; ")}}
+	return strings.Join(fields, "; ")
 }
 
 func stateValue(v results.Value) string {

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
 	"github.com/contentionlab/contentionlab/lab/scaling"
@@ -180,7 +179,6 @@ type ranking struct {
 	// figure, and then each that has not been shown to be slower than that one.
 	contenders []int
 	lead       float64 // how many times as fast the first contender was as the next workload
-	moved      bool    // some contender is one only because the CPUs were placed differently for it
 }
 
 // winner returns the fastest workload, if the measurements can tell it from all the others.
@@ -195,6 +193,9 @@ func rank(cells []gridCell) ranking {
 	var entrants []gridCell
 	for _, cell := range cells {
 		switch {
+		case cell.run.Mode == lab.Stress:
+			// Each run tunes its own schedule, whose delays can outweigh the workload's own cost tenfold.
+			return ranking{}
 		case cell.run.Status == lab.Failed || cell.run.Status == lab.Hung:
 			// A workload that is wrong cannot win, however fast it is.
 		case cell.run.Status != lab.Passed || cell.set.NsPerCycle == 0 || cell.run.Mode != cells[0].run.Mode:
@@ -213,7 +214,6 @@ func rank(cells []gridCell) ranking {
 		change := scaling.Compare(first.alone(), other.alone()).Sets[0]
 		if change.Verdict != scaling.Slower {
 			r.contenders = append(r.contenders, other.workload)
-			r.moved = r.moved || first.set.Threads > 1 && placedDifferently(first.run.Result, other.run.Result)
 		}
 	}
 	return r
@@ -228,8 +228,4 @@ func (c gridCell) alone() runs.Run {
 	result := c.run.Result
 	result.Sets = []lab.Set{set}
 	return runs.Run{Result: result}
-}
-
-func placedDifferently(a, b lab.Result) bool {
-	return estimate.Moved(a) || estimate.Moved(b) || estimate.PlacedDifferently(a.RoundTripNs, b.RoundTripNs)
 }

@@ -4,7 +4,6 @@ package report
 // them side by side. Anything else is listed downwards, so that it still fits a terminal.
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -12,7 +11,6 @@ import (
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
-	"github.com/contentionlab/contentionlab/internal/estimate"
 	"github.com/contentionlab/contentionlab/internal/summary"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
@@ -29,13 +27,13 @@ func shortLabel(label string) string { return display.Shorten(label, longestLabe
 // timings returns the table, with what the reader needs to understand it.
 func (g *grid) timings() []Block {
 	if !g.fitsSideBySide() {
-		return append([]Block{g.downwards()}, g.rankingNotes()...)
+		return append([]Block{g.downwards()}, g.rankingNote()...)
 	}
 	caption := "The time of a cycle, for each workload."
 	if g.showsRates {
 		caption = "Calls a second, for each workload."
 	}
-	return append([]Block{{Text: caption}, g.sideBySide()}, g.rankingNotes()...)
+	return append([]Block{{Text: caption}, g.sideBySide()}, g.rankingNote()...)
 }
 
 // fitsSideBySide does not go by the figures, so that a table keeps its layout while its runs go on.
@@ -225,50 +223,4 @@ func (line gridLine) rankCell() Cell {
 		return Cell{Text: unclear, Tone: Quiet}
 	}
 	return Cell{}
-}
-
-// rankingNotes say why some rows have no winner.
-func (g *grid) rankingNotes() []Block {
-	var tooClose, moved int
-	for _, row := range g.rows {
-		switch {
-		case row.moved:
-			moved++
-		case len(row.contenders) > 1:
-			tooClose++
-		}
-	}
-	var notes []Block
-	if tooClose > 0 {
-		notes = append(notes, document.Note("Where the fastest is unclear, the difference is within the noise of the measurements. A longer --duration may settle it."))
-	}
-	if moved > 0 {
-		notes = append(notes, document.Warning(fmt.Sprintf(
-			"The fastest is unclear in %s because the CPUs moved nearer or further apart between the runs, which changes what contention costs. Run it again.",
-			display.Plural(moved, "comparison"))))
-	}
-	return notes
-}
-
-// noiseNote warns of figures that are too uncertain to rely on. A stress run changes
-// its schedule as it goes, so its samples differ on the quietest machine.
-func (g *grid) noiseNote() []Block {
-	var noisy int
-	var widest float64
-	lines := g.lines()
-	for _, line := range lines {
-		if line.run.Status != lab.Passed || line.run.Mode == lab.Stress || line.set == nil {
-			continue
-		}
-		if rate := estimate.RateOf(*line.set); rate.Noisy() {
-			noisy++
-			margin, _ := rate.Margin()
-			widest = max(widest, margin)
-		}
-	}
-	if noisy == 0 {
-		return nil
-	}
-	return []Block{document.Warning(fmt.Sprintf("Noisy: %s of the %s timings vary by more than ±10%%, and up to %s. Run for longer, or on a quieter machine.",
-		display.Count(noisy), display.Count(len(lines)), display.Margin(widest)))}
 }

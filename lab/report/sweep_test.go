@@ -47,7 +47,7 @@ func TestASweepMarksTheFastestInEachRow(t *testing.T) {
 		swept("mutex", "99", 4e6, 1e6), swept("atomic", "99", 4.1e6, 8e6))
 	expect(t, d, "locks: passed (runs 1-4, throughput)", "reads Threads mutex atomic Fastest Lead",
 		"50 1 4.00 M 2.00 M mutex 2.00× 50 2 1.00 M 3.00 M atomic 3.00× 99 1 4.00 M 4.10 M unclear 99 2 1.00 M 8.00 M atomic 8.00×",
-		"within the noise", "Calls a second, with threads=2 reads=50 mutex 1.00 M █")
+		"could explain the difference", "Calls a second, with threads=2 reads=50 mutex 1.00 M █")
 
 	charts := chartsOf(d)
 	if len(charts) != 2 || charts[0].XTitle != "reads" || charts[0].Ticks[1].Label != "99" || charts[0].Top != 8e6 {
@@ -157,4 +157,22 @@ func TestASweepShowsItsOutcomes(t *testing.T) {
 	if charts := chartsOf(d); len(charts) != 2 || charts[1].Series[0].Points[1].Y != 1 {
 		t.Errorf("got %+v", charts)
 	}
+}
+
+func TestStressRunsAreNotRanked(t *testing.T) {
+	sweep := []runs.Run{swept("a", "50", 1e6), swept("b", "50", 9e6)}
+	for i := range sweep {
+		sweep[i].Mode = lab.Stress
+	}
+	expect(t, study(sweep...), "none is marked")
+	expectNo(t, study(sweep...), "Fastest")
+}
+
+func TestASweepWarnsThatTheCPUsMoved(t *testing.T) {
+	near, far := swept("a", "50", 1e6, 1e6), swept("a", "90", 1e6, 1e6)
+	near.RoundTripNs = 80
+	far.RoundTripNs = 100
+	expectNo(t, study(near, far), "moved")
+	far.RoundTripAfterNs = 420
+	expect(t, study(near, far), "The CPUs moved: their round trip varied from 80.0 ns to 420 ns")
 }

@@ -40,10 +40,10 @@ func Parse(name string) (Format, error) {
 	return format, nil
 }
 
-// Runs writes the results of a run, a suite or a sweep. The page of one run has room for all that Show has.
+// Runs writes the results of a run, a suite or a sweep. A page has room for all that ShowGroup has.
 func Runs(w io.Writer, format Format, list ...runs.Run) error {
-	if format == HTML && len(list) == 1 {
-		return Show(w, format, list[0])
+	if format == HTML && len(list) > 0 {
+		return ShowGroup(w, format, list)
 	}
 	return writeRuns(w, format, list, func() report.Document { return report.Runs(list...) })
 }
