@@ -50,3 +50,26 @@ func check(err error) {
 		log.Panic(err)
 	}
 }
+
+// A sweep runs each workload with each value of a parameter.
+func ExampleLab_Run_sweep() {
+	folder, _ := os.MkdirTemp("", "lab")
+	defer os.RemoveAll(folder)
+	l, err := contentionlab.Open(filepath.Join(folder, "lab.db"), contentionlab.Options{})
+	check(err)
+	defer l.Close()
+
+	ended, err := l.Run(context.Background(), daemon.Events{}, runs.Request{
+		File: "add.lua",
+		Script: `local step = lab.param("step", 1)
+			return { cycles = 10, state = { count = 0 }, actors = { function(s) s.count = s.count + step end } }`,
+		Sweep: []runs.Parameter{{Name: "step", Values: []string{"1", "5"}}},
+	})
+	check(err)
+	for _, run := range ended {
+		fmt.Println(run.Title(), run.State["count"].Cells[0])
+	}
+	// Output:
+	// add (step=1) 10
+	// add (step=5) 50
+}

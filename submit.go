@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/database"
 	"github.com/contentionlab/contentionlab/internal/service/queue"
 	"github.com/contentionlab/contentionlab/internal/service/supervisor"
@@ -16,6 +17,9 @@ import (
 
 // maxErrorLog is how many of the last lines that a script printed go with its ScriptError.
 const maxErrorLog = 100
+
+// maxRunsOfScript bounds a sweep of a large suite, whose runs are all in memory until they are stored.
+const maxRunsOfScript = 100_000
 
 // A ScriptError says why a script does not load. It matches runs.ErrScript.
 type ScriptError struct {
@@ -99,35 +103,49 @@ func (l *Lab) beginSubmission(ctx context.Context) *database.Marker {
 // draftRuns loads scripts, and returns a run, not yet stored, for each of their workloads.
 func draftRuns(ctx context.Context, w *worker.Worker, requests []runs.Request) ([]runs.Run, error) {
 	// All sweeps are checked before any script is loaded, so that one which is too large is refused at once.
-	var combinations []runs.Request
-	for _, req := range requests {
+	sweeps := make([][]runs.Request, len(requests))
+	for i, req := range requests {
 		req.Kind = cmp.Or(req.Kind, runs.Lua)
-		more, err := req.Combinations()
+		var err error
+		sweeps[i], err = req.Combinations()
 		if err != nil {
 			return nil, &ScriptError{Message: err.Error()}
 		}
-		combinations = append(combinations, more...)
 	}
 
 	machine := queue.ThisMachine()
 	var drafts []runs.Run
-	for _, req := range combinations {
-		outlines, err := describe(ctx, w, req)
-		if err != nil {
-			return nil, err
-		}
-		for _, outline := range outlines {
-			req.Index = outline.Index
-			req.InSuite = outline.InSuite
-			drafts = append(drafts, runs.Run{
-				Result:    lab.Result{Name: outline.Name, Mode: outline.Mode, OutcomeFields: outline.OutcomeFields},
-				KeyFormat: outline.KeyFormat,
-				Request:   req,
-				Machine:   machine,
-			})
+	for _, combinations := range sweeps {
+		for _, req := range combinations {
+			outlines, err := describe(ctx, w, req)
+			if err != nil {
+				return nil, err
+			}
+			if len(req.Swept) > 0 && len(outlines)*len(combinations) > maxRunsOfScript {
+				return nil, tooManyRuns(req.File, len(outlines), len(combinations))
+			}
+			for _, outline := range outlines {
+				drafts = append(drafts, draftRun(req, outline, machine))
+			}
 		}
 	}
 	return drafts, nil
+}
+
+func draftRun(req runs.Request, outline worker.Outline, machine runs.Machine) runs.Run {
+	req.Index = outline.Index
+	req.InSuite = outline.InSuite
+	return runs.Run{
+		Result:    lab.Result{Name: outline.Name, Mode: outline.Mode, OutcomeFields: outline.OutcomeFields},
+		KeyFormat: outline.KeyFormat,
+		Request:   req,
+		Machine:   machine,
+	}
+}
+
+func tooManyRuns(file string, workloads, combinations int) error {
+	return &ScriptError{Message: fmt.Sprintf("%s: %s times %s is past the limit of %s runs; choose workloads with --only, or try fewer values",
+		file, display.Plural(workloads, "workload"), display.Plural(combinations, "combination"), display.Count(maxRunsOfScript))}
 }
 
 // describe loads a script. It returns what the top level prints only with an
