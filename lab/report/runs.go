@@ -27,7 +27,8 @@ func Runs(suite ...runs.Run) Document {
 	if len(suite) == 1 {
 		run := suite[0]
 		run.Name = run.Title()
-		return slices.Concat(summary.Verdict(run.Result, run.ID), poolAdvice(run), timings(run), findings(run), summary.MachineNotes(run.Result))
+		return slices.Concat(summary.Verdict(run.Result, run.ID), poolAdvice(run), timings(run), findings(run),
+			summary.MachineNotes(run.Result), firstRecords(run))
 	}
 	if slices.ContainsFunc(suite, isSwept) {
 		return sweepReport(suite)
@@ -37,6 +38,7 @@ func Runs(suite ...runs.Run) Document {
 		blocks = append(blocks, summary.Verdict(run.Result, run.ID)...)
 		blocks = append(blocks, poolAdvice(run)...)
 		blocks = append(blocks, findings(run)...)
+		blocks = append(blocks, firstRecords(run)...)
 	}
 	return blocks
 }
@@ -49,5 +51,5 @@ func findings(run runs.Run) []Block {
 		blocks = append(blocks, ruledOut(*run.Sets[i].Model)...)
 	}
 	return slices.Concat(blocks, summary.State(run.Result), runTimelines(run.Result), notableTimelines(run.Result), runRaces(run.Result),
-		ordinaryTimelines(run.Result), firstRecords(run), summary.Notes(run.Result))
+		ordinaryTimelines(run.Result), summary.Notes(run.Result))
 }

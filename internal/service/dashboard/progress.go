@@ -77,15 +77,16 @@ func wholeSeconds(d time.Duration) string { return max(d, time.Second).Round(tim
 func timeLeft(run runs.Run) string {
 	// A search has a budget, and stops before its end once it has its answer.
 	var budgetLeft time.Duration
+	spent := time.Since(run.Started)
 	switch {
 	case run.Left > 0:
 		return leftClause("about", run.Left)
 	case run.Settings.PoolSize:
-		budgetLeft = cmp.Or(run.Settings.Duration, scaling.DefaultBudget) - time.Since(run.Started)
+		budgetLeft = cmp.Or(run.Settings.Duration, scaling.DefaultBudget) - spent
 	case run.Kind == runs.Test && run.Settings.Duration > 0:
-		budgetLeft = run.Settings.Duration - run.Searched
+		budgetLeft = run.Settings.Duration - spent
 	case run.Kind == runs.Test && run.Schedules > 0:
-		budgetLeft = run.Searched / time.Duration(run.Schedules) * time.Duration(run.Settings.Cycles-run.Schedules)
+		budgetLeft = spent / time.Duration(run.Schedules) * time.Duration(run.Settings.Cycles-run.Schedules)
 	}
 	return leftClause("up to", budgetLeft)
 }
