@@ -191,16 +191,17 @@ func BenchmarkLargeStore(b *testing.B) {
 	ws := newWorkspace(b)
 	ws.write("three.lua", must(scripts.Text("three_threads")))
 	ws.lab("run", "three.lua", "--duration", "50ms").exits(exitOK)
-	// The store is filled with copies of that run, each under a uid of its own.
+	// The store is filled with copies of that run, each under a uid of its own, in groups of four.
 	line := ws.lab("export").exits(exitOK).stdout.String()
-	uid := ws.get(1).UID
+	first := ws.get(1)
 	var export bytes.Buffer
 	for i := range 100_000 - 1 {
-		export.WriteString(strings.Replace(line, uid, fmt.Sprint(i), 1))
+		export.WriteString(strings.NewReplacer(first.UID, fmt.Sprint(i), first.Group, fmt.Sprint("group ", i/4)).Replace(line))
 	}
 	must(ws.Store().Import(b.Context(), "copies", &export))
 	for _, command := range []string{
-		"history", "history --name three", "history --status failed", "history --name three --status failed", "show 50000",
+		"history", "history --name three", "history --name absent", "history --status passed", "history --status failed",
+		"history --name three --status failed", "show 50000",
 		"poll --run 50000 --until done", "poll --run 50000 --until runs==100000", "run brief.lua",
 	} {
 		b.Run(command, func(b *testing.B) {

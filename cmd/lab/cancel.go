@@ -61,9 +61,9 @@ func cancelRun(c *cli.Context, l *contentionlab.Lab, id int64) error {
 		run.Script = "" // `lab show` has it
 		return formats.Runs(c.App.Writer, formats.JSON, run)
 	case run.Status != lab.Cancelled:
-		return printResult(c, run, "run %d (%s) had already ended: %s", run.ID, run.Name, run.Status)
+		return printResult(c, run, "run %d (%s) had already ended: %s", run.ID, run.Title(), run.Status)
 	}
-	return printResult(c, run, "run %d (%s) is cancelled", run.ID, run.Name)
+	return printResult(c, run, "run %d (%s) is cancelled", run.ID, run.Title())
 }
 
 func cancelGroup(c *cli.Context, l *contentionlab.Lab, group string) error {

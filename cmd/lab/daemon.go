@@ -87,7 +87,7 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 		printLines(c.App.ErrWriter, time.Now().Format(time.DateTime)+" "+report.Escape(fmt.Sprintf(format, args...)))
 	}
 	ended := func(run runs.Run) {
-		log("run %d (%s) %s", run.ID, run.Name, strings.TrimSuffix(string(run.Status)+": "+run.Message, ": "))
+		log("run %d (%s) %s", run.ID, run.Title(), strings.TrimSuffix(string(run.Status)+": "+run.Message, ": "))
 		if c.Bool("json") {
 			run.Script = ""                                   // `lab show` has it
 			_ = formats.Runs(c.App.Writer, formats.JSON, run) // the store has the run, and the queue must go on
@@ -97,7 +97,7 @@ func serve(c *cli.Context, l *contentionlab.Lab) error {
 		Idle:  flagValue[time.Duration](c, "idle"),
 		Ready: func() { log("process %d serves %s", os.Getpid(), l.Store().Path()) },
 		Events: daemon.Events{
-			Started: func(run runs.Run) { log("run %d (%s) started", run.ID, run.Name) },
+			Started: func(run runs.Run) { log("run %d (%s) started", run.ID, run.Title()) },
 			Ended:   ended,
 		},
 	}

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	mostProblems   = 5 // runs of a sweep that did not pass and are shown in full
+	mostProblems   = 5   // runs of a sweep that did not pass and are shown in full
+	mostIdleRuns   = 100 // that have not started and are still listed
 	mostSweepNotes = 10
 )
 
@@ -46,7 +47,8 @@ func suiteTimings(suite []runs.Run) []Block {
 
 // sweepReport sums up a sweep. It may have thousands of runs, so only a few that did not pass are shown on their own.
 func sweepReport(sweep []runs.Run) Document {
-	g := newGrid(sweep)
+	shown, leftOut := withoutIdleTail(sweep)
+	g := newGrid(shown)
 	speed := g.charts(g.speed(), hasPassed)
 	// A run that has failed for its forbidden outcomes belongs in these charts.
 	notable := g.charts(notableShare, lab.Status.Done)
@@ -58,6 +60,7 @@ func sweepReport(sweep []runs.Run) Document {
 	return slices.Concat(
 		[]Block{sweepHeading(sweep)},
 		g.timings(),
+		leftOut,
 		speed,
 		g.noiseNote(),
 		g.placementNote(),
@@ -67,6 +70,20 @@ func sweepReport(sweep []runs.Run) Document {
 		notable,
 		g.finalStates(),
 		problems(sweep))
+}
+
+// withoutIdleTail leaves out most of a long stretch of last runs that have not
+// started, as in a large sweep that was cancelled. It returns a note if it did.
+func withoutIdleTail(sweep []runs.Run) ([]runs.Run, []Block) {
+	started := len(sweep)
+	for started > 0 && sweep[started-1].Started.IsZero() && len(sweep[started-1].Sets) == 0 {
+		started--
+	}
+	if len(sweep) <= started+mostIdleRuns {
+		return sweep, nil
+	}
+	shown := sweep[:started+1] // the first idle run keeps its row from having a winner
+	return shown, []Block{{Text: display.Plural(len(sweep)-len(shown), "more run") + " had not started."}}
 }
 
 // drawLastAsText gives a terminal one small chart. The last has the most threads, and so the most contention.

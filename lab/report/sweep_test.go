@@ -176,3 +176,15 @@ func TestASweepWarnsThatTheCPUsMoved(t *testing.T) {
 	far.RoundTripAfterNs = 420
 	expect(t, study(near, far), "The CPUs moved: their round trip varied from 80.0 ns to 420 ns")
 }
+
+func TestACancelledSweepDoesNotListEveryIdleRun(t *testing.T) {
+	sweep := []runs.Run{swept("a", "0", 1e6), swept("b", "0", 2e6)}
+	for i := range 500 {
+		idle := swept("c", fmt.Sprint(i))
+		idle.Status = lab.Cancelled
+		sweep = append(sweep, idle)
+	}
+	d := study(sweep...)
+	expect(t, d, "500 cancelled", "0 c cancelled 499 more runs had not started")
+	expectNo(t, d, "Fastest")
+}
