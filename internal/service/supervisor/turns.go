@@ -137,7 +137,7 @@ func (r *turnRunner) runPair(ctx context.Context, match *openMatch) error {
 	r.random.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
 	for _, run := range sides {
 		if ctx.Err() != nil {
-			break
+			return nil //nolint:nilerr // being stopped is no error, and abandon ends the runs
 		}
 		worker := r.A
 		if run == match.B {
