@@ -118,6 +118,8 @@ func (channelRuntime) Layout(f *ir.Field) Layout {
 }
 
 // Reset keeps an open channel, since making one for each cycle would be most of the cycle's cost.
+//
+//go:norace
 func (channelRuntime) Reset(cell unsafe.Pointer, f *ir.Field, word int64, queued []int64) {
 	c := (*GoChannel)(cell)
 	if c.c == nil || c.closed.Load() {
@@ -178,8 +180,13 @@ func (channelRuntime) Wait(op ir.Op, cell unsafe.Pointer, a int64, halt <-chan s
 	return c.receive(halt)
 }
 
-// Unblock has nothing to do, because Wait watches halt.
-func (channelRuntime) Unblock(unsafe.Pointer) {}
+// Unblock acts as the other side of a send, or else of a receive. That also ends a select with a case on the channel.
+func (channelRuntime) Unblock(cell unsafe.Pointer) {
+	c := (*GoChannel)(cell)
+	if _, _, ready := c.TryReceive(); !ready {
+		c.send(0, nil)
+	}
+}
 
 // Blocks cannot tell whether the thread's partner has come already.
 func (channelRuntime) Blocks(ir.Op, unsafe.Pointer) bool { return true }
@@ -187,8 +194,14 @@ func (channelRuntime) Blocks(ir.Op, unsafe.Pointer) bool { return true }
 // Len returns how many values wait.
 func (c *GoChannel) Len() int64 { return int64(len(c.c)) }
 
-// TrySend reports whether it sent a value. If not, the channel may be full or closed.
-func (c *GoChannel) TrySend(v int64) bool { return c.send(v, nil) == Done }
+// Send waits until it has sent a value. It panics if the channel is closed.
+func (c *GoChannel) Send(v int64) { c.c <- v }
+
+// Receive waits for a value, or for the channel to be closed.
+func (c *GoChannel) Receive() (v int64, ok bool) {
+	v, ok = <-c.c
+	return v, ok
+}
 
 // TryReceive receives, and reports whether it could without waiting.
 func (c *GoChannel) TryReceive() (v int64, ok, ready bool) {

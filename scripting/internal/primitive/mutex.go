@@ -131,11 +131,10 @@ func (mutexRuntime) Try(op ir.Op, cell unsafe.Pointer, _ int64) (v int64, ok boo
 	}
 }
 
-//go:norace
 func (mutexRuntime) Wait(_ ir.Op, cell unsafe.Pointer, _ int64, _ <-chan struct{}) (v int64, ok bool, status Status) {
 	m := (*GoMutex)(cell)
 	m.Lock()
-	m.held = 1
+	m.Flag()
 	return 0, false, Done
 }
 
@@ -144,15 +143,18 @@ func (mutexRuntime) Unblock(cell unsafe.Pointer) { (*GoMutex)(cell).UnlockIfFlag
 //go:norace
 func (mutexRuntime) Blocks(_ ir.Op, cell unsafe.Pointer) bool { return (*GoMutex)(cell).held != 0 }
 
-// TryLockAndFlag reports whether it locked the mutex. It sets the flag with a plain
-// store, since an atomic one would add half to the cost of a lock.
+// Flag notes that the caller has locked the mutex. It makes a plain store, since
+// an atomic one would add half to the cost of a lock.
 //
 //go:norace
+func (m *GoMutex) Flag() { m.held = 1 }
+
+// TryLockAndFlag reports whether it locked the mutex.
 func (m *GoMutex) TryLockAndFlag() bool {
 	if !m.TryLock() {
 		return false
 	}
-	m.held = 1
+	m.Flag()
 	return true
 }
 

@@ -180,16 +180,14 @@ func (rwMutexRuntime) Try(op ir.Op, cell unsafe.Pointer, _ int64) (v int64, ok b
 	}
 }
 
-//go:norace
 func (rwMutexRuntime) Wait(op ir.Op, cell unsafe.Pointer, _ int64, _ <-chan struct{}) (v int64, ok bool, status Status) {
 	l := (*GoRWMutex)(cell)
 	if op == ir.RLock {
 		l.RLock()
-		atomic.AddInt32(&l.holders, 1)
 	} else {
 		l.Lock()
-		l.holders = writerHolds
 	}
+	l.CountHolder(op)
 	return 0, false, Done
 }
 
@@ -207,12 +205,22 @@ func (rwMutexRuntime) Blocks(_ ir.Op, cell unsafe.Pointer) bool {
 	return (*GoRWMutex)(cell).holders != 0
 }
 
+// CountHolder notes that the caller has taken the lock, by a Lock or an RLock.
+//
 //go:norace
+func (l *GoRWMutex) CountHolder(op ir.Op) {
+	if op == ir.RLock {
+		atomic.AddInt32(&l.holders, 1)
+	} else {
+		l.holders = writerHolds
+	}
+}
+
 func (l *GoRWMutex) tryLock() bool {
 	if !l.TryLock() {
 		return false
 	}
-	l.holders = writerHolds
+	l.CountHolder(ir.Lock)
 	return true
 }
 
@@ -220,7 +228,7 @@ func (l *GoRWMutex) tryRLock() bool {
 	if !l.TryRLock() {
 		return false
 	}
-	atomic.AddInt32(&l.holders, 1)
+	l.CountHolder(ir.RLock)
 	return true
 }
 

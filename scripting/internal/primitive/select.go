@@ -111,20 +111,6 @@ func (s *GoSelect) closedSend() int {
 	panic("primitive: a select has panicked, but sends on no closed channel")
 }
 
-// UnblockSelect lets a thread out of a select, by being the other side of one of its cases.
-//
-//go:norace
-func UnblockSelect(op ir.Op, cell unsafe.Pointer) {
-	c := (*GoChannel)(cell)
-	switch {
-	case c.closed.Load():
-	case op.Sends():
-		c.receive(nil)
-	default:
-		c.send(0, nil)
-	}
-}
-
 func (s *GoSelect) runReflected(slots []selectSlot, mayWait bool, timeout <-chan time.Time) (slot int, v int64, ok bool) {
 	cases := make([]reflect.SelectCase, len(slots), len(slots)+1)
 	for i, c := range slots {

@@ -5,48 +5,36 @@ import (
 )
 
 // The way to a primitive through its Runtime takes several calls, which cost more than a
-// signal that finds no waiter, or an addition to a wait group. So in scalar code an operation
-// on a fixed cell is a direct one: runFast tries it in line, and only if that has done nothing
-// does it take the general way. The cell is in the operand b, which no such operation has.
+// signal that finds no waiter, or an addition to a wait group. So runFast calls Go's own lock
+// or channel directly, and only if that has done nothing does it take the general way.
 //
-// Those that block do so in line too. A goroutine that has been switched back in mispredicts
-// each return from a call, so every frame around a wait costs some nanoseconds.
+// For most instructions, the operation says all that runFast needs to know. This file marks
+// those for which it also matters what the operands are.
 
-// directOps has the direct operation for each that has one.
-var directOps = map[ir.Op]ir.Op{
-	ir.Lock: tryLockMutex, ir.Unlock: tryUnlockMutex,
-	ir.Send: trySend, ir.Len: channelLength,
-	ir.Signal: signal, ir.Broadcast: broadcast,
-	ir.GroupAdd: addToGroup, ir.GroupDone: addToGroup, ir.GroupWait: passGroup,
-	ir.TakePermit: takePermit, ir.ReturnPermit: returnPermit,
-}
+// maxBriefSpin is the most turns of a lab.spin that runs with no check for a signal. They take a microsecond or two.
+const maxBriefSpin = 4096
 
-// markDirectOps gives scalar code its direct operations.
+// markDirectOps gives scalar code the VM's own operations, where they apply.
 func (lf *linkedFunc) markDirectOps() {
 	for i, fu := range lf.fused {
-		in := &lf.code[i]
-		cell, fixed := fixedCell(lf.fields, fu.source)
-		if !fixed || lf.fields[cell.Field].Kind == ir.RWMutex {
-			continue
-		}
-		if in.op == ir.GroupDone {
-			in.a = lf.operand(ir.K(-1))
-		}
-		if op, ok := directOps[in.op]; ok {
-			in.op = op
-		}
-		switch in.op {
-		case ir.CondWait:
+		switch in := &lf.code[i]; {
+		case in.op == ir.Lock && in.layout.field.Kind == ir.Mutex:
+			in.op = tryLockMutex
+		case in.op == ir.Unlock && in.layout.field.Kind == ir.Mutex:
+			in.op = tryUnlockMutex
+		case in.op == ir.GroupDone:
+			in.op, in.a = ir.GroupAdd, lf.operand(ir.K(-1))
+		case in.op == ir.Spin && fu.a.isConstant() && fu.a.Const <= maxBriefSpin:
+			in.op = spinBriefly
+		case in.op == ir.CondWait:
 			lf.markDirectWait(in)
-		case ir.Select:
+		case in.op == ir.Select:
 			lf.markDirectSelect(in)
-		}
-		if in.op >= tryLockMutex && in.op <= selectChannel {
-			in.b, in.to = lf.cellOperand(cell), in.next()
 		}
 	}
 }
 
+// markDirectWait leaves the cell of a wait's lock in the operand b of its unlock, if that cell is fixed.
 func (lf *linkedFunc) markDirectWait(in *instr) {
 	if lock, fixed := fixedCell(lf.fields, in.unlock.source); fixed {
 		in.op, in.unlock.b = awaitSignal, lf.cellOperand(lock)

@@ -22,7 +22,7 @@ func (l location) isConstant() bool { return !l.IsReg && !l.isCell }
 type fused struct {
 	op      ir.Op
 	d, a, b location
-	target  int       // of a jump, as a position among the fused instructions
+	target  int       // of a jump or a repeat, as a position among the fused instructions
 	source  *ir.Instr // has the rest: its condition, cell and line
 	pc      int       // of the last of the IR instructions
 }

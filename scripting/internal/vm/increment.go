@@ -116,26 +116,21 @@ func constantStep(fu fused, to location) (int64, bool) {
 	}
 }
 
-// fuseLoops gives each counted loop of scalar code one instruction for its step
-// and test, or one for all of it if its body is an increment. The instructions
-// that they stand for stay in place, so jumps to those still work.
-func (lf *linkedFunc) fuseLoops() {
+// markRepeats gives each counted loop whose body is an increment one instruction for all
+// of it. The instructions that it stands for stay in place, so jumps to those still work.
+func (lf *linkedFunc) markRepeats() {
 	for i := 1; i < len(lf.fused); i++ {
 		add, test := &lf.code[i-1], &lf.code[i]
-		counter := lf.fused[i-1].d
+		counter, top := lf.fused[i-1].d, lf.fused[i].target
 		step, steps := constantStep(lf.fused[i-1], counter)
-		loopsBack := test.op == branch && test.cond == ir.Le && lf.fused[i].target <= i
+		loopsBack := test.op == branch && test.cond == ir.Le && top < i-1
 		comparesCounter := test.a == add.d && test.b != add.d && !test.shared
-		if !steps || !counter.IsReg || !loopsBack || !comparesCounter {
-			continue
-		}
-		add.op, add.a = loopLe, lf.operand(ir.K(step))
-		top := lf.fused[i].target
-		if top >= i-1 || step != 1 {
+		if !steps || step != 1 || !counter.IsReg || !loopsBack || !comparesCounter {
 			continue
 		}
 		if inc := lf.findIncrement(top, i-1); inc != nil {
-			lf.code[top] = instr{op: repeat, d: add.d, a: test.b, to: test.next(), increment: inc, source: lf.code[top].source}
+			lf.code[top] = instr{op: repeat, d: add.d, a: test.b, increment: inc, source: lf.code[top].source}
+			lf.fused[top].target = i + 1
 		}
 	}
 }

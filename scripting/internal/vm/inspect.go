@@ -69,11 +69,7 @@ func (r *runner) Interrupt() {
 			continue
 		}
 		r.released.Store(true)
-		if in.selection != nil {
-			primitive.UnblockSelect(in.source.Cases[0].Op, cell)
-		} else {
-			in.layout.primitive.Runtime.Unblock(cell)
-		}
+		in.layout.primitive.Runtime.Unblock(cell)
 	}
 }
 
@@ -82,6 +78,9 @@ func (r *runner) Interrupt() {
 //
 //go:norace
 func (t *thread) published() (*instr, unsafe.Pointer) {
+	if in, cell := t.insideOf(); cell != nil {
+		return in, cell
+	}
 	in, cell := t.at, t.cell
 	if in == nil || cell == nil || in.source.Op.Class() != ir.Sync || !in.layout.has(cell) {
 		return in, nil

@@ -7,9 +7,6 @@ import (
 )
 
 // The VM's own operations, beyond the IR's. They are not in the IR's opcode table.
-//
-// Their order matters to runFast, which tells the last group, and the two before it,
-// from all else with one comparison each.
 const (
 	loadOrdered   ir.Op = ir.NumOps + iota // of a fixed cell
 	loadOrderedAt                          // of any other
@@ -26,24 +23,15 @@ const (
 	lockReader
 	unlockReader
 
-	// Operations on a fixed cell that are tried in line; scalar only. See direct.go.
+	// Operations whose operands allow a quicker way; scalar only. See direct.go.
 	tryLockMutex
 	tryUnlockMutex
-	trySend
-	channelLength
+	spinBriefly
 	pollChannel
-	signal
-	broadcast
-	addToGroup
-	passGroup
-	returnPermit
-	// These three may block.
-	takePermit
 	awaitSignal
 	selectChannel
 
 	branch // also stands for Jump. Its comparison is never Gt or Ge
-	loopLe // adds to a counter, and then takes the branch on it that follows; scalar only
 )
 
 // An instr is a fused instruction, bound to the addresses that one thread uses.

@@ -1,14 +1,18 @@
 package vm
 
-import "github.com/contentionlab/contentionlab/scripting/internal/ir"
+import (
+	"github.com/contentionlab/contentionlab/scripting/internal/ir"
+	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
+)
 
 // A lock of the state counts its holders, so that a wrong unlock can fail the run
 // without ending the process (see primitive.GoMutex). That doubles the atomic
 // operations of a read lock, which would bias any comparison of locks.
 //
-// A short critical section needs no count. It is a lock and an unlock of one fixed
-// cell, between which the thread can neither wait, loop nor fail, and which no jump
-// enters or leaves. Such a pair cannot be misused, so it calls Go's lock directly.
+// A short critical section needs no count. It is a lock, from which every path leads to an
+// unlock of the same cell, or to a failure. On the way the thread can neither wait nor loop, and no
+// other path joins it. Such a section cannot be misused, so it calls Go's lock directly.
+// From the lock to the unlock, the thread publishes that it is inside the lock's instruction.
 
 // A sectionForm gives the VM's operations for one way of holding a lock.
 type sectionForm struct {
@@ -25,53 +29,96 @@ var sectionForms = []sectionForm{
 
 // markShortSections finds the short critical sections of scalar code.
 func (lf *linkedFunc) markShortSections() {
-	arrivals := make([]int, len(lf.fused)) // how many jumps go to each position
-	for _, fu := range lf.fused {
-		if fu.op.Jumps() {
-			arrivals[fu.target]++
+	arrivals := make([]int, len(lf.code)) // how many instructions can lead to each position
+	for at := range lf.fused {
+		for _, next := range lf.successors(at) {
+			arrivals[next]++
 		}
 	}
 	for start, fu := range lf.fused {
-		cell, fixed := fixedCell(lf.fields, fu.source)
 		for _, form := range sectionForms {
-			if !fixed || lf.code[start].op != form.lock || lf.fields[cell.Field].Kind != form.kind {
+			if fu.op != form.lock || lf.code[start].op == repeat || lf.fields[fu.source.Field].Kind != form.kind {
 				continue
 			}
-			end, closed := lf.straightRun(start+1, arrivals)
-			released, fixed := fixedCell(lf.fields, lf.fused[end].source)
-			if closed && lf.code[end].op == form.unlock && fixed && released == cell {
-				lf.code[start].op, lf.code[start].a = form.enter, lf.cellOperand(cell)
-				lf.code[end].op, lf.code[end].a = form.leave, lf.cellOperand(cell)
+			for _, end := range lf.endsOfSection(start, form.unlock, arrivals) {
+				lf.code[start].op, lf.code[end].op = form.enter, form.leave
 			}
 		}
 	}
 }
 
-// straightRun returns the first position from start on whose instruction may
-// wait, loop, fail or return. It also reports whether the run up to there is
-// closed: all jumps to it come from inside, and all jumps from it stay inside.
-func (lf *linkedFunc) straightRun(start int, arrivals []int) (end int, closed bool) {
-	jumpsFrom, jumpsTo, farthest := 0, 0, start
-	for end = start; ; end++ {
-		jumpsTo += arrivals[end]
-		switch in := &lf.code[end]; {
-		case in.op == branch && lf.fused[end].target > end:
-			jumpsFrom++
-			farthest = max(farthest, lf.fused[end].target)
-		case in.op == ir.Signal || in.op == ir.Broadcast:
-			if _, fixed := fixedCell(lf.fields, in.source); !fixed {
-				return end, false
-			}
-		case !cannotFail(in.op):
-			return end, farthest <= end && jumpsTo == jumpsFrom
-		}
+// successors returns the positions that can follow the instruction at a position.
+func (lf *linkedFunc) successors(at int) []int {
+	switch fu := lf.fused[at]; fu.op {
+	case ir.Return, ir.Fail:
+		return nil
+	case ir.Jump:
+		return []int{fu.target}
+	case ir.Branch:
+		return []int{at + 1, fu.target}
+	default:
+		return []int{at + 1}
 	}
 }
 
-// cannotFail reports whether an operation always goes on at once to the next.
-func cannotFail(op ir.Op) bool {
-	return op == loadOrdered || isArithmetic(op) && op != ir.Div && op != ir.Mod
+// endsOfSection returns the positions of the unlocks, if the lock at start begins a short critical section.
+func (lf *linkedFunc) endsOfSection(start int, unlock ir.Op, arrivals []int) (ends []int) {
+	lock := lf.fused[start].source
+	// Every jump in a section goes forward, so one pass in order meets each path to a position before the position.
+	open := map[int]int{start + 1: 1} // how many paths of the section lead to each position that is still ahead
+	for at := start + 1; len(open) > 0; at++ {
+		paths, inSection := open[at]
+		if !inSection {
+			continue
+		}
+		delete(open, at)
+		fu := lf.fused[at]
+		switch {
+		case paths != arrivals[at]:
+			return nil
+		case fu.op == unlock && fu.source.Field == lock.Field && fu.source.Index == lock.Index:
+			ends = append(ends, at)
+			continue
+		case !neverWaits(lf.code[at].op), fu.d.IsReg && fu.d.Operand == lock.Index:
+			return nil
+		}
+		for _, next := range lf.successors(at) {
+			if next <= at {
+				return nil
+			}
+			open[next]++
+		}
+	}
+	return ends
 }
 
-// isArithmetic takes the VM's own operations too, which the opcode table does not.
-func isArithmetic(op ir.Op) bool { return op < ir.NumOps && op.Class() == ir.Arithmetic }
+// neverWaits reports whether an operation goes on or fails at once, and publishes nothing.
+// Each of these writes at most one register.
+func neverWaits(op ir.Op) bool {
+	switch op {
+	case branch, loadOrdered, loadOrderedAt, storeOrdered, spinBriefly, ir.Random, ir.Fence, ir.Signal, ir.Broadcast, ir.Len, ir.Fail:
+		return true
+	default: // the opcode table does not have the VM's own operations
+		return op < ir.NumOps && (op.Class() == ir.Arithmetic || op.Class() == ir.Access)
+	}
+}
+
+// abandonSection is for a thread that has failed. If that was in a short critical section,
+// it has the lock count its holder after all, so that Interrupt can let other threads past it.
+//
+//go:norace
+func (t *thread) abandonSection() {
+	in, cell := t.insideOf()
+	if in == nil {
+		return
+	}
+	t.inside = nowhere
+	switch in.op {
+	case lockMutex:
+		(*primitive.GoMutex)(cell).Flag()
+	case lockWriter:
+		(*primitive.GoRWMutex)(cell).CountHolder(ir.Lock)
+	case lockReader:
+		(*primitive.GoRWMutex)(cell).CountHolder(ir.RLock)
+	}
+}

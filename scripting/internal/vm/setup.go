@@ -116,9 +116,10 @@ func (r *runner) newScalarThread(lf *linkedFunc) *thread {
 	if end := slices.IndexFunc(lf.fused, func(fu fused) bool { return fu.op == ir.Return }); end > 0 {
 		t.onlyIncrement = lf.findIncrement(0, end)
 	}
-	lf.fuseLoops()
-	lf.markShortSections()
+	lf.markRepeats()
 	lf.markDirectOps()
+	lf.markShortSections()
+	t.firstBundle = lf.bundles()
 	return t
 }
 

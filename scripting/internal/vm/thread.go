@@ -22,10 +22,14 @@ type thread struct {
 
 	*runner
 	code          []instr
+	firstBundle   *bundle    // of scalar code
 	onlyIncrement *increment // if scalar code is nothing else
 	onlyMoves     []instr    // if column code is nothing but plain loads and stores of fixed cells
 	spans         spanQueue
 	guardedCalls  guardedCalls
+
+	lastCall  uint64 // what calls will be when scalar code has made all that it was asked for
+	stepsLeft int32  // until scalar code checks for a signal
 
 	random    rand.PCG      // for lab.random alone, so that a seed repeats its values
 	interrupt chan struct{} // the run has stopped
@@ -41,6 +45,7 @@ type thread struct {
 	state   int            // the oldest that it has not finished, or idle
 	at      *instr         // where it last waited or looped, or nil
 	cell    unsafe.Pointer // the lock or channel that it waits for there, or nil
+	inside  position       // stands for at and cell, unless it is nowhere
 	spins   uint64         // how often it has been seen going round a wait loop
 	retries uint64         // how often in a row it has been seen polling a lock, with no step between
 

@@ -1,11 +1,12 @@
 // Package vm runs compiled actors on the engine.
 //
-// For each set, every thread gets its own copy of its actor's code, in four passes:
+// For each set, every thread gets its own copy of its actor's code, in these passes:
 //
 //   - specialise.go makes the thread's id, and all that follows from it, constant;
 //   - fuse.go merges instructions, so that there are fewer to dispatch;
 //   - link.go replaces registers, constants and cells by their addresses;
-//   - increment.go, section.go and direct.go replace common shapes by Go's own code.
+//   - increment.go, section.go and direct.go replace common shapes by Go's own code;
+//   - bundle.go groups scalar code, so that there is less still to dispatch.
 //
 // Two interpreters run that code. Stress mode keeps many states, and runs each
 // instruction over a span of them (column.go), under a schedule (worker.go). The

@@ -56,6 +56,9 @@ var safeActors = map[string]string{
 	"spin lock":                  `while s.flag:swap(1) == 1 do lab.yield() end; s.n = s.n + 3; s.flag:store(0)`,
 	"ticket lock":                `local mine = s.flag:add(1); while s.turn ~= mine do end; s.n = s.n + 3; s.turn = mine + 1`,
 	"lock in an array":           `local mu = s.locks[s.turn * 0 + 2]; mu:lock(); s.n = s.n + 3; mu:unlock()`,
+	"section at an index":        `local i = s.turn * 0 + 2; s.locks[i]:lock(); s.n = s.n + 3; s.locks[i]:unlock()`,
+	"section whose index moves":  `local i = s.turn; s.locks[i]:lock(); s.n = s.n + 3; i = i + 1; s.locks[i - 1]:unlock()`,
+	"section that could fail":    `s.mu:lock(); lab.spin(3); assert(s.n % 3 == 0); s.n = s.n + math.floor(3 / lab.random(1, 1)); s.mu:unlock()`,
 	"semaphore":                  `s.token:send(1); s.n = s.n + 3; s.token:recv()`,
 }
 
