@@ -144,7 +144,7 @@ func TestFindingsAreSmallAndRepeat(t *testing.T) {
 	test := build(t, "plain", false)
 	search := Search{Seed: 7, Schedules: 1000}
 	// Each of these needs exactly one preemption.
-	for _, test.Name = range []string{"TestAtomicFunctions", "TestLockOrder", "TestSyncMap"} {
+	for _, test.Name = range []string{"TestAtomicFunctions", "TestLockOrder", "TestSyncMap", "TestWorkerFallsBehind"} {
 		report := explore(t, test, search)
 		if report.Finding == nil {
 			t.Fatalf("%s is %s", test.Name, report.Status)
@@ -202,7 +202,7 @@ func TestTokensSurviveTheirText(t *testing.T) {
 	token := Token{
 		code: [4]byte{1, 2, 3, 4}, test: hashName("TestA"), seed: 1 << 63, number: 9, late: 100, epoch: 1e18, longest: 5, leak: 1 << 31, company: AmongAll,
 		occurrence: 2, trueTime: true,
-		switches: []protocol.Switch{{Key: 1<<protocol.KeyBits - 1, To: 7, Preempts: true}, {Key: 1, Delay: 40}},
+		switches: []protocol.Switch{{Key: 1<<protocol.KeyBits - 1, To: 7, Preempts: true, Suspends: true}, {Key: 1, Delay: 40}},
 	}
 	text := token.String()
 	back, err := ParseToken(" " + text + "\r\n")

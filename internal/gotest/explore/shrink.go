@@ -31,13 +31,18 @@ type shrinker struct {
 // shrink returns a token with as few switches as it can find, that gives the same fault.
 func (s *search) shrink(ctx context.Context, found finding) (Token, error) {
 	sh := shrinker{search: s, wanted: found.fault, deadline: time.Now().Add(shrinkTime)}
-	best, err := sh.prune(ctx, found.token)
-	if best.round != 0 {
-		return best, err // Another schedule would have other rounds before the faulty one.
+	if found.token.round != 0 {
+		return sh.prune(ctx, found.token) // Another schedule would have other rounds before the faulty one.
 	}
-	// One preemption is the least that any but the simplest faults need.
+	// Pruning starts a process for each try, so with many switches a new search is the quicker way.
+	best := found.token
+	var err error
+	if !best.isLong() {
+		best, err = sh.prune(ctx, best)
+	}
 	next := int64(1)
 	for range sparingFindings {
+		// One preemption is the least that any but the simplest faults need.
 		simple := best.length == 0 && len(best.switches) <= 2 && preemptions(best) <= 1
 		if err != nil || simple || next >= sparingSchedules || sh.late() {
 			break
@@ -45,17 +50,23 @@ func (s *search) shrink(ctx context.Context, found finding) (Token, error) {
 		var other Token
 		var ok bool
 		other, ok, next, err = sh.searchAgain(ctx, found.token, next)
-		if ok && simpler(other, best) {
+		if ok && (best.isLong() || simpler(other, best)) {
 			best = other
 		}
+	}
+	if err == nil && best.isLong() {
+		return sh.prune(ctx, best)
 	}
 	return best, err
 }
 
+// isLong reports whether a token has too many switches to write them down.
+func (t Token) isLong() bool { return t.length != 0 || len(t.switches) > mostWrittenSwitches }
+
 func (sh shrinker) late() bool { return time.Now().After(sh.deadline) }
 
 // searchAgain runs sparing schedules from a number on, until one has a fault. If that is the
-// wanted one, it returns its pruned token. It also returns the number to go on from.
+// wanted one and its switches are few, it returns its pruned token. It also returns the number to go on from.
 func (sh shrinker) searchAgain(ctx context.Context, like Token, first int64) (token Token, ok bool, next int64, err error) {
 	j := like.job()
 	j.switches = nil
@@ -68,8 +79,11 @@ func (sh shrinker) searchAgain(ctx context.Context, like Token, first int64) (to
 	j.plan.Budget = int64(max(min(time.Until(sh.deadline), time.Second), 1))
 	j.plan.Usual, j.plan.Ignored = sh.leaks.without(like.leak).forPlan()
 	result, err := sh.run(ctx, j)
-	if err != nil || result.fault(like.leak).kind == "" || result.Switches > protocol.MaxSwitches {
+	if err != nil || result.fault(like.leak).kind == "" {
 		return Token{}, false, sparingSchedules, err
+	}
+	if result.Switches > mostWrittenSwitches {
+		return Token{}, false, result.Number + 1, nil
 	}
 
 	token = like
@@ -149,10 +163,7 @@ func preemptions(token Token) int {
 
 // simpler reports whether a has fewer preemptions than b, or as many and fewer other switches.
 func simpler(a, b Token) bool {
-	switch {
-	case b.length != 0:
-		return true
-	case preemptions(a) != preemptions(b):
+	if preemptions(a) != preemptions(b) {
 		return preemptions(a) < preemptions(b)
 	}
 	return len(a.switches) < len(b.switches)

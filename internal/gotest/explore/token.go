@@ -61,7 +61,7 @@ func (t Token) String() string {
 		uint64(t.occurrence)<<1 | bit(t.trueTime),
 	}
 	for _, s := range t.switches {
-		numbers = append(numbers, s.Key<<1|bit(s.Preempts), uint64(s.To), uint64(s.Delay))
+		numbers = append(numbers, s.Key<<2|bit(s.Suspends)<<1|bit(s.Preempts), uint64(s.To), uint64(s.Delay))
 	}
 	var data []byte
 	for _, n := range numbers {
@@ -114,7 +114,7 @@ func ParseToken(text string) (Token, error) {
 	}
 	binary.BigEndian.PutUint32(t.code[:], uint32(n[0]))
 	for n = n[fixed:]; len(n) > 0; n = n[perSwitch:] {
-		t.switches = append(t.switches, protocol.Switch{Key: n[0] >> 1, Preempts: n[0]&1 != 0, To: uint32(n[1]), Delay: int64(n[2])})
+		t.switches = append(t.switches, protocol.Switch{Key: n[0] >> 2, Suspends: n[0]&2 != 0, Preempts: n[0]&1 != 0, To: uint32(n[1]), Delay: int64(n[2])})
 	}
 	return t, nil
 }

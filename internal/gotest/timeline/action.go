@@ -179,6 +179,8 @@ func (t *teller) objectWords(s *step) string {
 	words := phrases[s.Op].does + " " + name
 	changed := s.Before != s.After
 	switch op := s.Op; {
+	case op == protocol.OpCondWait && s.reason == "":
+		return "begins to wait on " + name // Its lock is the user's own, whose steps come before the wait.
 	case s.brief():
 		return phrases[op].does + " and unlocks " + name
 	case (op == protocol.OpTryLock || op == protocol.OpTryRLock) && !changed:

@@ -239,6 +239,12 @@ func (h *history) reachPreemptions(end int, reach func(*step, int)) {
 			reach(s.next, 0)
 			reach(h.steps[min(s.index+1, end-1)], hopCost)
 			reachOvertaken(s, reach)
+		case s.outOfOrder && h.steps[max(s.index-1, 0)].kind != preemption:
+			// Shrinking has left this choice too, so the fault needs the step to come before those that it conflicts with.
+			reach(s, hopCost)
+			for _, other := range s.related {
+				reach(other, hopCost)
+			}
 		case s.kind == preemption && !s.hidden:
 			// A long loop is preempted at the end of each time slice, and only the last time can matter.
 			s.hidden = forcedAt[s.site()]

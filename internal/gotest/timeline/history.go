@@ -37,14 +37,15 @@ type goroutine struct {
 	// start is the line of the user's that started it, or started its nearest ancestor. It may be zero.
 	start place
 	// outermost is the first of the user's frames that it was seen in. It may be zero.
-	outermost frame
-	starter   *step // the go statement, if it is in the history
-	last      *step
-	open      *step // its latest operation or wait, until that is known to be over
-	waker     *step // the step that ended its wait
-	wokenBy   wakeCause
-	panicked  *step   // its latest panic that no other has caused
-	held      []*step // the steps that took the locks that it holds
+	outermost  frame
+	starter    *step // the go statement, if it is in the history
+	last       *step
+	open       *step // its latest operation or wait, until that is known to be over
+	waker      *step // the step that ended its wait
+	wokenBy    wakeCause
+	outOfOrder bool    // it has got the turn out of order, and has taken no step since
+	panicked   *step   // its latest panic that no other has caused
+	held       []*step // the steps that took the locks that it holds
 }
 
 // A wakeCause says whether the clock made a goroutine ready.
@@ -90,6 +91,7 @@ type step struct {
 	// pause is the preemption that directly follows an unlock or a go statement.
 	pause *step
 
+	outOfOrder bool // it is the first since its goroutine got the turn ahead of another that had waited longer
 	hidden     bool // it is only ever shown as part of a fault
 	forever    bool // the wait never ends
 	racing     bool
@@ -154,6 +156,7 @@ func (h *history) read(event protocol.Event) {
 	switch event.Op {
 	case protocol.OpRun:
 		h.running = g
+		g.outOfOrder = event.Detail == 1
 		h.idle = false
 	case protocol.OpCase:
 		if g.open != nil {
@@ -309,6 +312,8 @@ func (h *history) add(g *goroutine, kind stepKind, event protocol.Event) *step {
 		}
 	}
 	s.wokenBy = g.wokenBy
+	s.outOfOrder = g.outOfOrder
+	g.outOfOrder = false
 	g.waker = nil
 	g.wokenBy = noTimer
 	g.last = s

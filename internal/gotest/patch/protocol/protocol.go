@@ -101,6 +101,9 @@ type Switch struct {
 	// Preempts says that the goroutine could have gone on. If it is not set, and yet the
 	// goroutine can go on, the switch is put off until it blocks.
 	Preempts bool
+	// Suspends says that the goroutine then waits until no other can run. One such switch
+	// does the work of hundreds, where the others hand the turn back and forth meanwhile.
+	Suspends bool
 	// Delay is how many nanoseconds pass first.
 	Delay int64
 }

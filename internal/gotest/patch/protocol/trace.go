@@ -113,7 +113,7 @@ const (
 // The events that are no steps.
 const (
 	OpGo       Op = OpPause + 1 + iota // Detail is the new goroutine's number
-	OpRun                              // the goroutine gets the turn
+	OpRun                              // the goroutine gets the turn; Detail is 1 if the plain schedule would give it to another
 	OpPreempt                          // it loses the turn before the step that Stack and Detail, an Op, describe; Before is 1 if the plain schedule switches here too
 	OpWait                             // it blocks; Detail is the offset in Text of the runtime's reason, such as "chan receive"
 	OpWake                             // the goroutine, or the clock, makes the one whose number is Detail ready

@@ -172,6 +172,7 @@ func labDecide(gp *g, site uint32, op protocol.Op) bool {
 	if !labStrategy.plain && !labStartsThreads(gp, op) {
 		next.Delay = labDrawDelay(gp)
 		next.Preempts = labDrawAtPoint(gp, site, op)
+		next.Suspends = next.Preempts && labStrategy.method == labSuspend
 	}
 	if !forced && !next.Preempts && next.Delay == 0 {
 		if next.To != 0 {

@@ -24,11 +24,12 @@ const (
 	labStopAllAtSites
 	labStopSomeAtSites
 	labStopEarly // only in rounds: see round.go
+	labSuspend   // only with Plan.Sparing: the plain schedule, but for a few switches that suspend
 )
 
 type labRecipe struct {
 	method labMethod
-	// size is the number of changes for PCT. For the others, one in so many points or sites is chosen.
+	// size is the number of changes for PCT and labSuspend. For the others, one in so many points or sites is chosen.
 	size uint64
 }
 
@@ -40,7 +41,7 @@ var labRecipes = [...]labRecipe{
 	{labPCT, 1}, {labStopSomeAtSites, 3}, {labPCT, 3},
 }
 
-// labSparingChanges is the most changes that PCT makes with Plan.Sparing.
+// labSparingChanges is the most changes that a strategy makes with Plan.Sparing.
 const labSparingChanges = 3
 
 // A goroutine that spins must let the others run. So a turn lasts at most a quantum of
@@ -87,7 +88,7 @@ func labUseStrategy(number uint64, length int64) {
 	seed := labMix(labSchedule.seed + number)
 	labStrategy.labRecipe = labRecipes[number%uint64(len(labRecipes))]
 	if labPlan.Sparing {
-		labStrategy.labRecipe = labRecipe{labPCT, 1 + number%labSparingChanges}
+		labStrategy.labRecipe = labRecipe{[...]labMethod{labSuspend, labPCT}[number%2], 1 + number%labSparingChanges}
 	}
 	labStrategy.everyPoint = seed>>16%4 == 0
 	labStrategy.plain = false
@@ -180,6 +181,8 @@ func labDrawAtPoint(gp *g, site uint32, op protocol.Op) bool {
 		if size == 1 || labChance(gp.lab.key, 1)%size == 0 {
 			labDrawPriority(gp, gp.lab.key)
 		}
+	case labSuspend:
+		return !drop && labChance(gp.lab.key, 1)%labStrategy.length < size
 	case labPCT:
 		drop = drop || labChance(gp.lab.key, 1)%labStrategy.length < size
 	case labStopAllAtSites:
@@ -234,13 +237,13 @@ func labBestCandidate() *g {
 // labChoose returns the ready goroutine that gets the turn.
 func labChoose() *g {
 	first := labTurn.first.ptr()
-	if labStrategy.plain {
+	if labStrategy.plain || labStrategy.method == labSuspend {
 		for gp := first; gp != nil && labTurn.next.To != 0; gp = gp.lab.next.ptr() {
 			if gp.lab.id == labTurn.next.To {
 				return gp
 			}
 		}
-		return first
+		return labNextInOrder()
 	}
 	if labState.Steps-first.lab.readySince > labPatience || labProgress.leaping {
 		// Without a new priority it would lose the turn again at its next point.

@@ -245,10 +245,14 @@ func labTracePreempt(gp *g, op protocol.Op) {
 	labAddEvent(event)
 }
 
-func labTraceRun(gp *g) {
-	if labTracing() {
-		labRecordOf(gp).LastWait.Op = protocol.OpNone
-		labAddEvent(protocol.Event{Op: protocol.OpRun, Goroutine: gp.lab.number})
+func labTraceRun(gp *g, outOfOrder bool) {
+	if !labTracing() {
+		return
+	}
+	labRecordOf(gp).LastWait.Op = protocol.OpNone
+	event := labAddEvent(protocol.Event{Op: protocol.OpRun, Goroutine: gp.lab.number})
+	if outOfOrder {
+		event.Detail = 1
 	}
 }
 

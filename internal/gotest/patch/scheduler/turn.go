@@ -23,6 +23,7 @@ type LabGoroutine struct {
 	next, previous guintptr // in the ready queue
 	readySince     int64    // a count of steps
 
+	suspended    bool // as in protocol.Switch
 	outside      bool // it waits for the network or is in a system call
 	inCall       bool // it is the latter
 	computes     bool // it has kept the turn for long without a step
@@ -101,7 +102,7 @@ func LabHandOver(from, to *g) {
 		labTraceWait(from)
 	}
 	labTurn.holder.set(to)
-	labTraceRun(to)
+	labTraceRun(to, false)
 }
 
 // LabHold puts a goroutine that has become runnable into the ready queue, and reports
@@ -186,6 +187,7 @@ func labStepAside(gp *g) {
 	dropg()
 	if gp == labTurn.holder.ptr() {
 		labTurn.holder = 0
+		gp.lab.suspended = labTurn.next.Suspends
 	}
 	labEnqueue(gp)
 	schedule()
@@ -203,25 +205,37 @@ func labHandOn() *g {
 		}
 	}
 	gp := labChoose()
-	labRecordSwitch(gp)
+	outOfOrder := gp != labNextInOrder()
+	labRecordSwitch(gp, outOfOrder)
 	labDequeue(gp)
+	gp.lab.suspended = false
 	labTurn.holder.set(gp)
 	labTurn.streak = 0
-	labTraceRun(gp)
+	labTraceRun(gp, outOfOrder)
 	return gp
 }
 
+// labNextInOrder returns the ready goroutine that the plain schedule runs next.
+func labNextInOrder() *g {
+	for gp := labTurn.first.ptr(); gp != nil; gp = gp.lab.next.ptr() {
+		if !gp.lab.suspended || labState.Steps-gp.lab.readySince > labPatience {
+			return gp
+		}
+	}
+	return labTurn.first.ptr()
+}
+
 // labRecordSwitch notes the switch to gp, unless the plain schedule would make it too.
-func labRecordSwitch(gp *g) {
+func labRecordSwitch(gp *g, outOfOrder bool) {
 	made := labTurn.next
 	made.To = 0
-	if gp != labTurn.first.ptr() {
+	if outOfOrder {
 		made.To = gp.lab.id
 	}
 	if labTurn.first != labTurn.last && labTurn.forced {
 		labState.Choices++
 	}
-	departs := !labTurn.forced || made.To != 0 || made.Delay != 0
+	departs := !labTurn.forced || made.To != 0 || made.Delay != 0 || made.Suspends
 	if departs && made.Key != 0 {
 		made.Preempts = !labTurn.forced
 		if labState.Switches < protocol.MaxSwitches {

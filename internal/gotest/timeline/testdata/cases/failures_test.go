@@ -140,3 +140,21 @@ func TestFailsInTheMiddleOfALongSchedule(t *testing.T) {
 		}
 	}
 }
+
+// No preemption is needed, and the mover has no step near the failure.
+// failure: ^the test fails at FILE: the item was in neither box$
+func TestReadersMissAMove(t *testing.T) {
+	var boxes [2]atomic.Int32
+	boxes[0].Store(1)
+	go func() {
+		boxes[1].Store(1) // step: ^stores
+		boxes[0].Store(0) // step: ^stores
+	}()
+	counts := make(chan int32, len(boxes))
+	for i := range boxes {
+		go func() { counts <- boxes[i].Load() }()
+	}
+	if <-counts+<-counts == 0 {
+		t.Fatal("the item was in neither box")
+	}
+}

@@ -141,3 +141,14 @@ func TestLeak(t *testing.T) {
 	case <-result:
 	}
 }
+
+type ownLock struct{ sync.Mutex }
+
+func (l *ownLock) Unlock() { l.Mutex.Unlock() }
+
+// deadlock: waits
+func TestCondWithOwnLock(t *testing.T) {
+	cond := sync.NewCond(&ownLock{})
+	cond.L.Lock()
+	cond.Wait() // step: ^begins to wait on cond$ ;; never wakes
+}

@@ -317,3 +317,30 @@ func TestMapOfRandomIDs(t *testing.T) {
 		t.Fatal("an update was lost")
 	}
 }
+
+// One worker must be held up while the others pass the turn back and forth.
+// want: failure
+func TestWorkerFallsBehind(t *testing.T) {
+	jobs := make(chan int)
+	var stop atomic.Bool
+	var done atomic.Int32
+	work := func() {
+		for job := range jobs {
+			if job == 5 {
+				stop.Store(true)
+			}
+			if !stop.Load() {
+				done.Add(1)
+			}
+		}
+	}
+	together(work, work, work, func() {
+		for job := range 60 {
+			jobs <- job
+		}
+		close(jobs)
+	})
+	if done.Load() > 50 {
+		t.Fatal("the workers did not stop")
+	}
+}
