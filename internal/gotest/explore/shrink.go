@@ -20,6 +20,7 @@ const (
 	shrinkTime       = 10 * time.Second
 	sparingSchedules = 5000
 	sparingFindings  = 6
+	longFindings     = 30 // while all are long, and so are not pruned
 )
 
 type shrinker struct {
@@ -41,7 +42,7 @@ func (s *search) shrink(ctx context.Context, found finding) (Token, error) {
 		best, err = sh.prune(ctx, best)
 	}
 	next := int64(1)
-	for range sparingFindings {
+	for searches := 0; searches < sparingFindings || best.isLong() && searches < longFindings; searches++ {
 		// One preemption is the least that any but the simplest faults need.
 		simple := best.length == 0 && len(best.switches) <= 2 && preemptions(best) <= 1
 		if err != nil || simple || next >= sparingSchedules || sh.late() {
