@@ -11,30 +11,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/contentionlab/contentionlab/internal/gotest/patch"
 	"github.com/contentionlab/contentionlab/internal/gotest/patch/protocol"
-	"github.com/contentionlab/contentionlab/internal/gotest/toolchain"
+	"github.com/contentionlab/contentionlab/internal/gotest/toolchain/toolchaintest"
 	"github.com/contentionlab/contentionlab/lab"
 )
 
 // build builds a package under testdata/cases, and returns a Test that lacks only its name.
 func build(t *testing.T, folder string, race bool) Test {
 	t.Helper()
-	t.Chdir(filepath.Join("testdata", "cases", folder))
-	tools, err := toolchain.Open(t.Context(), toolchain.Config{Race: race, Patch: patch.Files, CompilerFlag: patch.CompilerFlag})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(tools.Close)
-	packages, err := tools.List(t.Context(), []string{"."})
-	if err != nil {
-		t.Fatal(err)
-	}
-	binary, err := tools.Build(t.Context(), packages[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	return Test{Binary: binary, Dir: packages[0].Dir, Race: race, GOROOT: tools.GOROOT, Code: packages[0].Code}
+	binary := toolchaintest.Build(t, filepath.Join("testdata", "cases", folder), race)
+	return Test{Binary: binary.Path, Dir: binary.Dir, Race: race, GOROOT: binary.GOROOT, Code: binary.Code}
 }
 
 func explore(t *testing.T, test Test, search Search) Report {

@@ -11,8 +11,7 @@ import (
 	"time"
 
 	"github.com/contentionlab/contentionlab/internal/gotest/explore"
-	"github.com/contentionlab/contentionlab/internal/gotest/patch"
-	"github.com/contentionlab/contentionlab/internal/gotest/toolchain"
+	"github.com/contentionlab/contentionlab/internal/gotest/toolchain/toolchaintest"
 	"github.com/contentionlab/contentionlab/lab/explain"
 )
 
@@ -59,24 +58,11 @@ func readWanted(t *testing.T, file string) []wanted {
 }
 
 func TestStoriesOfRealFaults(t *testing.T) {
-	t.Chdir("testdata/cases")
-	tools, err := toolchain.Open(t.Context(), toolchain.Config{Race: true, Patch: patch.Files, CompilerFlag: patch.CompilerFlag})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(tools.Close)
-	packages, err := tools.List(t.Context(), []string{"."})
-	if err != nil {
-		t.Fatal(err)
-	}
-	binary, err := tools.Build(t.Context(), packages[0])
-	if err != nil {
-		t.Fatal(err)
-	}
+	binary := toolchaintest.Build(t, "testdata/cases", true)
 	for _, want := range slices.Concat(readWanted(t, "hangs_test.go"), readWanted(t, "failures_test.go")) {
 		t.Run(want.test, func(t *testing.T) {
 			t.Parallel()
-			test := explore.Test{Binary: binary, Dir: packages[0].Dir, Name: want.test, Race: true, GOROOT: tools.GOROOT}
+			test := explore.Test{Binary: binary.Path, Dir: binary.Dir, Name: want.test, Race: true, GOROOT: binary.GOROOT}
 			search := explore.Search{Seed: 1, Schedules: 20_000, Late: 100 * time.Microsecond}
 			report, err := explore.Explore(t.Context(), test, search, func(int64) {})
 			if err != nil || report.Finding == nil {
