@@ -34,16 +34,42 @@ type Schedule struct {
 	// DelayLines is how many cache lines the delaying stores go round; a power of
 	// two, up to 64. With few, the workers slow each other, so none gets far ahead.
 	DelayLines int
-	// DelayDepth, if not 0, makes the delay a long one: only the first worker
-	// delays, by storing to this many lines that the others have just prefetched.
-	DelayDepth int
-	// Prefetch makes the workers read the states before each barrier, so that the
-	// actors' loads hit the cache while their stores miss it.
+	// Prefetch makes each worker read what its threads will load before each barrier,
+	// so that their loads hit the cache while the other workers' stores miss it.
 	Prefetch bool
+
+	// Rounds, if there are any, run the first steps of each column (see RoundRunner). The
+	// Stride is then one column. Quantum is the most accesses in a turn of a round, Pause
+	// the longest that the holder idles in it, and Jitter how late the others may start.
+	Rounds []Round
+	// Turns is the most turns for each thread that a worker takes in one state in a round.
+	Turns int
 }
 
-// MaxWidth is the greatest Width of a Schedule.
-const MaxWidth = 256
+const (
+	// MaxWidth is the greatest Width of a Schedule.
+	MaxWidth = 4096
+	// MaxRoundWidth is the greatest Width of one with Rounds.
+	MaxRoundWidth = 16
+	// MaxDelayDepth is the greatest depth of a delay in a Round.
+	MaxDelayDepth = 64
+)
+
+// A Round says how long each worker's stores stay in its store buffer. The depth
+// of such a delay is the number of slow stores that the worker makes first.
+type Round struct {
+	Holder      int // the worker that keeps them there for the whole round
+	HolderDepth int
+	OthersDepth int
+}
+
+// DelayDepth returns the depth of a worker's delay.
+func (r Round) DelayDepth(worker int) int {
+	if worker == r.Holder {
+		return r.HolderDepth
+	}
+	return r.OthersDepth
+}
 
 // A StoreDelay says when a thread stores to a cache line that another CPU owns.
 // That store misses the cache. Stores leave the store buffer in order, so the

@@ -13,6 +13,9 @@ type space struct {
 	random           *rand.Rand
 }
 
+// fewPerWorker is the most threads for each worker that count as few.
+const fewPerWorker = 4
+
 // A dimension draws one part of a schedule anew. Its values cover the useful
 // range, and one that is listed twice is drawn twice as often.
 type dimension func(space, *Schedule)
@@ -43,7 +46,7 @@ var (
 	multiplexedDimensions = slices.Concat(interpretedDimensions, []dimension{
 		func(p space, s *Schedule) {
 			columnsOfLead := s.MaxLead / s.Width
-			s.Width = pick(p, 1, 2, 4, 8, 8, 8, 16, 32, 64, 128, MaxWidth)
+			s.Width = pick(p, 1, 2, 4, 8, 8, 8, 16, 32, 64, 128, 256, 512, MaxWidth)
 			s.MaxLead = columnsOfLead * s.Width
 			s.Stride = max(s.Stride, s.Width)
 		},
@@ -52,6 +55,31 @@ var (
 			s.Groups = p.place(used)
 		},
 	})
+
+	// A schedule with rounds needs so many things at once that it has dimensions of its own.
+	roundDimensions = []dimension{
+		func(p space, s *Schedule) {
+			s.Width = pick(p, 8, MaxRoundWidth)
+			s.Stride = s.Width
+		},
+		func(p space, s *Schedule) { s.Groups = p.place(p.workers) },
+		func(p space, s *Schedule) { s.Jitter = pick[time.Duration](p, 0, 100, 200, 200) },
+		func(p space, s *Schedule) { s.Pause = pick[time.Duration](p, 0, 0, 200, 500) },
+		func(p space, s *Schedule) { s.Prefetch = pick(p, false, true) },
+		func(p space, s *Schedule) { s.Turns = pick(p, 3, 4, 6, 8) },
+		func(p space, s *Schedule) { s.Quantum = pick(p, 1, 2, 2, 3) },
+		func(p space, s *Schedule) {
+			s.Rounds = make([]Round, pick(p, 1, 2, 2, 2, 3))
+			for i := range s.Rounds {
+				// A delay must leave room in the store buffer, whose size differs between CPUs.
+				s.Rounds[i] = Round{
+					Holder:      p.random.IntN(p.workers),
+					HolderDepth: pick(p, 24, 40, 48, 48, 56, 56),
+					OthersDepth: pick(p, 0, 0, 0, 12, 24),
+				}
+			}
+		},
+	}
 )
 
 func pick[T any](p space, choices ...T) T { return choices[p.random.IntN(len(choices))] }
@@ -71,34 +99,37 @@ func (p space) dimensions() []dimension {
 // draw returns a random schedule.
 func (p space) draw() Schedule {
 	s := Schedule{Width: 1}
-	for _, redraw := range p.dimensions() {
-		redraw(p, &s)
+	dimensions := p.dimensions()
+	if p.random.Float64() < p.shareWithRounds() {
+		dimensions = roundDimensions
 	}
-	severalObservers := p.kind == Multiplexed && p.workers > 1 && p.threads > 2
-	if severalObservers && p.random.IntN(2) == 0 {
-		p.makeLongDelay(&s)
+	for _, redraw := range dimensions {
+		redraw(p, &s)
 	}
 	return s
 }
 
-// makeLongDelay aims a schedule at a reordering that several threads must observe.
-// That needs so many things at once that independent draws would hardly find it.
-func (p space) makeLongDelay(s *Schedule) {
-	s.Width = pick(p, 1, 1, 2, 4)
-	s.Stride = s.Width
-	s.MaxLead = 0
-	s.Pause = 0
-	s.Prefetch = true
-	s.Groups = p.place(p.workers)
-	s.Delay = pick(p, DelayAtStart, DelayAtRandom)
-	s.DelayDepth = pick(p, 3, 6, 10, 16)
-	s.Jitter = pick[time.Duration](p, 0, 100, 200, 400)
+// shareWithRounds returns how many of the random schedules have rounds. Those are for
+// reorderings that a few threads must witness. Other schedules are quicker at any that two show.
+func (p space) shareWithRounds() float64 {
+	switch {
+	case p.kind != Multiplexed || p.workers == 1 || p.threads > fewPerWorker*p.workers:
+		return 0
+	case p.threads == 2:
+		return 0.15
+	default:
+		return 0.75
+	}
 }
 
 // vary returns a schedule that differs from the given one in one or two dimensions.
 func (p space) vary(s Schedule) Schedule {
+	dimensions := p.dimensions()
+	if len(s.Rounds) > 0 {
+		dimensions = roundDimensions
+	}
 	for range 1 + p.random.IntN(2) {
-		redraw := pick(p, p.dimensions()...)
+		redraw := pick(p, dimensions...)
 		redraw(p, &s)
 	}
 	s.Width = min(s.Width, s.Stride)
@@ -116,7 +147,7 @@ func (p space) stock() []Schedule {
 	}
 	stock := []Schedule{
 		// For interleavings: wide columns, and threads that take turns on one CPU.
-		{Stride: 512, Width: MaxWidth, DelayLines: 1},
+		{Stride: 512, Width: 256, DelayLines: 1},
 		{Stride: 128, Width: 1, DelayLines: 1, Groups: p.place(1)},
 		// For reorderings between near CPUs.
 		{Stride: 1024, Width: 8, Delay: DelayAtStart, DelayLines: 2},
@@ -127,6 +158,10 @@ func (p space) stock() []Schedule {
 		// For reorderings in longer actors.
 		{Stride: 4, Width: 4, Jitter: 60, DelayLines: 1},
 		{Stride: 8, Width: 8, Jitter: 100, DelayLines: 1, Prefetch: true},
+		// For the highest rates, once a short actor's bug has showed.
+		{Stride: 4096, Width: MaxWidth, DelayLines: 1},
+		{Stride: 4096, Width: 512, DelayLines: 1},
+		{Stride: 4096, Width: 32, Delay: DelayAtStart, DelayLines: 2},
 	}
 	for i := range stock {
 		stock[i].Quantum = 2
@@ -141,8 +176,7 @@ func (p space) stock() []Schedule {
 func (p space) place(used int) [][]int {
 	// A few threads may be split unevenly, as three against one. Many would only
 	// leave the other workers waiting for the one with the most.
-	const maxUnevenPerWorker = 4
-	uneven := p.threads <= maxUnevenPerWorker*used
+	uneven := p.threads <= fewPerWorker*used
 
 	groups := make([][]int, p.workers)
 	for i, thread := range p.random.Perm(p.threads) {

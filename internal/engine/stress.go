@@ -123,6 +123,7 @@ func (s *stressSet) raceBatch(worker int, w *waiter, trial *trial) (int, error) 
 	runner, schedule := s.runner, trial.schedule
 	jitter := cpu.Turns(float64(schedule.Jitter))
 	pacer := s.pacer(worker, w, schedule)
+	hasRounds := len(schedule.Rounds) > 0
 	// States must not be prefetched while another worker is still resetting them.
 	if schedule.Prefetch && !w.wait() {
 		return 0, nil
@@ -132,13 +133,20 @@ func (s *stressSet) raceBatch(worker int, w *waiter, trial *trial) (int, error) 
 		if schedule.Prefetch {
 			runner.Prefetch(worker, from, to, schedule)
 		}
+		if hasRounds {
+			runner.(RoundRunner).PrepareRound(worker, from, to, 0, schedule)
+		}
 		if !w.wait() {
 			return 0, nil
 		}
 		if from > 0 && w.mustStop() {
 			return from, nil
 		}
-		w.idleUpTo(jitter)
+		if !hasRounds {
+			w.idleUpTo(jitter)
+		} else if ok, err := s.runRounds(worker, w, from, to, schedule); !ok {
+			return 0, err
+		}
 		if err := runner.Race(worker, from, to, schedule, pacer); err != nil {
 			return 0, actorFault(err)
 		}
@@ -148,6 +156,28 @@ func (s *stressSet) raceBatch(worker int, w *waiter, trial *trial) (int, error) 
 		return 0, nil
 	}
 	return trial.states, nil
+}
+
+// runRounds takes a worker through the rounds of a column. The first is prepared, and
+// the workers have met for it. It returns false if the run has stopped.
+func (s *stressSet) runRounds(worker int, w *waiter, from, to int, schedule *Schedule) (bool, error) {
+	runner := s.runner.(RoundRunner)
+	jitter := cpu.Turns(float64(schedule.Jitter))
+	for i, round := range schedule.Rounds {
+		if i > 0 {
+			runner.PrepareRound(worker, from, to, i, schedule)
+			if !w.wait() {
+				return false, nil
+			}
+		}
+		if worker != round.Holder {
+			w.idleUpTo(jitter)
+		}
+		if err := runner.Round(worker); err != nil {
+			return false, actorFault(err)
+		}
+	}
+	return true, nil
 }
 
 // pacer returns a disabled Pacer unless the worker's neighbour is running at the same time.

@@ -122,6 +122,15 @@ type StressRunner interface {
 	Race(worker, from, to int, schedule *Schedule, pacer Pacer) error
 }
 
+// A RoundRunner is the StressRunner of multiplexed threads. It can run the first steps
+// of some cycles in rounds, between which the workers meet. Race then finishes those cycles.
+type RoundRunner interface {
+	// PrepareRound comes before the meeting. Round 0 begins the cycles on a range of states.
+	PrepareRound(worker, from, to, round int, schedule *Schedule)
+	// Round takes some steps of the worker's threads. It never waits for another thread.
+	Round(worker int) error
+}
+
 // A ThroughputRunner runs a throughput set.
 type ThroughputRunner interface {
 	Runner

@@ -65,7 +65,7 @@ type outcomeStats struct {
 const (
 	// These two bound the work of scoring, which comes before most trials.
 	maxCandidates    = 20
-	maxTunedOutcomes = 512
+	maxTunedOutcomes = 1024
 	// gradedWeight is the weight of an interesting, forbidden or expected outcome. Any other has 1.
 	gradedWeight = 40
 	// cycleWorth is too small to matter beside any outcome. With no outcomes, it lets speed decide.
@@ -81,10 +81,12 @@ const (
 	maxExploreShare       = 0.8
 	exploreShareSearching = 0.4  // the least, until a graded outcome has showed
 	exploreShareFound     = 0.05 // the least after that
-	minExploreTime        = 5 * time.Millisecond
+	// The more outcomes have showed, the likelier it is that there are rarer ones.
+	exploreTimePerOutcome = 3 * time.Millisecond
 
 	// A new schedule gets a short trial: so many columns or strides, within a bound in cycles.
 	exploreSteps                = 128
+	exploreColumnsInRounds      = 32
 	maxExploreCycles            = 512
 	maxExploreCyclesMultiplexed = 4096
 
@@ -133,6 +135,9 @@ func (t *tuner) nextTrial() trial {
 func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
 
 func (t *tuner) cyclesToExplore(c *candidate) int {
+	if len(c.Rounds) > 0 {
+		return exploreColumnsInRounds * c.Width
+	}
 	if t.space.kind == Multiplexed {
 		return min(exploreSteps*c.Width, maxExploreCyclesMultiplexed)
 	}
@@ -150,18 +155,20 @@ func (t *tuner) targetTime() time.Duration {
 	return checkInterval + time.Duration(t.space.threads)*trialTimePerThread
 }
 
-// exploreShare aims to explore for twice as long as it took to find the latest new outcome.
+// exploreShare aims to explore for twice as long as it took to find the latest new
+// outcome, and a little longer for each outcome.
 func (t *tuner) exploreShare() float64 {
 	least := exploreShareSearching
 	if t.foundGraded {
 		least = exploreShareFound
 	}
-	wanted := float64(2*t.lastNewOutcome+minExploreTime) / float64(t.spent)
+	exploreTime := 2*t.lastNewOutcome + time.Duration(1+len(t.outcomes))*exploreTimePerOutcome
+	wanted := float64(exploreTime) / float64(t.spent)
 	return max(least, min(maxExploreShare, wanted))
 }
 
 // newSchedule first goes through the stock schedules. After that, of eight new
-// ones, one is from the stock again, four are like the best, and three are random.
+// ones, one is from the stock again, three are like the best, and four are random.
 func (t *tuner) newSchedule() Schedule {
 	if len(t.untried) > 0 {
 		schedule := t.untried[0]
@@ -171,7 +178,7 @@ func (t *tuner) newSchedule() Schedule {
 	switch choice := t.space.random.IntN(8); {
 	case choice == 0:
 		return pick(t.space, t.space.stock()...)
-	case choice <= 4 && t.best != nil:
+	case choice <= 3 && t.best != nil:
 		return t.space.vary(t.best.Schedule)
 	}
 	return t.space.draw()

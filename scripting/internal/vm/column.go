@@ -46,7 +46,7 @@ const loopsPerTurn = stepsPerCheck / 8
 //
 //go:norace
 func (t *thread) begin(from, to int) {
-	t.spans.push(span{at: &t.code[0], from: from, to: to})
+	t.spans.restart(span{at: &t.code[0], from: from, to: to})
 	t.state, t.at = from, nil
 	t.begun += to - from
 }
@@ -68,9 +68,21 @@ func (t *thread) advance(w *worker) (stopReason, error) {
 		}
 		switch op {
 		case ir.Move:
-			move(in.d.column(from, n), in.a.column(from, n))
+			d, a := in.d.column(from, n), in.a.column(from, n)
+			if n >= minStaggered {
+				start := w.startIn(n)
+				move(d[start:], a[start:])
+				d = d[:start]
+			}
+			move(d, a)
 		case ir.Add:
-			add(in.d.column(from, n), in.a.column(from, n), in.b.column(from, n))
+			d, a, b := in.d.column(from, n), in.a.column(from, n), in.b.column(from, n)
+			if n >= minStaggered {
+				start := w.startIn(n)
+				add(d[start:], a[start:], b[start:])
+				d = d[:start]
+			}
+			add(d, a, b)
 		case branch:
 			taken, alike := false, 0
 			if s.only == 0 {

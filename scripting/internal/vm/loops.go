@@ -9,7 +9,7 @@ import (
 )
 
 // These loops run one instruction over a span. They make each load and store once,
-// 64 bits wide, and in the order of the states, which is why none uses copy. Each
+// 64 bits wide, which is why none uses copy. Each
 // begins by cutting its slices to one length, which lets Go drop the bounds checks.
 
 //go:norace
@@ -209,31 +209,37 @@ func decideEach(cond ir.Cond, a, b []int64, states stateSet) stateSet {
 	}
 }
 
-// moveLines runs code of nothing but moves, a cache line of states at a time, with
-// a store to a contended line before each. That is the quickest way to a reordering.
+// maxMoveLinesWidth is the widest column whose stores may still fit a store buffer.
+const maxMoveLinesWidth = 64
+
+// moveLines runs code of nothing but moves, in columns of whole cache lines, with a store
+// to a contended line before each column. That is the quickest way to a reordering.
 //
-// A store stays in the buffer only while the buffer has room for those that follow
-// it. So this keeps to registers, and stores nothing to the stack.
+// A store stays in the buffer only while the buffer has room for those that follow it. So
+// this keeps to registers, and stores nothing to the stack. It also moves the words of two
+// states at once, which halves the stores. Each word is still read and written whole, and once.
 //
 //go:norace
 //go:nocheckptr
-func moveLines(moves []instr, from, to int, contended *contendedLines, lines int) {
-	const lineSize = statesPerLine * wordSize
+func moveLines(moves []instr, from, to, width int, contended *contendedLines, lines int) {
+	type line [statesPerLine / 2][2]int64
 	wrap := uintptr(lines-1) * cpu.Line
-	for at, end := uintptr(from)*wordSize, uintptr(to)*wordSize; at < end; at += lineSize {
-		*(*int64)(unsafe.Add(unsafe.Pointer(contended), at*(cpu.Line/lineSize)&wrap)) = 1
+	delayAt := uintptr(from/width) * cpu.Line
+	size := uintptr(width) * wordSize
+	for at, end := uintptr(from)*wordSize, uintptr(to)*wordSize; at < end; at += size {
+		*(*int64)(unsafe.Add(unsafe.Pointer(contended), delayAt&wrap)) = 1
+		delayAt += cpu.Line
 		for i := range moves {
 			in := &moves[i]
-			d := (*[statesPerLine]int64)(unsafe.Add(in.d.at, at&in.d.mask))
-			a := (*[statesPerLine]int64)(unsafe.Add(in.a.at, at&in.a.mask))
-			d[0] = a[0]
-			d[1] = a[1]
-			d[2] = a[2]
-			d[3] = a[3]
-			d[4] = a[4]
-			d[5] = a[5]
-			d[6] = a[6]
-			d[7] = a[7]
+			target := unsafe.Add(in.d.at, at&in.d.mask)
+			source := unsafe.Add(in.a.at, at&in.a.mask)
+			for offset := uintptr(0); offset < size; offset += unsafe.Sizeof(line{}) {
+				d, a := (*line)(unsafe.Add(target, offset)), (*line)(unsafe.Add(source, offset))
+				d[0] = a[0]
+				d[1] = a[1]
+				d[2] = a[2]
+				d[3] = a[3]
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 const (
 	wordSize = 8
+	pageSize = 4096
 	// statesPerLine is how many states have their copies of a value in one 64-byte cache line.
 	statesPerLine = 8
 )
@@ -114,7 +115,7 @@ func inOneArray(a, b *ir.Field) bool {
 // exactly a power of two would all fall into the same few sets of the cache, and
 // evict each other, so long ones get a spare line, and one more for each page.
 func columnLength(states int) uintptr {
-	const statesPerPage = 4096 / wordSize
+	const statesPerPage = pageSize / wordSize
 	if states < 8*statesPerLine {
 		return uintptr(states)
 	}

@@ -34,6 +34,10 @@ func TestNoOutcomeThatTheHardwareForbids(t *testing.T) {
 		// This one would show if threads on one CPU could see each other's buffered stores.
 		"independent reads of independent writes": litmus(`function(s) s.x = 1 end, function(s) s.y = 1 end,
 			function(s) s.a = s.x; s.b = s.y end, function(s) s.c = s.y; s.d = s.x end`, "1_0_1_0"),
+		"a store that one thread has seen, and another has not": litmus(`function(s) s.x = 1 end,
+			function(s) s.a = s.x; s.b = s.y end, function(s) s.y = 1; lab.fence(); s.c = s.x end`, "1_0_0_0"),
+		"the same, with a branch on that store": litmus(`function(s) s.x = 1 end,
+			function(s) if s.x == 1 then s.a = 1; s.b = s.y end end, function(s) s.y = 1; lab.fence(); s.c = s.x end`, "1_0_0_0"),
 	} {
 		res := run(t, script, runs.Settings{Cycles: *orderCycles}, lab.Passed)
 		if len(res.Counts()) < 2 {
@@ -54,5 +58,16 @@ func TestStoreBufferingShows(t *testing.T) {
 	script = litmus(`function(s) s.x:store(1, "relaxed"); s.a = s.y:load("relaxed") end,
 		function(s) s.y:store(1, "relaxed"); s.b = s.x:load("relaxed") end`, "0_0_0_0")
 	script = strings.Replace(script, "x = 0, y = 0", "x = lab.atomic(0), y = lab.atomic(0)", 1)
+	run(t, script, runs.Settings{Duration: time.Minute, FailFast: true}, lab.Failed)
+}
+
+// Both other threads have fences, so the first thread's store must stay in its buffer while each takes all its steps.
+func TestAReorderingWithTwoWitnessesShows(t *testing.T) {
+	if cpu.Usable() < 2 || runtime.GOARCH != "amd64" {
+		t.Skip("it needs two CPUs, with x86's store buffers")
+	}
+	script := litmus(`function(s) s.x = 1; s.a = s.y end,
+		function(s) s.y = 1; lab.fence(); s.b = s.d end,
+		function(s) s.d = 1; lab.fence(); s.c = s.x end`, "0_0_0_1")
 	run(t, script, runs.Settings{Duration: time.Minute, FailFast: true}, lab.Failed)
 }

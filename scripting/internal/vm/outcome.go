@@ -23,6 +23,7 @@ type outcomeReader struct {
 var undisturbed engine.Schedule
 
 func (o *outcomeReader) prepare(r *runner) {
+	o.worker.workers = 1
 	if cells, ok := keyCells(r.program); ok {
 		for _, c := range cells {
 			o.key = append(o.key, r.cellOperand(c))

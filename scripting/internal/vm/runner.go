@@ -9,6 +9,8 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
+var _ engine.RoundRunner = (*runner)(nil)
+
 // A runner holds the threads and states of one set, and is the engine's runner in every mode.
 type runner struct {
 	*linker
@@ -29,7 +31,7 @@ type runner struct {
 	writtenCells  []ir.Cell // the fixed cells that actors may write
 	writtenFields []bool    // by field: actors may write any of its cells
 
-	prefetched []unsafe.Pointer // some columns that actors read
+	loaded []unsafe.Pointer // some columns that actors read
 }
 
 func (r *runner) Reset(from, to int) error {
@@ -58,22 +60,20 @@ func (r *runner) EndOfCycle(ctx context.Context, state int, cycle int64, t *engi
 }
 
 //go:norace
-func (r *runner) Prime(thread int) { r.threads[thread].sink = r.readColumns(0, 1) }
+func (r *runner) Prime(thread int) { r.threads[thread].sink = readColumns(r.loaded, 0, 1) }
 
 //go:norace
 func (r *runner) Prefetch(worker, from, to int, s *engine.Schedule) {
-	var sum int64
-	if w := &r.workers[worker]; !w.isFirst {
-		sum = w.contended.prefetch(s.DelayDepth)
+	for _, t := range r.groupOf(worker, s) {
+		t.sink = readColumns(t.prefetched, from, to)
 	}
-	r.threads[worker].sink = sum + r.readColumns(from, to)
 }
 
-// readColumns reads a word from each cache line that the actors will load from.
+// readColumns reads a word from each cache line of some columns.
 //
 //go:norace
-func (r *runner) readColumns(from, to int) (sum int64) {
-	for _, column := range r.prefetched {
+func readColumns(columns []unsafe.Pointer, from, to int) (sum int64) {
+	for _, column := range columns {
 		cells := words(column, to)
 		for i := from; i < to; i += statesPerLine {
 			sum += cells[i]
@@ -90,7 +90,7 @@ func (r *runner) Race(worker, from, to int, s *engine.Schedule, pacer engine.Pac
 	case len(group) == 0:
 		return nil
 	case len(group) == 1 && group[0].onlyMoves != nil && r.suitsMoveLines(s, to) && !pacer.Enabled():
-		moveLines(group[0].onlyMoves, from, to, w.contended, s.DelayLines)
+		moveLines(group[0].onlyMoves, from, to, s.Width, w.contended, s.DelayLines)
 		group[0].calls++
 		group[0].begun += to - from
 		return nil
@@ -118,8 +118,8 @@ func (r *runner) groupOf(worker int, s *engine.Schedule) []*thread {
 
 // suitsMoveLines reports whether a schedule asks for just what moveLines does, up to a state.
 func (r *runner) suitsMoveLines(s *engine.Schedule, to int) bool {
-	wholeLines := s.Width == statesPerLine && r.width >= statesPerLine && to%statesPerLine == 0
-	return wholeLines && s.Delay == engine.DelayAtStart && s.DelayDepth == 0 && s.Pause == 0
+	wholeLines := s.Width >= statesPerLine && s.Width <= min(r.width, maxMoveLinesWidth) && to%s.Width == 0
+	return wholeLines && s.Delay == engine.DelayAtStart && len(s.Rounds) == 0 && s.Pause == 0
 }
 
 // Lockstep threads on one CPU give way to each other after about so many shared

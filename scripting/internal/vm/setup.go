@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -32,9 +31,6 @@ const (
 	maxRegisterWords = 1 << 22 // spans narrow to stay below it
 )
 
-// maxPrefetched bounds the columns that a worker prefetches, so that doing so stays quicker than the actors.
-const maxPrefetched = 16
-
 // newRunner prepares the states, threads and workers of a set.
 func (s *subject) newRunner(setup engine.Setup, how strategy) (*runner, error) {
 	instructions, registers := 0, 1
@@ -56,7 +52,7 @@ func (s *subject) newRunner(setup engine.Setup, how strategy) (*runner, error) {
 	r.linker = &linker{
 		program:        s.program.ForThreads(len(setup.Actors)),
 		memory:         r.hookState.memory,
-		width:          min(engine.MaxWidth, setup.States, floorPowerOfTwo(maxRegisterWords/registers)),
+		width:          min(setup.States, spanWidth(registers)),
 		oversubscribed: len(setup.Actors) > setup.CPUs,
 		varyingLocks:   findVaryingLocks(s.program),
 		constants:      map[int64]unsafe.Pointer{},
@@ -75,6 +71,16 @@ func (s *subject) newRunner(setup engine.Setup, how strategy) (*runner, error) {
 	return r, nil
 }
 
+// spanWidth returns the most states in a span, for a set with so many columns of registers.
+func spanWidth(registers int) int {
+	const (
+		cachedWords = 1 << 16 // registers should fit the second-level cache beside the batch
+		usefulWidth = 256     // but narrower spans would keep the race window too short
+	)
+	wanted := max(cachedWords/registers, usefulWidth)
+	return floorPowerOfTwo(min(wanted, engine.MaxWidth, maxRegisterWords/registers))
+}
+
 // newBatch returns the first of some fresh states.
 func (s *subject) newBatch(states int, polled bool) *State {
 	fields := s.program.Fields
@@ -89,10 +95,11 @@ func (r *runner) addThreads(setup engine.Setup) {
 	// Threads that the VM switches must be able to stop between a load and a store.
 	private := privateFields(r.program, setup.Actors)
 	mayJoin := func(field int) bool { return r.strategy == wholeCalls || private[field] }
+	var functions []*ir.Func
 	for i, actor := range setup.Actors {
 		id := int64(i + 1)
 		f := specialise(&r.program.Actors[actor], id)
-		r.noteAccesses(f)
+		functions = append(functions, f)
 		newThread := r.newColumnThread
 		if r.strategy == wholeCalls {
 			newThread = r.newScalarThread
@@ -101,10 +108,7 @@ func (r *runner) addThreads(setup engine.Setup) {
 		t.random.Seed(setup.Seed, uint64(i))
 		r.threads = append(r.threads, t)
 	}
-	slices.SortFunc(r.writtenCells, func(a, b ir.Cell) int {
-		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Index, b.Index))
-	})
-	r.writtenCells = slices.Compact(r.writtenCells)
+	r.planCaching(functions)
 }
 
 func (r *runner) newThread(lf *linkedFunc) *thread {
@@ -142,29 +146,7 @@ func (r *runner) addWorkers(setup engine.Setup) {
 	for i := range r.workers {
 		w := &r.workers[i]
 		w.contended = contended
-		w.isFirst = i == 0
+		w.index, w.workers = i, setup.Workers
 		w.random.Seed(^setup.Seed, uint64(i)) // a stream apart from the threads'
-	}
-}
-
-// noteAccesses records which cells a thread may write, to reset them, and some that it reads, to prefetch them.
-func (r *runner) noteAccesses(f *ir.Func) {
-	for pc := range f.Code {
-		for in := range f.Code[pc].Operations {
-			if !in.Op.HasCell() {
-				continue
-			}
-			c, fixed := fixedCell(r.program.Fields, in)
-			switch {
-			case in.Op != ir.Load && fixed:
-				r.writtenCells = append(r.writtenCells, c)
-			case in.Op != ir.Load:
-				r.writtenFields[in.Field] = true
-			case fixed && len(r.prefetched) < maxPrefetched:
-				if column := r.cellOperand(c).at; !slices.Contains(r.prefetched, column) {
-					r.prefetched = append(r.prefetched, column)
-				}
-			}
-		}
 	}
 }

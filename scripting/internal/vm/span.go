@@ -58,6 +58,12 @@ func (q *spanQueue) push(s span) {
 	q.tail++
 }
 
+// restart gives an empty queue a span. It goes back to the start of the ring, which is in the cache.
+func (q *spanQueue) restart(s span) {
+	q.head, q.tail = 0, 1
+	q.ring[0] = s
+}
+
 func (q *spanQueue) pushFront(s span) {
 	q.head--
 	*q.slot(q.head) = s

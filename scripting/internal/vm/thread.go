@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/contentionlab/contentionlab/internal/base/cpu"
+	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 	"github.com/contentionlab/contentionlab/scripting/internal/primitive"
 )
@@ -27,6 +28,8 @@ type thread struct {
 	onlyMoves     []instr    // if column code is nothing but plain loads and stores of fixed cells
 	spans         spanQueue
 	guardedCalls  guardedCalls
+	places        [engine.MaxRoundWidth]place // in each state of a column that runs in rounds
+	prefetched    []unsafe.Pointer            // some columns that it is to find in its cache
 
 	lastCall  uint64 // what calls will be when scalar code has made all that it was asked for
 	stepsLeft int32  // until scalar code checks for a signal

@@ -23,22 +23,23 @@ import (
 type worker struct {
 	_ cpu.Pad
 
-	isFirst   bool
-	contended *contendedLines
-	random    rand.PCG
-	fenceWord atomic.Int64 // see fence
-	group     []*thread    // scratch: its threads
-	preempted []int        // positions in the group of threads that were switched out, the latest last
+	index, workers int // its place among the set's workers, and their number
+	contended      *contendedLines
+	random         rand.PCG
+	fenceWord      atomic.Int64 // see fence
+	group          []*thread    // scratch: its threads
+	preempted      []int        // positions in the group of threads that were switched out, the latest last
 
-	column    int // the number of the one that it is in
-	linesUsed int // by long delays in that column
+	column int // the number of the one that it is in
+
+	plan roundPlan
+	sink int64 // keeps the compiler from removing the loads of a prefetch
 
 	// These come from the schedule.
 	perturbs    bool // beforeAccess has something to do
 	quantumLeft int  // shared accesses before the next switch
 	maxPause    int  // in turns of cpu.Idle
 	delay       engine.StoreDelay
-	delayDepth  int
 	delayLines  int
 
 	_ cpu.Pad
@@ -55,34 +56,17 @@ type contendedLines [64]struct {
 //go:norace
 func (c *contendedLines) store(n, lines int) { c[n&(lines-1)&(len(c)-1)].word = 1 }
 
-// Long delays go through the lines in steps of lineStep. It is odd, so they reach
-// every line, and large, so that the CPU's prefetcher does not fetch the next ahead.
-const lineStep = 37
+// minStaggered is the least width at which workers start at different places in a span.
+const minStaggered = 1024
 
-// prefetch reads the lines that the first worker's next few long delays will store to, so that those stores miss.
-//
-//go:norace
-func (c *contendedLines) prefetch(depth int) (sum int64) {
-	const delaysAhead = 3
-	for i := range delaysAhead * depth {
-		sum += c[lineStep*i%len(c)].word
-	}
-	return sum
-}
+// startIn returns the place among n states at which the worker starts a load or a store, to
+// go round from there. Workers that all started at the first would want each cache line at the
+// same moment, and take it from each other many times. A span this wide holds the race window
+// open for long enough that they need not be so close.
+func (w *worker) startIn(n int) int { return n * w.index / w.workers &^ (statesPerLine - 1) }
 
 // below returns a random number from 0 up to n.
 func (w *worker) below(n int) int { return cpu.Below(&w.random, n) }
-
-// delayStores keeps the thread's next stores in the store buffer for a while.
-func (w *worker) delayStores(line int) {
-	if w.delayDepth == 0 {
-		w.contended.store(line, w.delayLines)
-	}
-	for range w.delayDepth {
-		w.contended.store(lineStep*w.linesUsed, len(w.contended))
-		w.linesUsed++
-	}
-}
 
 // beforeAccess disturbs a thread that is about to touch shared state. It returns false if its quantum is over.
 func (w *worker) beforeAccess() bool {
@@ -94,7 +78,7 @@ func (w *worker) beforeAccess() bool {
 		cpu.Idle(w.below(w.maxPause))
 	}
 	if w.delay == engine.DelayAtRandom && w.below(2) == 0 {
-		w.delayStores(w.below(w.delayLines))
+		w.contended.store(w.below(w.delayLines), w.delayLines)
 	}
 	return true
 }
@@ -112,9 +96,12 @@ func (w *worker) race(threads []*thread, from, to, width int, s *engine.Schedule
 			pacer = pacer.Advance(end - from)
 		}
 		w.column = from / width
-		w.linesUsed = 0
 		for _, t := range threads {
-			t.begin(from, end)
+			if t.usesRounds(s) {
+				t.endRounds(from, end)
+			} else {
+				t.begin(from, end)
+			}
 		}
 		if err := w.finishColumn(threads, quantum); err != nil {
 			return err
@@ -126,12 +113,9 @@ func (w *worker) race(threads []*thread, from, to, width int, s *engine.Schedule
 // adopt sets the worker up for a schedule.
 func (w *worker) adopt(s *engine.Schedule, quantum int) {
 	w.quantumLeft = math.MaxInt
-	w.delay, w.delayLines, w.delayDepth = s.Delay, s.DelayLines, s.DelayDepth
-	if s.DelayDepth > 0 && !w.isFirst {
-		w.delay = engine.DelayNever
-	}
+	w.delay, w.delayLines = s.Delay, s.DelayLines
 	w.maxPause = 0
-	if s.Pause > 0 {
+	if s.Pause > 0 && len(s.Rounds) == 0 { // in rounds it has been spent already
 		w.maxPause = cpu.Turns(float64(s.Pause))
 	}
 	w.perturbs = quantum > 0 || w.maxPause > 0 || w.delay == engine.DelayAtRandom
@@ -152,7 +136,7 @@ func (w *worker) finishColumn(threads []*thread, quantum int) error {
 			w.quantumLeft = 1 + w.below(2*quantum-1) // whose mean is quantum
 		}
 		if switched && w.delay == engine.DelayAtStart {
-			w.delayStores(w.column)
+			w.contended.store(w.column, w.delayLines)
 		}
 		reason, err := t.advance(w)
 		if reason == finished {
