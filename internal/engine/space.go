@@ -72,9 +72,10 @@ var (
 			s.Rounds = make([]Round, pick(p, 1, 2, 2, 2, 3))
 			for i := range s.Rounds {
 				// A delay must leave room in the store buffer, whose size differs between CPUs.
+				// About 20 did best on an EPYC of family 25, which has a small one.
 				s.Rounds[i] = Round{
 					Holder:      p.random.IntN(p.workers),
-					HolderDepth: pick(p, 24, 40, 48, 48, 56, 56),
+					HolderDepth: pick(p, 16, 20, 24, 40, 48, 56),
 					OthersDepth: pick(p, 0, 0, 0, 12, 24),
 				}
 			}
@@ -118,7 +119,7 @@ func (p space) shareWithRounds() float64 {
 	case p.threads == 2:
 		return 0.15
 	default:
-		return 0.75
+		return 0.9
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 )
 
 // These loops run one instruction over a span. They make each load and store once,
-// 64 bits wide, which is why none uses copy. Each
-// begins by cutting its slices to one length, which lets Go drop the bounds checks.
+// 64 bits wide, which is why none uses copy. Each begins by cutting its slices to one
+// length, which lets Go drop the bounds checks.
 
 //go:norace
 func move(d, a []int64) {
