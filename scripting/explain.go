@@ -159,8 +159,8 @@ func (w *Workload) qualify(explanation *explain.Explanation, start *start) {
 }
 
 // modelMemoryShare is the part of a script's memory limit that one search may
-// take. It is well under half, as the search's tables are copied when they grow.
-const modelMemoryShare = 3.0 / 8
+// take. The rest is for its hash table while that grows, and for its workers.
+const modelMemoryShare = 5.0 / 8
 
 // cycle returns the question for the model. The caller sets Copies and Wanted.
 func (w *Workload) cycle(start *start) *model.Cycle {

@@ -134,6 +134,9 @@ type trial struct {
 // checkAdvice tries all advice. With its cures a workload has far fewer states, so a
 // little more work is worth while even where the search itself has used up the budget.
 func (e *explainer) checkAdvice() {
+	if !e.knowsAllOfSC { // plain interleaving may give the finding too, and then no cure removes it
+		return
+	}
 	e.tryAdvice()
 	if !e.budget.spent() || e.budget.cancelled() {
 		return

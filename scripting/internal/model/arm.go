@@ -35,6 +35,7 @@ type armRules struct {
 	maxRepeats int
 	fold       bool // see limitRepeats
 	narrow     bool // see arm_search.go
+	maxPassed  int  // how many moves a promised store can pass; 0 for any number
 }
 
 type arm struct {

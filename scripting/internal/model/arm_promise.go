@@ -212,7 +212,7 @@ const (
 func newLookahead(outer *machine) *lookahead {
 	m := &machine{program: outer.program}
 	m.threads = make([]thread, 1)
-	m.memory = armRules{sites: make([][]armSite, 1), narrow: outer.arm.narrow}.newMemory(m)
+	m.memory = armRules{sites: make([][]armSite, 1), maxPassed: outer.arm.maxPassed}.newMemory(m)
 	m.arm.isLookahead = true
 	return &lookahead{machine: m, known: map[lookaheadStart]prospects{}}
 }
@@ -252,7 +252,7 @@ func (l *lookahead) run(outer *arm, original *thread) prospects {
 
 // search visits all that the thread can do while the blank promise might still be fulfilled.
 func (l *lookahead) search(t *thread) (found prospects) {
-	queue := [][]byte{l.encode(nil, false)}
+	queue := [][]byte{l.encode(nil)}
 	seen := map[string]bool{}
 	bytes := 0
 	depths := []int{0} // how many moves lead to each state in the queue
@@ -262,14 +262,14 @@ func (l *lookahead) search(t *thread) (found prospects) {
 		if !l.arm.late {
 			l.noteProspects(t, &found)
 		}
-		if l.arm.narrow && depths[visited] == narrowSteps {
+		if l.arm.maxPassed > 0 && depths[visited] == l.arm.maxPassed {
 			continue
 		}
 		choices := l.choices(t)
 		for choice := int64(0); choice < choices && !l.budget.spent(); choice++ {
 			l.move(t.agent(), choice)
 			if !l.deadEnd {
-				key := l.encode(nil, false)
+				key := l.encode(nil)
 				l.chargeState(key)
 				if !seen[string(key)] {
 					seen[string(key)] = true

@@ -406,3 +406,28 @@ func TestAdviceRemovesTheOutcomeOnEveryMachine(t *testing.T) {
 		t.Errorf("too weak a test: %d workloads", tried)
 	}
 }
+
+func TestSearchUnderSCRulesOutOnlyRacesThatThereAreNot(t *testing.T) {
+	var ruledOut, racy int
+	for seed := range *workloads * 4 {
+		c := randomOrderedCycle(seed, true)
+		s := exploreReduced(t, c, noBuffers, seed)
+		p := *s.program
+		p.sought = newRaceCandidates(findPossibleRaces(&p, s.budget))
+		if len(p.sought.all) == 0 {
+			continue
+		}
+		races := exploreSmall(&p, newSC, s.budget, 0).findings
+		racy += min(len(races), 1)
+		if !s.rulesOutRaces() {
+			continue
+		}
+		ruledOut++
+		if len(races) > 0 {
+			t.Errorf("seed %d: it rules out %v", seed, races)
+		}
+	}
+	if min(ruledOut, racy) < 5 {
+		t.Errorf("too weak a test: %d workloads ruled out, and %d racy", ruledOut, racy)
+	}
+}

@@ -16,6 +16,9 @@ const (
 
 	narrowHistory = 2 // messages that a thread can read; only one promise is open at a time
 	narrowSteps   = 3 // moves that a promised store can pass
+
+	// walkSteps is the same for a random walk. Looking further ahead would leave time for few walks.
+	walkSteps = 6
 )
 
 func searchArm(p *program, b *budget, report func(*search)) error {
@@ -35,6 +38,7 @@ func searchArm(p *program, b *budget, report func(*search)) error {
 
 	if isLarge {
 		rules.narrow = true
+		rules.maxPassed = narrowSteps
 		narrow := explore(p, allReductions(rules.newMemory), b)
 		report(narrow)
 		if narrow.err != nil || narrow.hasAllSought() {
@@ -44,4 +48,12 @@ func searchArm(p *program, b *budget, report func(*search)) error {
 	return searchBounded(p, b, report, errHistory, func(maxRepeats int, fold bool) func(*machine) memory {
 		return armRules{sites: sites, maxRepeats: maxRepeats, fold: fold}.newMemory
 	})
+}
+
+func armForWalks(p *program) func(*machine) memory {
+	sites, reorders := findArmSites(p)
+	if !reorders {
+		return nil
+	}
+	return armRules{sites: sites, maxRepeats: firstMaxRepeats, maxPassed: walkSteps}.newMemory
 }

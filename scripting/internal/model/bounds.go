@@ -60,7 +60,11 @@ func searchBounded(p *program, b *budget, report func(*search), errEndless error
 // foldedOptions leaves out stubborn sets, since tso.nextStep takes the oldest store to
 // be the next to complete. It takes strides from the start, since no witness is needed.
 func foldedOptions(newMemory func(*machine) memory, maxStates int) options {
-	return options{newMemory: newMemory, maxStates: maxStates, symmetry: true, deferSteps: true, urgentFirst: true, strides: true}
+	opts := allReductions(newMemory)
+	opts.maxStates = maxStates
+	opts.stubbornSets = false
+	opts.firstStride = firstNode
+	return opts
 }
 
 func hasAll(foundAt map[finding]node, findings []finding) bool {

@@ -24,8 +24,10 @@ const (
 // that lab explain searches by default.
 const (
 	maxWitnessWork  = 1000 * WorkPerMillisecond
-	maxSamplingWork = 200 * WorkPerMillisecond
-	samplingShare   = 8 // random walks get at most an eighth of the work that the search took
+	maxNearRaceWork = 200 * WorkPerMillisecond
+	maxWalkWork     = 300 * WorkPerMillisecond
+	walkShare       = 2 // random walks get at most half as much work as the search took
+	raceWalkShare   = 8 // and those for races an eighth, since a race needs no luck with reorderings
 )
 
 // The reasons for a search to be incomplete, as users read them.

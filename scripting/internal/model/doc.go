@@ -13,7 +13,10 @@
 //   - machine.go gives the code its meaning, as moves from one [state] to the next.
 //     What a load or a store does is up to a [memory]: sc.go, tso.go or arm.go. What a lock
 //     or a channel does is up to package primitive, through sync.go.
-//   - search.go visits the states breadth first, and notes each [finding].
+//   - search.go visits the states breadth first, and notes each [finding]. expander.go works
+//     out the states that follow one, and table.go and sets.go store them.
+//   - parallel.go shares a large search among the CPUs, and move_cache.go spares it most moves.
+//   - walk.go follows random schedules, where a search has been cut short.
 //   - race.go makes a search look for races in place of those. race_candidates.go says
 //     which are worth looking for, and race_report.go runs those searches.
 //   - graph.go, divergence.go and livelock.go find the ways in which a cycle may

@@ -147,21 +147,14 @@ func unpackFlags(packed int, flags ...*bool) {
 	}
 }
 
-// encode appends the state's key. With symmetry, the threads of each class are sorted.
-func (s *state) encode(key []byte, symmetry bool) []byte {
-	for i := 0; i < len(s.threads); {
-		t := &s.threads[i]
-		if symmetry && t.threadCount > 1 {
-			key = s.encodeSorted(key, t.class)
-			i += t.threadCount
-			continue
-		}
-		if t.touched {
+// encode appends the state's key, with each thread in its own place.
+func (s *state) encode(key []byte) []byte {
+	for i := range s.threads {
+		if t := &s.threads[i]; t.touched {
 			key = s.encodeThread(key, t)
 		} else {
 			key = append(key, t.key...)
 		}
-		i++
 	}
 	return s.encodeShared(key)
 }
@@ -187,7 +180,7 @@ func (s *state) undo() {
 }
 
 // commit makes the present state the one that undo returns to.
-func (s *state) commit() { s.decode(s.encode(nil, false)) }
+func (s *state) commit() { s.decode(s.encode(nil)) }
 
 // A keyReader reads varints from a key.
 type keyReader struct {

@@ -74,6 +74,7 @@ type explainer struct {
 	headings []string // of a timeline's columns
 
 	models []*memoryModel
+	grade  func(key string) results.Grade
 
 	budget *budget
 	// raceBudget is apart from budget, so that a long search for races hides no outcome.
@@ -87,6 +88,9 @@ type explainer struct {
 	advice []*advice         // for each witness that shows a reordering
 	trials map[string]*trial // by their patches
 	loops  []loopReport      // one for each memory model that was searched
+
+	knowsAllOfSC  bool // the search under SC is complete
+	racesRuledOut bool // by the search under SC
 }
 
 // A loopReport is what a complete search has seen of cycles of states.
@@ -97,7 +101,7 @@ type loopReport struct {
 }
 
 func newExplainer(ctx context.Context, c *Cycle, workLimit int64) *explainer {
-	e := &explainer{Cycle: c, listed: map[finding]bool{}, trials: map[string]*trial{}}
+	e := &explainer{Cycle: c, grade: c.Plan.Grader(), listed: map[finding]bool{}, trials: map[string]*trial{}}
 	for _, model := range memoryModels {
 		if slices.Contains(c.Models, model.name) {
 			e.models = append(e.models, model)
@@ -141,8 +145,7 @@ func (e *explainer) prepare(changes patch) (*program, error) {
 var errOnlyRaces = errors.New("it looked only for races")
 
 // enumerate searches under SC, then for races, and then under each weaker model that
-// can add anything. It stops at a model that is incomplete, since a finding can be said
-// to need a weaker one only when it is known that the stronger ones lack it.
+// can add anything. It stops at a model that is incomplete, and leaves the rest to random walks.
 func (e *explainer) enumerate() (err error) {
 	e.program, err = e.prepare(patch{})
 	if err != nil {
@@ -153,20 +156,24 @@ func (e *explainer) enumerate() (err error) {
 	}
 	if err := e.searchModel(e.models[0]); err != nil {
 		e.findNearRaces()
+		e.walkOn(e.models)
 		return err
 	}
+	e.knowsAllOfSC = true
 	errRaces := e.findRaces()
 	if e.result.SequentiallyConsistent() {
 		return nil
 	}
-	for _, model := range e.models[1:] {
-		err := e.searchModel(model)
-		if err != nil && model.name == explain.Arm {
+	for i := 1; i < len(e.models); i++ {
+		err := e.searchModel(e.models[i])
+		if err == nil {
+			continue
+		}
+		e.walkOn(e.models[i:])
+		if e.models[i].name == explain.Arm {
 			return fmt.Errorf(`%w, in the search of Arm, which model = "tso" leaves out`, err)
 		}
-		if err != nil {
-			return err
-		}
+		return err
 	}
 	return errRaces
 }
@@ -174,47 +181,79 @@ func (e *explainer) enumerate() (err error) {
 func (e *explainer) searchModel(model *memoryModel) error {
 	report := loopReport{model: model}
 	err := model.search(e.program, e.budget, func(s *search) {
-		e.list(s, model)
+		if s.err != nil && !e.budget.cancelled() {
+			e.growth = s.blameGrowth(e.Cycle)
+		}
+		e.result.States += s.states.len()
+		e.list(s.reached(), model)
 		report.newMemory = s.newMemory
 		report.cycles = s.cycles
+		if model.name == explain.SC {
+			e.racesRuledOut = s.rulesOutRaces()
+		}
 	})
 	e.loops = append(e.loops, report)
 	return err
 }
 
-// list adds a search's new findings to the result, with those of random walks if
-// it was cut short. Faults and forbidden outcomes go first, so that they get their
-// witnesses before the budget for those ends.
-func (e *explainer) list(s *search, model *memoryModel) {
-	if s.err != nil && !e.budget.cancelled() {
-		e.growth = s.blameGrowth(e.Cycle)
-		s.sample(e.budget.extra(min(e.budget.work/samplingShare, maxSamplingWork)))
+// walkOn takes random walks on some machines, of which the first has had a search that was cut short.
+//
+// Of the others it lists only what is wrong, and only if nothing wrong is known. That may
+// be possible on a stronger machine too, so the rest is not worth the risk of a wrong label.
+func (e *explainer) walkOn(models []*memoryModel) {
+	if e.budget.cancelled() {
+		return
 	}
-	e.result.States += s.states.len()
-
-	grade := e.Plan.Grader()
-	var harmless []finding
-	for _, f := range s.findings {
-		if e.listed[f] {
-			continue
+	models = slices.DeleteFunc(slices.Clone(models), func(model *memoryModel) bool {
+		return model.name != explain.SC && (e.result.SequentiallyConsistent() || model.forWalks(e.program) == nil)
+	})
+	// The weakest machine gets two shares, since the run itself tells least about it.
+	share := min(e.budget.work/walkShare, maxWalkWork) / int64(len(models)+1)
+	for i, model := range models {
+		if i > 0 && e.result.Faulty() {
+			return
 		}
-		e.listed[f] = true
-		switch {
-		case f.isFault():
-			e.listFault(s, f, model)
-		case grade(f.key) == results.Forbidden:
-			e.listOutcome(s, f, model, results.Forbidden)
-		default:
-			harmless = append(harmless, f)
+		if i == len(models)-1 {
+			share *= 2
 		}
-	}
-	for _, f := range harmless {
-		e.listOutcome(s, f, model, grade(f.key))
+		found := takeWalks(e.program, model.forWalks(e.program), e.budget.extra(share))
+		if i > 0 || len(e.result.Outcomes)+len(found) > engine.MaxOutcomes {
+			found = slices.DeleteFunc(found, func(r reached) bool { return !e.isWrong(r.finding) })
+		}
+		e.list(found, model)
 	}
 }
 
-func (e *explainer) listOutcome(s *search, f finding, model *memoryModel, grade results.Grade) {
-	outcome := explain.Outcome{Key: f.key, Model: model.name, Grade: string(grade)}
+// isWrong reports whether a finding is a fault or a forbidden outcome.
+func (e *explainer) isWrong(f finding) bool {
+	return f.isFault() || e.grade(f.key) == results.Forbidden
+}
+
+// list adds the new ones of some findings to the result. Faults and forbidden outcomes
+// go first, so that they get their witnesses before the budget for those ends.
+func (e *explainer) list(found []reached, model *memoryModel) {
+	var harmless []reached
+	for _, r := range found {
+		if e.listed[r.finding] {
+			continue
+		}
+		e.listed[r.finding] = true
+		switch {
+		case r.isFault():
+			e.listFault(r.search, r.finding, model)
+		case e.isWrong(r.finding):
+			e.listOutcome(r.search, r.finding, model)
+		default:
+			harmless = append(harmless, r)
+		}
+	}
+	for _, r := range harmless {
+		e.listOutcome(r.search, r.finding, model)
+	}
+}
+
+func (e *explainer) listOutcome(s *search, f finding, model *memoryModel) {
+	outcome := explain.Outcome{Key: f.key, Model: model.name, Grade: string(e.grade(f.key))}
 	if e.Wanted(outcome) {
 		outcome.Witness = e.witness(s.replay(f, e.witnessBudget), model)
 	}

@@ -104,7 +104,9 @@ func (g *graph) findTraps() (traps []node, found cycles) {
 // findComponents calls report with each strongly connected component. The slice is valid only during the call.
 func (g *graph) findComponents(report func(members []node, isTrap bool)) cycles {
 	f := componentFinder{graph: g, report: report, heights: make([]int32, g.ends.len)}
-	for n := range node(g.ends.len) {
+	// Most edges lead to later nodes. Starting from the last, those have been dealt with already,
+	// so the path stays short and memory is read nearly in order.
+	for n := node(g.ends.len) - 1; n >= 0; n-- {
 		if f.heights[n] == unvisited {
 			f.searchFrom(n)
 		}

@@ -22,3 +22,28 @@ func (l *list[T]) push(item T) {
 
 // truncate drops all but the first n items.
 func (l *list[T]) truncate(n int) { l.len = n }
+
+// byteStrings is a list of byte strings that share one buffer.
+type byteStrings struct {
+	data []byte
+	ends []int32
+}
+
+// add appends a copy of a string, and returns its position.
+func (b *byteStrings) add(s []byte) int {
+	b.data = append(b.data, s...)
+	b.ends = append(b.ends, int32(len(b.data)))
+	return len(b.ends) - 1
+}
+
+func (b *byteStrings) at(i int) []byte {
+	if i == 0 {
+		return b.data[:b.ends[0]]
+	}
+	return b.data[b.ends[i-1]:b.ends[i]]
+}
+
+func (b *byteStrings) reset() {
+	b.data = b.data[:0]
+	b.ends = b.ends[:0]
+}

@@ -79,7 +79,7 @@ func (s *livelockSearch) expandUpTo(limit int) {
 		var moves []agentMove
 		if !s.statuses().has(failed) { // a failure ends the run
 			for _, enabled := range s.enabled {
-				move, isFirm := s.tryAgent(n, enabled)
+				move, isFirm := s.tryAgent(enabled)
 				if isFirm {
 					moves = append(moves, move)
 				}
@@ -91,13 +91,13 @@ func (s *livelockSearch) expandUpTo(limit int) {
 
 // tryAgent makes an agent's moves, and reports whether they are free of promises. Those that are
 // not only lead to further states: a fair scheduler need not make a promise.
-func (s *livelockSearch) tryAgent(n node, enabled enabledAgent) (move agentMove, isFirm bool) {
+func (s *livelockSearch) tryAgent(enabled enabledAgent) (move agentMove, isFirm bool) {
 	move.agent = enabled.agent
 	isFirm = !s.hasPromises()
 	for choice := int64(0); choice < enabled.choices && s.withinLimits(); choice++ {
-		e, tentative := s.successor(n, enabled.agent, choice)
-		isFirm = isFirm && !tentative && !s.deadEnd
-		move.targets = append(move.targets, e.target())
+		target, result := s.successor(enabled.agent, choice)
+		isFirm = isFirm && !result.hasAny(leftPromises|noState)
+		move.targets = append(move.targets, target)
 	}
 	return move, isFirm
 }

@@ -43,7 +43,10 @@ const agentsPerThread = 2
 
 func (t *thread) agent() agent       { return agent(agentsPerThread * t.index) }
 func (t *thread) memoryAgent() agent { return t.agent() + 1 }
-func (a agent) isMemory() bool       { return uint(a)%agentsPerThread != 0 }
+func (a agent) isMemory() bool       { return a.kind() != 0 }
+
+// kind is an agent's position among those of its thread.
+func (a agent) kind() uint { return uint(a) % agentsPerThread }
 
 func (m *machine) threadOf(a agent) *thread { return &m.threads[uint(a)/agentsPerThread] }
 
@@ -120,6 +123,9 @@ func (m *machine) choices(t *thread) int64 {
 		return m.memory.choices(t)
 	}
 }
+
+// isDraw reports whether the next move of an enabled agent is a call of lab.random.
+func (m *machine) isDraw(a agent) bool { return !a.isMemory() && m.threadOf(a).instr().Op == ir.Random }
 
 // move makes one of an agent's moves. The choice counts from 0.
 func (m *machine) move(a agent, choice int64) {

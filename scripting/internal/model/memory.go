@@ -6,13 +6,15 @@ import (
 )
 
 // A memoryModel is an assumption about the order in which accesses take effect.
-// To add one, implement [memory], write its search function, and list it below.
+// To add one, implement [memory], write its two functions, and list it below.
 type memoryModel struct {
 	name explain.Model
 	// search calls report with one or more searches, all of whose findings are possible.
 	// Unless it returns an error, the model allows nothing but those and the findings of
 	// SC. So it need not search where it can add nothing to those.
 	search func(p *program, b *budget, report func(*search)) error
+	// forWalks returns the memory on which to take random walks (walk.go), or nil if it can add nothing to SC.
+	forWalks func(p *program) func(*machine) memory
 	// reordering says what the model allows that SC does not, to follow the words
 	// "a reordering, in which". It is empty for SC.
 	reordering string
@@ -21,9 +23,9 @@ type memoryModel struct {
 // memoryModels has the models, strongest first. Arm does not allow all that TSO does,
 // since it keeps a release before a later sequentially consistent load.
 var memoryModels = []*memoryModel{
-	{name: explain.SC, search: searchSC},
-	{name: explain.TSO, search: searchTSO, reordering: "a load goes ahead of a store that is still in its buffer"},
-	{name: explain.Arm, search: searchArm, reordering: "an access takes effect ahead of an earlier one, as Arm allows"},
+	{name: explain.SC, search: searchSC, forWalks: scForWalks},
+	{name: explain.TSO, search: searchTSO, forWalks: tsoForWalks, reordering: "a load goes ahead of a store that is still in its buffer"},
+	{name: explain.Arm, search: searchArm, forWalks: armForWalks, reordering: "an access takes effect ahead of an earlier one, as Arm allows"},
 }
 
 // A memory gives one machine's accesses and fences their meaning under a memory model.

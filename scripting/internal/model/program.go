@@ -199,6 +199,13 @@ func (r *routine) liveAt(pc int) []ir.Reg {
 	return r.liveRegs[pc]
 }
 
+// listAllLiveRegs leaves liveAt nothing to fill in, so that several goroutines can call it.
+func (r *routine) listAllLiveRegs() {
+	for pc := range r.Code {
+		r.liveAt(pc)
+	}
+}
+
 func (r *routine) listLiveRegs(pc int) {
 	regs := []ir.Reg{} // not nil, even if it stays empty
 	for reg := range ir.Reg(r.Regs) {

@@ -171,11 +171,11 @@ func checkLap(c *Cycle, sched *schedule) error {
 	if err := f.follow(sched.events); err != nil {
 		return err
 	}
-	before := f.encode(nil, false)
+	before := f.encode(nil)
 	if err := f.follow(lap); err != nil {
 		return fmt.Errorf("on the second lap: %w", err)
 	}
-	if !slices.Equal(before, f.encode(nil, false)) {
+	if !slices.Equal(before, f.encode(nil)) {
 		return fmt.Errorf("the lap of %d events ends in another state", len(lap))
 	}
 	for _, enabled := range f.appendEnabled(nil) {

@@ -6,6 +6,12 @@ package model
 // Two accesses cannot race if both hold one lock, and at least one holds it alone. Any
 // thread may unlock a lock, so that counts only for a field whose every unlock is made by
 // a thread that is sure to hold it. A forward data-flow analysis finds the locks that are held.
+//
+// The search under SC can rule out all the rest at once. If threads use only plain fields and
+// sequentially consistent atomics, they have a race exactly if in some state two of them are
+// about to make conflicting accesses, one of which is plain (Boehm and Adve, "Foundations of the
+// C++ Concurrency Memory Model", 2008). Stubborn sets hide no such state: a set that has one of
+// the two threads has the other too. So a lock that is built of atomics needs no second search.
 
 import (
 	"slices"
@@ -76,6 +82,40 @@ func findPossibleRaces(p *program, b *budget) map[race]bool {
 		}
 	}
 	return races
+}
+
+// areAboutToRace reports whether one thread's next step is a plain access that may conflict with another's.
+func areAboutToRace(outlooks []*outlook) bool {
+	for _, plain := range outlooks {
+		if !plain.isPlain {
+			continue
+		}
+		step := &plain.steps[0].footprint
+		for _, other := range outlooks {
+			rival := &other.steps[0].footprint
+			if other != plain && (step.conflictsWithReads(rival) || step.conflictsWithWrites(rival)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// rulesOutRaces reports whether a search under SC has shown that there is no race.
+func (s *search) rulesOutRaces() bool {
+	sawEveryConflict := s.err == nil && s.stubbornSets && len(s.threads) <= maxStubbornThreads
+	if !sawEveryConflict || s.sawConflict || s.hasWeakOrders() {
+		return false
+	}
+	// A try that gives up depends on what another thread has done, and yet orders nothing.
+	for _, c := range s.classes {
+		for in := range c.cellSites() {
+			if in.Op.Class() == ir.Sync {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // heldLocks has a bit for each of the first 64 locks that the code names by a constant.

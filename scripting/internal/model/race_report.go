@@ -25,6 +25,10 @@ func (e *explainer) findRaces() error {
 	}
 	p := e.program
 	e.result.WeakOrders = p.hasWeakOrders()
+	if e.racesRuledOut {
+		e.result.RacesComplete = true
+		return nil
+	}
 	sought := findPossibleRaces(p, e.raceBudget)
 	if e.raceBudget.check() {
 		return e.raceBudget.err
@@ -37,6 +41,7 @@ func (e *explainer) findRaces() error {
 	for _, model := range e.models {
 		if err := e.searchRaces(model, sought); err != nil {
 			clear(p.raceFree)
+			e.walkForRaces(sought)
 			return fmt.Errorf("%w while it looked for races", err)
 		}
 		if len(e.result.Races) == 0 && !e.result.WeakOrders {
@@ -52,7 +57,7 @@ func (e *explainer) findNearRaces() {
 	if e.budget.cancelled() {
 		return
 	}
-	e.raceBudget = e.budget.extra(min(e.budget.limit, maxSamplingWork))
+	e.raceBudget = e.budget.extra(min(e.budget.limit, maxNearRaceWork))
 	_ = e.findRaces() // the answer is incomplete already, and RacesComplete says whether this part is too
 }
 
@@ -82,6 +87,19 @@ func (e *explainer) searchRaces(model *memoryModel, sought map[race]bool) error 
 		}
 	}
 	return nil
+}
+
+// walkForRaces lists those of some races that random walks find, once their search has been cut short.
+// The walks are under SC, which has the first race of any workload without weak orders.
+func (e *explainer) walkForRaces(sought map[race]bool) {
+	if e.raceBudget.cancelled() || len(e.result.Races) > 0 {
+		return
+	}
+	p := *e.program
+	p.sought = newRaceCandidates(sought)
+	for _, r := range takeWalks(&p, newSC, e.raceBudget.extra(min(e.raceBudget.work, maxNearRaceWork)/raceWalkShare)) {
+		e.listRace(r.search, r.finding, e.models[0])
+	}
 }
 
 func (e *explainer) listRace(s *search, f finding, model *memoryModel) {

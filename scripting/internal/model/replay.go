@@ -78,19 +78,34 @@ type madeMove struct {
 	choice int64
 }
 
+// A waypoint is a state on the way to a finding, with what is known of the move that led there.
+type waypoint struct {
+	key      []byte
+	draw     int64
+	isStride bool
+}
+
+// wayTo returns the states that lead from the cycle's first, which is left out, to a node.
+func (s *search) wayTo(last node) []waypoint {
+	var way []waypoint
+	for n := last; n != firstNode; {
+		parent := s.states.parents.at(int(n))
+		way = append(way, waypoint{key: s.states.appendKey(nil, n), draw: s.states.draws[n], isStride: s.stridesFrom(parent)})
+		n = parent
+	}
+	slices.Reverse(way)
+	return slices.Concat(s.prelude, way)
+}
+
 // replayTo returns a machine that has recorded its way to a node, or nil if the budget ends first.
 func (s *search) replayTo(last node, b *budget) *machine {
-	var path []node
-	for n := last; n != firstNode; n = s.states.parent(n) {
-		path = append(path, n)
-	}
+	path := s.wayTo(last)
 	// A move has one event, and often a private one or two after it.
 	m := newMachine(s.program, s.options, b, &trace{events: make([]event, 0, 2*len(path))})
-	slices.Reverse(path)
 	moves := make([]madeMove, len(path))
-	for i, n := range path {
+	for i, to := range path {
 		var arrived bool
-		moves[i], arrived = s.replayMove(m, n)
+		moves[i], arrived = s.replayMove(m, to)
 		if !arrived {
 			return nil
 		}
@@ -104,29 +119,28 @@ func (s *search) replayTo(last node, b *budget) *machine {
 		if b.spent() {
 			return nil
 		}
-		m.stride(made.agent, made.choice, path[i])
+		m.stride(made.agent, made.choice, path[i].isStride)
 	}
 	return m
 }
 
-// replayMove makes a move of m that leads to a node, and returns it. It fails only if the budget ends.
-func (s *search) replayMove(m *machine, to node) (madeMove, bool) {
-	key := s.states.key(to)
+// replayMove makes a move of m that leads to a waypoint, and returns it. It fails only if the budget ends.
+func (s *search) replayMove(m *machine, to waypoint) (madeMove, bool) {
 	before := *m.trace
 	s.enabled = m.appendEnabled(s.enabled[:0])
 	for _, enabled := range s.enabled {
 		first, end := int64(0), enabled.choices
 		// A draw may have billions of choices, so the table says which was taken. That is
 		// no help with other choices, such as of a partner, which symmetry renumbers.
-		if !enabled.isMemory() && m.threadOf(enabled.agent).instr().Op == ir.Random {
-			first = s.states.choice(to)
+		if m.isDraw(enabled.agent) {
+			first = to.draw
 			end = min(end, first+1)
 		}
 		for choice := first; choice < end && !m.budget.spent(); choice++ {
-			m.stride(enabled.agent, choice, to)
-			m.chargeState(key)
-			s.scratch = m.encode(s.scratch[:0], m.symmetry)
-			if !m.deadEnd && bytes.Equal(s.scratch, key) {
+			m.stride(enabled.agent, choice, to.isStride)
+			m.chargeState(to.key)
+			s.scratch = m.sortedKey(s.scratch[:0])
+			if !m.deadEnd && bytes.Equal(s.scratch, to.key) {
 				m.commit()
 				return madeMove{enabled.agent, choice}, true
 			}

@@ -14,6 +14,8 @@ func searchSC(p *program, b *budget, report func(*search)) error {
 	return s.err
 }
 
+func scForWalks(*program) func(*machine) memory { return newSC }
+
 func (*sc) visibility(t *thread) visibility {
 	if t.instr().Op.Class() == ir.Access && !t.site().private {
 		return visible

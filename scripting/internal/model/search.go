@@ -11,11 +11,12 @@ package model
 // Each node remembers the one from which it was first reached. Breadth first, that chain
 // is a shortest way to it, from which replay.go makes a witness. The moves also go into a
 // graph, in which graph.go finds the endless waits once the search is over.
+//
+// A large search shares the expanding among all CPUs (parallel.go).
 
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
 )
@@ -30,7 +31,12 @@ type options struct {
 	symmetry     bool
 	stubbornSets bool
 	strides      bool
-	firstStride  node // the states before this one are found without strides (stride.go)
+	firstStride  node // the states before this one are expanded without strides (stride.go)
+
+	// These say how workers help a large search (parallel.go).
+	firstBatch  node // they leave the states before this one alone
+	nodesPerJob int  // 0 if they never help
+	workers     int  // 0 for one on each CPU
 }
 
 // allReductions returns the options of an ordinary search.
@@ -44,39 +50,62 @@ func allReductions(newMemory func(*machine) memory) options {
 		stubbornSets: true,
 		strides:      true,
 		firstStride:  statesBeforeStrides,
+		firstBatch:   statesBeforeBatches,
+		nodesPerJob:  usualNodesPerJob,
 	}
 }
 
 // A search visits the states of a machine.
 type search struct {
-	*machine
-	states table
-	graph  graph
+	expander
+	graph graph
+	pool  *pool // made when it is first needed
+	// prelude is the way from the cycle's first state to the search's own, if that is another (walk.go).
+	prelude []waypoint
 
 	findings     []finding        // in the order in which they were found
 	foundAt      map[finding]node // the first state that shows each
 	findingBytes int              // the size of their keys
 	cycles       cycles
 	err          error // why the search is not complete
-
-	enabled []enabledAgent // in the state that was last visited
-	scratch []byte         // for the key of a successor
 }
 
-// newSearch returns a search that knows only the first state.
+// newSearch returns a search that knows only the cycle's first state.
 func newSearch(p *program, opts options, b *budget) *search {
-	s := &search{machine: newMachine(p, opts, b, nil), foundAt: map[finding]node{}}
-	s.states.add(s.encode(nil, s.symmetry), noNode, 0)
+	m := newMachine(p, opts, b, nil)
+	return searchFrom(m, m.sortedKey(nil))
+}
+
+// searchFrom returns a search that uses a machine, and knows only the state with a key.
+func searchFrom(m *machine, key []byte) *search {
+	s := &search{expander: newExpander(m, newTable(len(m.threads))), foundAt: map[finding]node{}}
+	m.decode(key)
+	for i := range m.threads {
+		s.next.setPart(s.states, i, m.threads[i].key)
+	}
+	s.next.setPart(s.states, len(m.threads), m.sharedKey)
+	s.states.addDraft(s.next, noNode, 0)
 	return s
 }
 
 // explore searches until it has visited every state or has reached a limit.
 func explore(p *program, opts options, b *budget) *search {
 	s := newSearch(p, opts, b)
-	for n := firstNode; int(n) < s.states.len() && s.withinLimits() && !s.hasAllSought(); n++ {
+	s.run()
+	return s
+}
+
+func (s *search) run() {
+	for n := firstNode; int(n) < s.states.len() && s.goesOn(); {
+		if s.usesBatches(n) {
+			n = s.searchBatch(n)
+			continue
+		}
 		s.visit(n)
 		s.expand(n)
+		n++
 	}
+	s.pool = nil
 	s.checkLimits() // the budget may have ended within the last state
 
 	var traps []node
@@ -84,13 +113,29 @@ func explore(p *program, opts options, b *budget) *search {
 		traps, s.cycles = s.graph.findTraps()
 	}
 	for _, n := range traps {
-		s.decode(s.states.key(n))
+		s.selectNode(n)
+		s.load()
 		s.note(s.endlessWaitFinding(), n)
 	}
 	if s.err == nil && s.neededNative && !s.hasAllSought() {
 		s.err = errNative
 	}
-	return s
+}
+
+// goesOn reports whether the search is to visit another node.
+func (s *search) goesOn() bool { return s.withinLimits() && !s.hasAllSought() }
+
+// reached pairs a finding with a search that has a way to it.
+type reached struct {
+	finding
+	search *search
+}
+
+func (s *search) reached() (all []reached) {
+	for _, f := range s.findings {
+		all = append(all, reached{f, s})
+	}
+	return all
 }
 
 // hasAllSought reports whether a search that is after only some findings has them.
@@ -118,14 +163,6 @@ func (s *search) checkLimits() {
 	case s.states.bytes()+s.graph.bytes()+s.findingBytes > s.budget.memory:
 		s.err = errMemory
 	}
-}
-
-// goTo takes the machine to a node's state, and lists the agents that can move there.
-func (s *search) goTo(n node) {
-	key := s.states.key(n)
-	s.decode(key)
-	s.chargeState(key)
-	s.enabled = s.appendEnabled(s.enabled[:0])
 }
 
 // visit goes to a node, and notes what its state shows.
@@ -197,10 +234,8 @@ func (s *search) note(f finding, n node) {
 
 // expand adds the successors of the node that was just visited.
 func (s *search) expand(n node) {
-	chosen := allAgents
-	if s.stubbornSets && len(s.enabled) > 1 && len(s.threads) <= maxStubbornThreads {
-		chosen = s.stubbornSet(s.enabled)
-	}
+	s.describeThreads()
+	chosen := s.chooseAgents()
 	leadsOn := s.moveAgents(n, chosen)
 	if !leadsOn && chosen != allAgents { // see "ignoring" in stubborn.go
 		s.moveAgents(n, ^chosen)
@@ -218,95 +253,33 @@ func (s *search) expand(n node) {
 	s.graph.endNode()
 }
 
-// moveAgents makes every move of some agents, and reports whether any leads to a later
-// node than n. One with an open promise does not count, since it may lead nowhere.
+// moveAgents makes every move of some agents from a node, and reports whether any leads on.
 func (s *search) moveAgents(n node, agents agentSet) (leadsOn bool) {
-	var previous [agentsPerThread]*thread // the last thread to have moved, by each kind of agent
-	for _, enabled := range s.enabled {
-		if !agents.has(enabled.agent) {
-			continue
-		}
-		// Interchangeable threads are next to each other, since keys have them sorted.
-		t := s.threadOf(enabled.agent)
-		kind := uint(enabled.agent) % agentsPerThread
-		if s.symmetry && previous[kind] != nil && interchangeable(previous[kind], t) {
-			continue
-		}
-		previous[kind] = t
-
-		for choice := int64(0); choice < enabled.choices && s.withinLimits(); choice++ {
-			e, tentative := s.successor(n, enabled.agent, choice)
-			// The graph must not have an inexact move, which might seem to be a way out of an endless wait.
-			if !s.inexactMove && !s.deadEnd {
-				s.graph.addEdge(e)
-				leadsOn = leadsOn || e.target() > n && !tentative
-			}
+	for _, mover := range s.moversAmong(agents) {
+		for choice := int64(0); choice < mover.choices && s.withinLimits(); choice++ {
+			target, result := s.successor(mover.agent, choice)
+			s.addEdge(target, result)
+			leadsOn = leadsOn || result.leadsOn(target > n)
 		}
 	}
 	return leadsOn
 }
 
-// successor returns the edge of a move from the node at which the machine is, and whether
-// it leads to a state with open promises. It adds that state, if it is new, and leaves the
-// machine as it was. If the move is a dead end, the edge means nothing.
-func (s *search) successor(from node, a agent, choice int64) (e edge, tentative bool) {
-	s.stride(a, choice, node(s.states.len()))
-	if s.deadEnd {
-		s.undo()
-		s.budget.work += workPerMove
-		return 0, false
-	}
-	tentative = s.hasPromises()
-	changesShared := s.sharedTouched
-	s.scratch = s.encode(s.scratch[:0], s.symmetry)
-	s.undo()
-	s.chargeState(s.scratch)
-	return newEdge(s.states.add(s.scratch, from, choice), changesShared), tentative
-}
-
-// maxTurnBits sets the longest turn of a random walk: some bugs need a switch at every
-// move, and others need one thread to run for thousands.
-const maxTurnBits = 12
-
-// sample takes random walks from the first state until a budget ends. A breadth-first
-// search that is cut short has seldom reached the end of any cycle, and a walk soon does.
-func (s *search) sample(b *budget) {
-	s.budget = b
-	random := rand.New(rand.NewPCG(1, 1)) // the same work must give the same answer
-	for !b.spent() && len(s.findings) < engine.MaxOutcomes {
-		s.walk(random, 1<<random.IntN(maxTurnBits))
+// addEdge adds a move to the graph. It leaves out an inexact one, which might seem to be a way out of an endless wait.
+func (s *search) addEdge(target node, result moveResult) {
+	if !result.hasAny(wasInexact | noState) {
+		s.graph.addEdge(newEdge(target, result.hasAny(changedShared)))
 	}
 }
 
-// walk follows one schedule to its end. An agent keeps its turn for about turnLength moves, or
-// until a move changes nothing. Where a promise is broken the walk goes back to before that was
-// made, or a long one would never end.
-func (s *search) walk(random *rand.Rand, turnLength int) {
-	const nobody = math.MaxInt
-	turn := 0 // a position in enabled
-	lastFirm := firstNode
-	for n := firstNode; !s.budget.spent(); {
-		s.visit(n)
-		if !s.hasPromises() {
-			lastFirm = n
-			if len(s.enabled) == 0 || s.statuses().has(failed) {
-				return
-			}
-		}
-		next := lastFirm
-		if len(s.enabled) > 0 {
-			if turn >= len(s.enabled) || random.IntN(turnLength) == 0 {
-				turn = random.IntN(len(s.enabled))
-			}
-			enabled := s.enabled[turn]
-			e, _ := s.successor(n, enabled.agent, random.Int64N(enabled.choices))
-			if !s.deadEnd {
-				next = e.target()
-			}
-		}
-		if next == lastFirm {
-			turn = nobody
-		}
-		n = next
+// successor returns the node that a move leads to from the present one, or noNode if the move
+// is a dead end. It adds that state, if it is new, and leaves the machine as it was.
+func (s *search) successor(a agent, choice int64) (node, moveResult) {
+	s.next.newParts.reset()
+	result := s.tryMove(a, choice)
+	if result.hasAny(noState) {
+		return noNode, result
 	}
+	s.sortThreads()
+	return s.states.addDraft(s.next, s.node, s.drawOf(a, choice)), result
 }

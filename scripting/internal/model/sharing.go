@@ -47,7 +47,7 @@ func (f *footprint) conflictsWithReads(other *footprint) bool {
 
 // conflictsWithWrites reports whether other changes a cell of f's in a way that does not commute with f.
 func (f *footprint) conflictsWithWrites(other *footprint) bool {
-	return (f.reads|f.writes)&(other.writes|other.adds) != 0 || f.adds&other.writes != 0
+	return (f.reads|f.writes)&(other.writes|other.adds)|f.adds&other.writes != 0
 }
 
 // footprintOf returns the footprint of the instruction at pc, given the cells that it may use.

@@ -23,8 +23,6 @@ type state struct {
 	touchedThreads []*thread
 	sharedTouched  bool   // whether either of the two lists has changed
 	sharedKey      []byte // the encoding that the two lists had then
-
-	sorter classSorter
 }
 
 // An entry is a cell and a value for it.

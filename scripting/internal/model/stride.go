@@ -8,22 +8,20 @@ package model
 // A stride ends where its thread jumps back. So it is finite, and every loop still has a
 // state in the table, which the search for endless waits needs.
 
-// statesBeforeStrides is how many states a search finds move by move. A stride counts as
+// statesBeforeStrides is how many states a search expands move by move. A stride counts as
 // one move, so a witness with strides need not be the very shortest. A small search has
 // no need of them.
 const statesBeforeStrides = 10_000
 
-// stride makes a move, and then each move of the same thread that is the only one possible.
-// Whether it does more than the first depends on the node that a new state would get. A
-// replay passes that node too, and so takes the same strides as the search did.
-func (m *machine) stride(a agent, choice int64, to node) {
+// stridesFrom reports whether the moves from a node are strides.
+func (o *options) stridesFrom(n node) bool { return o.strides && n >= o.firstStride }
+
+// stride makes a move and then, if it is to go on, each move of the same thread that is the only one possible.
+func (m *machine) stride(a agent, choice int64, goesOn bool) {
 	t := m.threadOf(a)
 	from := t.pc
 	m.move(a, choice)
-	if !m.strides || to < m.firstStride {
-		return
-	}
-	for t.pc > from && !m.deadEnd && m.hasOnlyMove(t) {
+	for goesOn && t.pc > from && !m.deadEnd && m.hasOnlyMove(t) {
 		from = t.pc
 		m.budget.work += workPerMove
 		m.move(t.agent(), 0)

@@ -40,52 +40,72 @@ func (s agentSet) has(a agent) bool { return s&a.set() != 0 }
 func (s agentSet) size() int        { return bits.OnesCount64(uint64(s)) }
 func (s agentSet) first() agent     { return agent(bits.TrailingZeros64(uint64(s))) }
 
+// An outlook is all that stubborn sets need to know of one thread.
+type outlook struct {
+	future footprint // all that it may still do
+	// writers has the agents of which one must move before it next changes main memory.
+	writers agentSet
+	steps   [agentsPerThread]nextStep
+	isPlain bool // its next instruction is a plain access
+}
+
+// A nextStep has what memory.nextStep returns for one agent.
+type nextStep struct {
+	footprint
+	needs agentSet
+}
+
+// describe sets the outlook of a thread.
+func (m *machine) describe(t *thread, o *outlook) {
+	*o = outlook{writers: t.agent().set()}
+	if t.status == running {
+		in := t.instr()
+		o.future = t.site().future
+		o.isPlain = in.Op.Class() == ir.Access && in.Order == ir.Unordered
+		if in.Op != ir.Random {
+			o.steps[0].footprint, o.steps[0].needs = m.memory.nextStep(t.agent())
+		}
+	}
+	if t.pending {
+		effects, writers := m.memory.pendingEffects(t)
+		o.future.include(effects)
+		o.writers = writers
+		o.steps[1].footprint, o.steps[1].needs = m.memory.nextStep(t.memoryAgent())
+	}
+}
+
 // A conflictFinder works out which agents a stubborn set needs, in one state.
 type conflictFinder struct {
-	machine *machine
-	futures [maxStubbornThreads]footprint // all that each thread may still do
-	// writers has, for each thread, the agents of which one must move before it next changes main memory.
-	writers [maxStubbornThreads]agentSet
-
+	outlooks []*outlook
 	needs    [agentsPerThread * maxStubbornThreads]agentSet // what findNeeds returned for each agent
 	computed agentSet                                       // the agents for which it has been called
 }
 
-// stubbornSet returns the enabled members of the stubborn set that has the fewest of them.
-func (m *machine) stubbornSet(enabledAgents []enabledAgent) agentSet {
+// stubbornSet returns the enabled members of the stubborn set that has the fewest
+// of them, or allAgents if no set leaves any out.
+func (f *conflictFinder) stubbornSet(outlooks []*outlook, enabledAgents []enabledAgent, b *budget) agentSet {
 	var enabled agentSet
 	for _, e := range enabledAgents {
 		enabled |= e.set()
 	}
-	finder := conflictFinder{machine: m}
-	finder.findFutures()
+	f.outlooks = outlooks
+	f.computed = 0
 
 	best := enabled
 	for _, start := range enabledAgents {
 		if best.size() == 1 {
 			break
 		}
-		members := finder.closure(start.agent, enabled, best.size()) & enabled
+		members := f.closure(start.agent, enabled, best.size()) & enabled
 		if members.size() < best.size() {
 			best = members
 		}
 	}
-	return best
-}
-
-func (f *conflictFinder) findFutures() {
-	for i := range f.machine.threads {
-		t := &f.machine.threads[i]
-		if t.status == running {
-			f.futures[i] = t.site().future
-		}
-		f.writers[i] = t.agent().set()
-		if t.pending {
-			effects, writers := f.machine.memory.pendingEffects(t)
-			f.futures[i].include(effects)
-			f.writers[i] = writers
-		}
+	b.work += int64(f.computed.size() * (len(outlooks) / 2))
+	if best == enabled {
+		return allAgents
 	}
+	return best
 }
 
 // closure returns the stubborn set that grows from one agent. It gives up, and returns
@@ -109,26 +129,17 @@ func (f *conflictFinder) closure(start agent, enabled agentSet, limit int) agent
 // findNeeds returns agents of which one must move before anything can conflict with an
 // agent's next step, or enable it.
 func (f *conflictFinder) findNeeds(a agent) agentSet {
-	m := f.machine
-	t := m.threadOf(a)
-	if !a.isMemory() && (t.status != running || t.instr().Op == ir.Random) {
-		return 0
-	}
-	step, needs := m.memory.nextStep(a)
-	if step == (footprint{}) {
-		return needs
-	}
-	m.budget.work += int64(len(m.threads)) / 2
-	for i := range m.threads {
-		if i == t.index {
+	own := int(uint(a) / agentsPerThread)
+	step := &f.outlooks[own].steps[a.kind()]
+	needs := step.needs
+	footprint := step.footprint
+	for i, other := range f.outlooks {
+		if i == own {
 			continue
 		}
-		if step.conflictsWithReads(&f.futures[i]) {
-			needs |= m.threads[i].agent().set()
-		}
-		if step.conflictsWithWrites(&f.futures[i]) {
-			needs |= f.writers[i]
-		}
+		// These are products and not branches, which the CPU could not predict.
+		needs |= agent(agentsPerThread*i).set() * agentSet(ir.Bit(footprint.conflictsWithReads(&other.future)))
+		needs |= other.writers * agentSet(ir.Bit(footprint.conflictsWithWrites(&other.future)))
 	}
 	return needs
 }

@@ -16,56 +16,49 @@ import (
 	"slices"
 )
 
-// A classSorter is the scratch space of encodeSorted.
-type classSorter struct {
-	keys    [][]byte // of the class's threads, in order
-	encoded []byte   // the bytes of the touched threads' keys
-}
-
-// encodeSorted appends the keys of a class's threads in sorted order. In a search the
-// untouched threads are in order already, since they come from such a key. So only
-// the one or two that have moved need to be put in place.
-func (s *state) encodeSorted(key []byte, c *class) []byte {
-	keys := s.sorter.keys[:0]
-	threads := s.threads[c.firstThread : c.firstThread+c.threadCount]
-	for i := range threads {
-		if !threads[i].touched {
-			keys = append(keys, threads[i].key)
+// sortThreads sorts the threads of each class in the state that the last move led to. They
+// were in order before the move, so only the one or two that it changed are out of place.
+func (x *expander) sortThreads() {
+	if !x.symmetry || len(x.classes) == len(x.threads) {
+		return
+	}
+	for _, c := range x.classes {
+		first, end := c.firstThread, c.firstThread+c.threadCount
+		// This is an insertion sort, which skips the neighbours that are as they were.
+		for i := first + 1; i < end; i++ {
+			if x.next.parts[i-1] == x.parts[i-1] && x.next.parts[i] == x.parts[i] {
+				continue
+			}
+			for j := i; j > first && x.comesBefore(j, j-1); j-- {
+				x.next.parts[j-1], x.next.parts[j] = x.next.parts[j], x.next.parts[j-1]
+			}
 		}
 	}
-	if !slices.IsSortedFunc(keys, bytes.Compare) { // as in the first state, and in a replay
-		slices.SortFunc(keys, bytes.Compare)
-	}
+}
 
-	encoded := s.sorter.encoded[:0]
-	for _, t := range s.touchedThreads {
-		if t.class == c {
-			start := len(encoded)
-			encoded = s.encodeThread(encoded, t)
-			keys = insertSorted(keys, encoded[start:])
+// comesBefore compares two threads by their bytes, which unlike their parts' numbers are the same in every table.
+func (x *expander) comesBefore(i, j int) bool {
+	return x.next.parts[i] != x.next.parts[j] && bytes.Compare(x.next.piece(x.states, i), x.next.piece(x.states, j)) < 0
+}
+
+// sortedKey appends the key that a search has for the machine's state.
+func (m *machine) sortedKey(key []byte) []byte {
+	if !m.symmetry || len(m.classes) == len(m.threads) {
+		return m.encode(key)
+	}
+	for _, c := range m.classes {
+		pieces := make([][]byte, c.threadCount)
+		for i := range pieces {
+			t := &m.threads[c.firstThread+i]
+			pieces[i] = t.key
+			if t.touched {
+				pieces[i] = m.encodeThread(nil, t)
+			}
+		}
+		slices.SortFunc(pieces, bytes.Compare)
+		for _, piece := range pieces {
+			key = append(key, piece...)
 		}
 	}
-
-	for _, threadKey := range keys {
-		key = append(key, threadKey...)
-	}
-	s.sorter = classSorter{keys: keys, encoded: encoded}
-	return key
-}
-
-// insertSorted is one round of an insertion sort.
-func insertSorted(keys [][]byte, key []byte) [][]byte {
-	i := len(keys)
-	keys = append(keys, nil)
-	for ; i > 0 && bytes.Compare(key, keys[i-1]) < 0; i-- {
-		keys[i] = keys[i-1]
-	}
-	keys[i] = key
-	return keys
-}
-
-// interchangeable reports whether two untouched threads are alike in every way. A
-// move of the one then leads to the same key as that move of the other.
-func interchangeable(a, b *thread) bool {
-	return a.class == b.class && bytes.Equal(a.key, b.key)
+	return m.encodeShared(key)
 }

@@ -1,120 +1,103 @@
 package model
 
-import (
-	"bytes"
-	"encoding/binary"
-	"hash/maphash"
-	"unsafe"
-)
+// A search has many states, but they are made of few different parts: a thread is in one of
+// a few hundred local states, whatever the others do. So the table stores each part once, and
+// a state as the numbers of its parts. SPIN calls this collapse compression.
 
 // A node is a state's number. States are numbered in the order in which a search finds them.
 type node int32
 
 const (
-	firstNode node = 0 // the cycle's first state
-	noNode    node = -1
+	firstNode node = 0 // the state from which the search starts
+	noNode    node = notFound
 )
 
-// A table gives each key its node. It holds whole keys and not only their hashes, so
-// two states are never taken for one. It is not a Go map, because it must be small, know
-// its size, and hold few pointers for the garbage collector to follow.
+// A part is the number of a piece of a key (encoding.go). A state has a part for each
+// thread, and last one for all that they share.
+type part int32
+
+// A table gives each state its node, and remembers how it was first reached.
 type table struct {
-	nodes list[nodeInfo]
-	slots []slot // a hash table with linear probing; its length is a power of two
-	// chunks hold the keys. After each key comes a varint: the choice of the move that first led to it.
-	chunks     [][]byte
-	chunkBytes int
+	threadParts, sharedParts pieceSet
+	nodes                    stateSet
+	parents                  list[node]
+	// draws has the choice of the move that led to a node, if that was a draw. Replay finds
+	// any other choice by trying them all, but a draw may have billions.
+	draws map[node]int64
 }
 
-type nodeInfo struct {
-	chunk, start, length uint32 // where its key is
-	parent               node   // from which it was first reached
+func newTable(threads int) *table {
+	return &table{threadParts: newPieceSet(), sharedParts: newPieceSet(), nodes: newStateSet(threads + 1), draws: map[node]int64{}}
 }
-
-type slot struct {
-	hash        uint32
-	nodePlusOne node // so that the zero slot is empty
-}
-
-// Each chunk is as large as all before it, within these bounds. So a small search stays
-// small, and a large one leaves little unused.
-const (
-	minChunkBytes = 1 << 10
-	maxChunkBytes = 4 << 20
-	minSlots      = 64
-)
-
-var hashSeed = maphash.MakeSeed()
 
 func (t *table) len() int { return t.nodes.len }
 
 // bytes returns the memory that the table takes.
 func (t *table) bytes() int {
-	return t.chunkBytes + t.nodes.len*int(unsafe.Sizeof(nodeInfo{})) + len(t.slots)*int(unsafe.Sizeof(slot{}))
+	const perParent, perDraw = 4, 32
+	return t.nodes.bytes() + t.threadParts.bytes() + t.sharedParts.bytes() + perParent*t.parents.len + perDraw*len(t.draws)
 }
 
-func (t *table) key(n node) []byte {
-	info := t.nodes.at(int(n))
-	return t.chunks[info.chunk][info.start : info.start+info.length]
-}
-
-// parent returns the node from which a node was first reached.
-func (t *table) parent(n node) node { return t.nodes.at(int(n)).parent }
-
-// choice returns the choice of the move that first led to a node.
-func (t *table) choice(n node) int64 {
-	info := t.nodes.at(int(n))
-	r := keyReader{key: t.chunks[info.chunk], offset: int(info.start + info.length)}
-	return r.signed()
-}
-
-// add returns a key's node. If there is none yet it makes one, with this parent and choice.
-func (t *table) add(key []byte, parent node, choice int64) node {
-	if 3*t.nodes.len >= 2*len(t.slots) { // probing gets slow beyond two thirds full
-		t.grow()
+// piecesAt returns the set for one position in a list of parts.
+func (t *table) piecesAt(position int) *pieceSet {
+	if position == t.nodes.width-1 {
+		return &t.sharedParts
 	}
-	hash := uint32(maphash.Bytes(hashSeed, key))
-	mask := uint32(len(t.slots) - 1)
-	i := hash & mask
-	for ; t.slots[i].nodePlusOne != 0; i = (i + 1) & mask {
-		n := t.slots[i].nodePlusOne - 1
-		if t.slots[i].hash == hash && bytes.Equal(t.key(n), key) {
-			return n
+	return &t.threadParts
+}
+
+func (t *table) parts(n node) []part { return t.nodes.at(int32(n)) }
+
+// appendKey appends the key of a node.
+func (t *table) appendKey(key []byte, n node) []byte {
+	for i, p := range t.parts(n) {
+		key = append(key, t.piecesAt(i).at(int32(p))...)
+	}
+	return key
+}
+
+// add returns the node of a state. If there is none yet it makes one, with this parent and draw.
+func (t *table) add(parts []part, hash uint64, parent node, draw int64) node {
+	number, isNew := t.nodes.add(parts, hash)
+	if isNew {
+		t.parents.push(parent)
+		if draw != 0 {
+			t.draws[node(number)] = draw
 		}
 	}
-	n := t.newNode(key, parent, choice)
-	t.slots[i] = slot{hash: hash, nodePlusOne: n + 1}
-	return n
+	return node(number)
 }
 
-func (t *table) newNode(key []byte, parent node, choice int64) node {
-	needed := len(key) + binary.MaxVarintLen64
-	last := len(t.chunks) - 1
-	if last < 0 || len(t.chunks[last])+needed > cap(t.chunks[last]) {
-		size := max(min(t.chunkBytes, maxChunkBytes), minChunkBytes, needed)
-		t.chunks = append(t.chunks, make([]byte, 0, size))
-		t.chunkBytes += size
-		last++
-	}
-	chunk := t.chunks[last]
-	t.nodes.push(nodeInfo{chunk: uint32(last), start: uint32(len(chunk)), length: uint32(len(key)), parent: parent})
-	chunk = append(chunk, key...)
-	t.chunks[last] = binary.AppendVarint(chunk, choice)
-	return node(t.nodes.len - 1)
+// A draft is a state that may have parts which the table lacks. Each of those has a negative
+// number: -1 for the first of newParts, -2 for the second, and so on.
+type draft struct {
+	parts    []part
+	newParts *byteStrings
 }
 
-func (t *table) grow() {
-	old := t.slots
-	t.slots = make([]slot, max(2*len(old), minSlots))
-	mask := uint32(len(t.slots) - 1)
-	for _, s := range old {
-		if s.nodePlusOne == 0 {
-			continue
-		}
-		i := s.hash & mask
-		for t.slots[i].nodePlusOne != 0 {
-			i = (i + 1) & mask
-		}
-		t.slots[i] = s
+// setPart gives the draft a part, by its bytes.
+func (d draft) setPart(t *table, position int, piece []byte) {
+	d.parts[position] = part(t.piecesAt(position).find(piece))
+	if d.parts[position] == notFound {
+		d.parts[position] = ^part(d.newParts.add(piece))
 	}
+}
+
+// piece returns the bytes of one of the draft's parts.
+func (d draft) piece(t *table, position int) []byte {
+	p := d.parts[position]
+	if p < 0 {
+		return d.newParts.at(int(^p))
+	}
+	return t.piecesAt(position).at(int32(p))
+}
+
+// addDraft is like add. It first adds the draft's new parts, and gives them their numbers.
+func (t *table) addDraft(d draft, parent node, draw int64) node {
+	for position, p := range d.parts {
+		if p < 0 {
+			d.parts[position] = part(t.piecesAt(position).add(d.piece(t, position)))
+		}
+	}
+	return t.add(d.parts, hashState(d.parts), parent, draw)
 }

@@ -30,6 +30,14 @@ func searchTSO(p *program, b *budget, report func(*search)) error {
 	})
 }
 
+func tsoForWalks(p *program) func(*machine) memory {
+	delayed, anyDelayed := findDelayedStores(p)
+	if !anyDelayed {
+		return nil
+	}
+	return tsoRules{delayed: delayed, maxRepeats: firstMaxRepeats}.newMemory
+}
+
 // foldLatestRepeat makes room in a buffer for another repeat of a store.
 func foldLatestRepeat(buffer []bufferedStore, store bufferedStore) []bufferedStore {
 	latest := len(buffer) - 1

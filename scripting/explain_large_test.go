@@ -1,0 +1,116 @@
+package scripting
+
+// These workloads have more states than the model can visit beside a run.
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/contentionlab/contentionlab/lab"
+	"github.com/contentionlab/contentionlab/lab/explain"
+	"github.com/contentionlab/contentionlab/lab/runs"
+)
+
+// queueLock is the lock of Mellor-Crummey and Scott for eight threads, given the orders of three of its accesses.
+func queueLock(join, wait, handOver string) string {
+	return fmt.Sprintf(`return { cycles = 1, threads = 8, outcome = { "count" }, allow = { 8 },
+		state = { tail = lab.atomic(0), next = lab.array(8, lab.atomic(0)), waits = lab.array(8, lab.atomic(0)), count = 0 },
+		actors = { function(s, id)
+			s.waits[id]:store(1, "relaxed")
+			s.next[id]:store(0, "relaxed")
+			local previous = s.tail:swap(id, %q)
+			if previous ~= 0 then
+				s.next[previous]:store(id, "release")
+				while s.waits[id]:load(%q) == 1 do lab.yield() end
+			end
+			s.count = s.count + 1
+			if s.tail:cas(id, 0, "release") then return end
+			while s.next[id]:load("acquire") == 0 do lab.yield() end
+			s.waits[s.next[id]:load("acquire")]:store(0, %q)
+		end } }`, join, wait, handOver)
+}
+
+func TestRunFindsArmBugsWhereEvenPlainInterleavingIsTooLarge(t *testing.T) {
+	for _, c := range []struct {
+		name, script string
+		status       lab.Status
+		fault        explain.Kind
+	}{
+		{"right", queueLock("acq_rel", "acquire", "release"), lab.Passed, ""},
+		{"an early load", queueLock("acq_rel", "relaxed", "release"), lab.Inconclusive, ""},
+		{"an early store", queueLock("acq_rel", "acquire", "relaxed"), lab.Inconclusive, ""},
+		{"a link that is overwritten", queueLock("acquire", "acquire", "release"), lab.Inconclusive, explain.EndlessWait},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			result := runScript(t, c.script)
+			model := result.Sets[0].Model
+			if result.Status != c.status || model.Complete || strings.Contains(result.Message, "on Arm") == (c.status == lab.Passed) {
+				t.Fatalf("got %s: %s", result.Status, result.Message)
+			}
+			if c.fault != "" && model.Faults[0].Kind != c.fault {
+				t.Errorf("got the faults %+v", model.Faults)
+			}
+			for _, outcome := range model.Outcomes {
+				if outcome.Witness != nil && strings.Contains(outcome.Witness.Cause, "would remove it") {
+					t.Errorf("advice that could not be checked says: %s", outcome.Witness.Cause)
+				}
+			}
+		})
+	}
+}
+
+// filterLock is Peterson's lock for any number of threads.
+const filterLock = `local n = %d
+	return { mode = "stress", threads = n, outcome = { "count", "last" },
+	state = { level = lab.array(n, lab.atomic(0)), victim = lab.array(n, lab.atomic(0)), count = 0, last = 0 },
+	actors = { function(s, id)
+		for level = 1, n - 1 do
+			s.level[id]:store(level)
+			s.victim[level]:store(id)
+			for other = 1, n do
+				while other ~= id and s.level[other]:load() >= level and s.victim[level]:load() == id do end
+			end
+		end
+		s.count = s.count + 1
+		s.last = id
+		s.level[id]:store(0)
+	end } }`
+
+func loadFilterLock(t testing.TB, threads int) *Workload {
+	workloads, err := Load(t.Context(), runs.Request{File: "filter.lua", Script: fmt.Sprintf(filterLock, threads)}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return workloads[0]
+}
+
+func TestLargeExplanationIsTheSameOnOneCPU(t *testing.T) {
+	w := loadFilterLock(t, 4)
+	opts := ExplainOptions{Witnesses: true, Budget: 10 * DefaultExplainBudget}
+	onAll := explainAllSets(t, w, opts)[0]
+	if !onAll.Complete || !onAll.SequentiallyConsistent() || len(onAll.Outcomes) != 4 || onAll.Fairness != explain.FairTurns {
+		t.Fatalf("got %+v", onAll)
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	if onOne := explainAllSets(t, w, opts)[0]; !reflect.DeepEqual(onOne, onAll) {
+		t.Errorf("on one CPU it is %+v\nand on all %+v", onOne, onAll)
+	}
+}
+
+func BenchmarkExplainFilterLock(b *testing.B) {
+	for _, threads := range []int{4, 5} {
+		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
+			w := loadFilterLock(b, threads)
+			for b.Loop() {
+				sets, err := w.Explain(b.Context(), ExplainOptions{})
+				if err != nil || !sets[0].Complete {
+					b.Fatal(err, sets)
+				}
+				b.ReportMetric(float64(sets[0].States), "states")
+			}
+		})
+	}
+}
