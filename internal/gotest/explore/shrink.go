@@ -100,7 +100,11 @@ func (sh shrinker) searchAgain(ctx context.Context, like Token, first int64) (to
 func (sh shrinker) prune(ctx context.Context, best Token) (Token, error) {
 	for size := len(best.switches); size > 0 && !sh.late(); {
 		removed := false
-		for end := len(best.switches); end > 0 && !sh.late(); end = min(end-size, len(best.switches)) {
+		step := size
+		if size == 2 {
+			step = 1 // A switch and the one that undoes it can only go together, wherever they stand.
+		}
+		for end := len(best.switches); end > 0 && !sh.late(); end = min(end-step, len(best.switches)) {
 			rest := slices.Concat(best.switches[:max(end-size, 0)], best.switches[end:])
 			token, ok, err := sh.try(ctx, best, rest)
 			if err != nil {
