@@ -106,7 +106,7 @@ local ring = {}
 ring.next = ring --> refused: past the limit of 16 tables
 return { state = { ring = ring }, actors = { idle } }
 ---
-local wide = 0
+local wide = lab.array(1000, 0)
 for _ = 1, 12 do wide = { wide, wide, wide, wide, wide, wide, wide, wide } end
 return { state = { wide = wide }, actors = { idle } } --> refused: past the limit of 1,048,576 cells
 ---
