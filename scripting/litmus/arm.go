@@ -46,53 +46,6 @@ func lookUpArmRegister(name string) (rank, bits int, ok bool) {
 	return rank, bits, true
 }
 
-// An armMnemonic has the name of a Lua function or method, or an operator, in lua.
-type armMnemonic struct {
-	op         opcode
-	lua, order string
-}
-
-var armMnemonics = listArmMnemonics()
-
-func listArmMnemonics() map[string]armMnemonic {
-	all := map[string]armMnemonic{
-		"mov":   {op: opMove},
-		"add":   {op: opCompute, lua: "+"},
-		"sub":   {op: opCompute, lua: "-"},
-		"and":   {op: opCompute, lua: "lab.band"},
-		"orr":   {op: opCompute, lua: "lab.bor"},
-		"eor":   {op: opCompute, lua: "lab.bxor"},
-		"cmp":   {op: opCompare},
-		"ldr":   {op: opLoad, order: "relaxed"},
-		"ldapr": {op: opLoad, order: "acquire"},
-		"ldar":  {op: opLoad},
-		"str":   {op: opStore, order: "relaxed"},
-		"stlr":  {op: opStore},
-		"dmb":   {op: opFence},
-		"isb":   {op: opFence, order: "isb"},
-		"nop":   {op: opNothing},
-		"b":     {op: opJump},
-		"cbz":   {op: opJump, lua: "=="},
-		"cbnz":  {op: opJump, lua: "~="},
-	}
-	for name, method := range map[string]string{"swp": "swap", "ldadd": "fetch_add", "cas": "compare_exchange"} {
-		for suffix, order := range map[string]string{"": "relaxed", "a": "acquire", "l": "release", "al": "acq_rel"} {
-			all[name+suffix] = armMnemonic{op: opUpdate, lua: method, order: order}
-		}
-	}
-	return all
-}
-
-// barrierOrders has the argument of lab.fence for each option of DMB. All threads share the inner domain.
-var barrierOrders = map[string]string{
-	"sy": "", "ish": "", "osh": "",
-	"ld": "acquire", "ishld": "acquire", "oshld": "acquire",
-	"st": "dmb_st", "ishst": "dmb_st", "oshst": "dmb_st",
-}
-
-const armInstructions = "MOV, ADD, SUB, AND, ORR, EOR, CMP, LDR, LDAR, LDAPR, STR, STLR, " +
-	"SWP, LDADD and CAS with A, L or AL, DMB, ISB, NOP, B, B.EQ, B.NE, CBZ and CBNZ"
-
 // beginArmProgram takes the addresses that the initial state has put in registers.
 func (p *parser) beginArmProgram() {
 	p.arm = armParser{addresses: map[*place]address{}, jumps: map[threadLabel][]int{}, labels: map[threadLabel]bool{}}
@@ -153,10 +106,17 @@ func (p *parser) parseArmInstruction(thread int) instruction {
 		instr.src = p.parseArmSource(thread, &instr)
 		p.expect(",")
 		instr.second = p.parseArmSource(thread, &instr)
-	case opLoad, opStore, opUpdate:
-		p.parseArmAccess(thread, &instr)
+	case opLoad:
+		dst := p.parseArmDestination(thread, &instr)
+		p.parseArmAddress(thread, &instr)
+		instr.dst = p.define(dst, address{})
+	case opStore:
+		instr.src = p.parseArmRegisterSource(thread, &instr)
+		p.parseArmAddress(thread, &instr)
+	case opUpdate:
+		p.parseArmUpdate(thread, &instr, m.noResult)
 	case opFence:
-		p.parseBarrierOption(name, &instr)
+		p.parseBarrierOption(thread, name, &instr)
 	case opJump:
 		p.parseArmJump(thread, &instr)
 	}
@@ -202,25 +162,36 @@ func (p *parser) parseArmArithmetic(thread int, instr *instruction) {
 	instr.dst = p.define(dst, address{location: base.location, offsets: []operand{{place: dst}}})
 }
 
-// parseArmAccess reads the operands of a load, a store or an atomic update.
-func (p *parser) parseArmAccess(thread int, instr *instruction) {
+// parseArmUpdate reads the operands of an atomic update. One that discards what it reads does not acquire.
+func (p *parser) parseArmUpdate(thread int, instr *instruction, noResult bool) {
 	var dst *place
+	instr.src = p.parseArmRegisterSource(thread, instr)
 	switch {
-	case instr.op == opLoad:
-		dst = p.parseArmDestination(thread, instr)
-	case instr.op == opStore:
-		instr.src = p.parseArmRegisterSource(thread, instr)
+	case noResult:
 	case instr.lua == "compare_exchange":
-		dst = p.parseArmDestination(thread, instr)
-		p.refuseHeldAddress(dst)
-		instr.src = operand{place: dst}
+		dst = instr.src.place
 		p.expect(",")
 		instr.second = p.parseArmRegisterSource(thread, instr)
 	default:
-		instr.src = p.parseArmRegisterSource(thread, instr)
 		p.expect(",")
-		dst = p.parseArmDestination(thread, instr)
+		if !p.acceptZeroRegister(instr) {
+			dst = p.parseArmRegister(thread, instr)
+		}
 	}
+	p.parseArmAddress(thread, instr)
+	if dst == nil {
+		instr.order = withoutAcquire[instr.order]
+		return
+	}
+	instr.dst = p.define(dst, address{})
+}
+
+func (instr *instruction) discardsResult() bool {
+	return instr.op == opUpdate && instr.dst.place == nil
+}
+
+// parseArmAddress reads the last operand of an access, and the comma before it.
+func (p *parser) parseArmAddress(thread int, instr *instruction) {
 	p.expect(",")
 	p.expect("[")
 	base, isAddress := p.peekAddress(thread)
@@ -236,9 +207,6 @@ func (p *parser) parseArmAccess(thread int, instr *instruction) {
 	p.expect("]")
 	base.location.locked = true
 	base.location.indexed = base.location.indexed || len(instr.address.offsets) > 0
-	if dst != nil {
-		instr.dst = p.define(dst, address{})
-	}
 }
 
 // parseOffset reads what is added to an address. Since it must be 0, its extension and its shift change nothing.
@@ -259,17 +227,27 @@ func (p *parser) parseOffset(thread int) operand {
 	return offset
 }
 
-func (p *parser) parseBarrierOption(mnemonic string, instr *instruction) {
+func (p *parser) parseBarrierOption(thread int, mnemonic string, instr *instruction) {
 	if mnemonic == "isb" {
 		p.accept("sy")
 		return
 	}
 	option := p.take()
 	order, ok := barrierOrders[strings.ToLower(option.text)]
-	if !ok {
-		p.fail(instr.line, "instruction DMB %.40s is not supported; lab reads DMB SY, LD and ST, and ISH, ISHLD and ISHST", option.text)
+	if !ok || mnemonic == "dsb" && order == "dmb_st" {
+		p.fail(instr.line, "instruction %s %.40s is not supported; lab reads DMB with SY, LD, ST, ISH, ISHLD or ISHST, and DSB with SY, LD, ISH or ISHLD",
+			strings.ToUpper(mnemonic), option.text)
 	}
 	instr.order = order
+	if order != "acquire" {
+		return
+	}
+	// Arm does not order such a read by a barrier for loads, but a script's acquire fence would.
+	for _, earlier := range p.threads[thread] {
+		if earlier.discardsResult() {
+			p.fail(earlier.line, "%s: an update that discards what it reads is not supported before a barrier for loads; give it a spare register", earlier.text)
+		}
+	}
 }
 
 func (p *parser) parseArmJump(thread int, instr *instruction) {
@@ -321,17 +299,24 @@ func (p *parser) checkArmSize(instr *instruction, bits int) {
 }
 
 func (p *parser) parseArmDestination(thread int, instr *instruction) *place {
-	// An atomic that discards what it reads is weaker than one that does not, which a script cannot say.
 	if p.at("wzr", "xzr") {
 		p.fail(instr.line, "%s with %s as its destination is not supported; use a spare register", instr.text, p.peek(0).text)
 	}
 	return p.parseArmRegister(thread, instr)
 }
 
+// acceptZeroRegister reads WZR or XZR, if one comes next.
+func (p *parser) acceptZeroRegister(instr *instruction) bool {
+	if !p.at("wzr", "xzr") {
+		return false
+	}
+	_, bits, _ := lookUpArmRegister(p.take().text[:1] + "0")
+	p.checkArmSize(instr, bits)
+	return true
+}
+
 func (p *parser) parseArmRegisterSource(thread int, instr *instruction) operand {
-	if p.at("wzr", "xzr") {
-		_, bits, _ := lookUpArmRegister(p.take().text[:1] + "0")
-		p.checkArmSize(instr, bits)
+	if p.acceptZeroRegister(instr) {
 		return operand{}
 	}
 	register := p.parseArmRegister(thread, instr)

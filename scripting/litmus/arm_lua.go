@@ -68,10 +68,14 @@ func (t *test) unguardedArmStatement(code []instruction, position int) string {
 	case opStore:
 		return t.armCall(instr, "store", src)
 	case opUpdate:
+		update := t.armCall(instr, instr.lua, src)
 		if instr.lua == "compare_exchange" {
-			return t.assignment(instr, instr.dst.place, t.armCall(instr, instr.lua, src, second))
+			update = t.armCall(instr, instr.lua, src, second)
 		}
-		return t.assignment(instr, instr.dst.place, t.armCall(instr, instr.lua, src))
+		if instr.discardsResult() {
+			return update
+		}
+		return t.assignment(instr, instr.dst.place, update)
 	case opFence:
 		return "lab.fence(" + strings.Join(instr.orderArgument(), "") + ")"
 	case opJump:
