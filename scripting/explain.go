@@ -23,6 +23,7 @@ import (
 const DefaultExplainBudget = 10 * time.Second
 
 // ExplainOptions say how much Explain does. Faults and forbidden outcomes always get witnesses.
+// So do races, but without Outcome or Witnesses only in the first set that has them.
 type ExplainOptions struct {
 	Budget    time.Duration // for all of the workload's sets together
 	Outcome   string        // a key to give a witness
@@ -75,7 +76,31 @@ func (w *Workload) explain(ctx context.Context, opts ExplainOptions) ([]explain.
 	for i := range explanations {
 		explanations[i].RuledOut = ruledOut
 	}
+	if !opts.Witnesses && opts.Outcome == "" {
+		dropRepeatedRaceWitnesses(explanations)
+	}
 	return explanations, nil
+}
+
+// dropRepeatedRaceWitnesses leaves each race its first witness. A race takes two threads,
+// so its timeline is much the same in every set, and a report would draw it again for each.
+func dropRepeatedRaceWitnesses(explanations []explain.Explanation) {
+	type place struct {
+		field string
+		lines [2]int
+	}
+	shown := map[place]bool{}
+	for _, explanation := range explanations {
+		for i := range explanation.Races {
+			race := &explanation.Races[i]
+			at := place{race.Field, race.Lines}
+			if shown[at] {
+				race.Witness = nil
+			} else {
+				shown[at] = race.Witness != nil
+			}
+		}
+	}
 }
 
 // ruledOut returns the expected keys that no run can give. A key need only show

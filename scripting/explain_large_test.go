@@ -62,6 +62,18 @@ func TestRunFindsArmBugsWhereEvenPlainInterleavingIsTooLarge(t *testing.T) {
 	}
 }
 
+func TestRunKeepsAModelThatHasNotRuledOutARace(t *testing.T) {
+	// The race on s.done comes only after more steps than the model can take.
+	result := runScript(t, `return { cycles = 1, threads = 2, state = { turns = lab.atomic(0), done = false },
+		actors = { function(s)
+			for _ = 1, 100000 do s.turns:store(s.turns:load() + 1) end
+			if not s.done then s.done = true end
+		end } }`)
+	if model := result.Sets[0].Model; model == nil || model.Complete || model.RacesComplete {
+		t.Errorf("got the model %+v", model)
+	}
+}
+
 // filterLock is Peterson's lock for any number of threads.
 const filterLock = `local n = %d
 	return { mode = "stress", threads = n, outcome = { "count", "last" },

@@ -15,9 +15,13 @@ import (
 // This file puts what the model finds possible beside what a run observed. The
 // engine asks for that once the sets have ended, and then makes the verdict.
 
-// workBesideRun is all that the model may do after a run. It counts units of
+// workBesideRun is what the model may do after a run, for all sets together. It counts units of
 // work and not time, so that no verdict depends on the clock.
 const workBesideRun = 200 * model.WorkPerMillisecond
+
+// leastWork is what a set gets once the smaller ones have finished, but have used up
+// workBesideRun. It is enough to read the code, so that the set's model says what is unchecked.
+const leastWork = 10 * model.WorkPerMillisecond
 
 // The most that a set stores of each kind of witness, and of faults and races. A stored
 // run should stay small, and lab explain gives the rest.
@@ -52,7 +56,7 @@ func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set
 		// Only the first cycle of a kept state starts from a state that is known. For a race, that
 		// start serves the other sets too: it is the code that is racy, at that many threads.
 		cycle.OnlyRaces = !mayGoWrong || !w.plan.Fresh && set != &sets[0]
-		explanation, work := cycle.Explain(ctx, workLeft)
+		explanation, work := cycle.Explain(ctx, max(workLeft, leastWork))
 		if ctx.Err() != nil {
 			return
 		}
@@ -62,7 +66,8 @@ func (w *Workload) explainSets(ctx context.Context, start *start, sets []lab.Set
 			w.qualify(set.Model, start)
 		}
 		workLeft -= work
-		if workLeft <= 0 {
+		finished := explanation.Complete || cycle.OnlyRaces && explanation.RacesComplete
+		if workLeft <= 0 && !finished {
 			break
 		}
 	}
@@ -148,9 +153,11 @@ func (w *Workload) worthStoring(explanation explain.Explanation) *explain.Explan
 		explanation.Outcomes = slices.DeleteFunc(explanation.Outcomes, harmless)
 	}
 	// A complete model that lists nothing still vouches that nothing can go wrong. An incomplete
-	// one is kept where this machine's passing says little of others, or where races are graded.
+	// one is kept where this machine's passing says little of others, because orders are weak or
+	// a race has not been ruled out. It is also kept where races are graded.
 	listsNothing := len(explanation.Outcomes)+len(explanation.Faults)+len(explanation.Races) == 0
-	needed := explanation.WeakOrders || w.plan.FaultGrade(engine.RaceWord) != ""
+	mayRace := !explanation.RacesComplete && !w.translated()
+	needed := explanation.WeakOrders || mayRace || w.plan.FaultGrade(engine.RaceWord) != ""
 	if !explanation.Complete && listsNothing && !needed {
 		return nil
 	}

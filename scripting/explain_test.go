@@ -191,6 +191,21 @@ func TestRunStoresOnlyTheOutcomesOfAFinishedModel(t *testing.T) {
 	}
 }
 
+func TestRaceHasOneTimelineOverAllSets(t *testing.T) {
+	w := loadForModel(t, `function(s) s.a = s.a + 1 end`, `threads = { 2, 3, 4 }, `+outcomeOfA)
+	for opts, want := range map[ExplainOptions]int{{}: 1, {Witnesses: true}: 3} {
+		witnesses := 0
+		for _, e := range explainAllSets(t, w, opts) {
+			if e.Races[0].Witness != nil {
+				witnesses++
+			}
+		}
+		if witnesses != want {
+			t.Errorf("with %+v there are %d witnesses, want %d", opts, witnesses, want)
+		}
+	}
+}
+
 func TestNoModelRunsPastATimeout(t *testing.T) {
 	w := loadForModel(t, `function(s) while s.x == 0 do end end`, outcomeOfA)
 	w.plan.Timeout = 50 * time.Millisecond

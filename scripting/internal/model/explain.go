@@ -255,7 +255,10 @@ func (e *explainer) list(found []reached, model *memoryModel) {
 func (e *explainer) listOutcome(s *search, f finding, model *memoryModel) {
 	outcome := explain.Outcome{Key: f.key, Model: model.name, Grade: string(e.grade(f.key))}
 	if e.Wanted(outcome) {
-		outcome.Witness = e.witness(s.replay(f, e.witnessBudget), model)
+		sched := s.replay(f, e.witnessBudget)
+		model = e.neededBy(sched, model)
+		outcome.Model = model.name
+		outcome.Witness = e.witness(sched, model)
 	}
 	e.result.Outcomes = append(e.result.Outcomes, outcome)
 }
@@ -264,6 +267,8 @@ func (e *explainer) listFault(s *search, f finding, model *memoryModel) {
 	fault := explain.Fault{Kind: f.kind, Model: model.name, Message: e.Program.File + ": the way to it is too long to show"}
 	fault.Grade = string(e.Plan.FaultGrade(engine.FaultWord(f.kind)))
 	if sched := s.replay(f, e.witnessBudget); sched != nil {
+		model = e.neededBy(sched, model)
+		fault.Model = model.name
 		fault.Witness = e.witness(sched, model)
 		fault.Message = e.faultMessage(sched)
 	}
@@ -271,6 +276,15 @@ func (e *explainer) listFault(s *search, f finding, model *memoryModel) {
 		e.result.Deadlock = true
 	}
 	e.result.Faults = append(e.result.Faults, fault)
+}
+
+// neededBy returns the model under which to list a schedule that was found on some machine. If
+// the search under SC was cut short, a walk on a weak machine may have needed no reordering.
+func (e *explainer) neededBy(sched *schedule, foundOn *memoryModel) *memoryModel {
+	if !e.knowsAllOfSC && sched != nil && len(sched.memory.reorderings(sched)) == 0 {
+		return e.models[0]
+	}
+	return foundOn
 }
 
 // witness puts a schedule into words, or returns nil if there is no schedule.
