@@ -14,10 +14,11 @@ import (
 	"github.com/contentionlab/contentionlab/scripting/internal/ir"
 )
 
-// These are for all threads together. Breadth first, a pair that is met again is met soon.
 const (
-	cachedPairs    = 1 << 16
-	cachedOutlooks = 1 << 12
+	// usualCachedPairs is for all threads together. Breadth first, a pair that is met again is met soon.
+	usualCachedPairs = 1 << 16
+	// pairsPerOutlook makes the table of outlooks smaller, since those do not depend on the shared part.
+	pairsPerOutlook = 16
 )
 
 // A moveCache has two tables for each thread, in which a new entry replaces any other with its hash.
@@ -65,8 +66,8 @@ func newMoveCache(m *machine) *moveCache {
 	share := bits.Len(uint(len(m.threads))) - 1 // so that the lengths stay powers of two
 	for i := range c.threads {
 		tables := &c.threads[i]
-		tables.pairs = make([]cachedPair, cachedPairs>>share)
-		tables.outlooks = make([]cachedOutlook, cachedOutlooks>>share)
+		tables.pairs = make([]cachedPair, m.cachedPairs>>share)
+		tables.outlooks = make([]cachedOutlook, len(tables.pairs)/pairsPerOutlook)
 		for k := range tables.pairs {
 			tables.pairs[k].own = unknownPart
 		}

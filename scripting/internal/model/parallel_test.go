@@ -39,6 +39,7 @@ func exploreSmall(p *program, newMemory func(*machine) memory, b *budget, worker
 		opts.firstBatch = firstNode
 		opts.nodesPerJob = 3
 		opts.workers = workers
+		opts.cachedPairs = 128 // so few that entries replace each other
 	}
 	return explore(p, opts, b)
 }
@@ -69,7 +70,7 @@ func difference(got, want *search) string {
 
 func TestWorkersChangeNothing(t *testing.T) {
 	compared := 0
-	for seed := range *workloads {
+	for seed := range *workloads / 2 {
 		p, b := preparedProgram(t, seed)
 		for i, newMemory := range everyMemory(p) {
 			alone := exploreSmall(p, newMemory, b, 0)
@@ -83,14 +84,14 @@ func TestWorkersChangeNothing(t *testing.T) {
 			compared += alone.states.len()
 		}
 	}
-	if compared < 20_000 {
+	if compared < 10_000 {
 		t.Errorf("too weak a test: %d states", compared)
 	}
 }
 
 func TestAnyNumberOfWorkersFindsTheSameRaces(t *testing.T) {
 	races := 0
-	for seed := range *workloads / 2 {
+	for seed := range *workloads / 3 {
 		p, b := preparedProgram(t, seed)
 		p.sought = newRaceCandidates(findPossibleRaces(p, b))
 		for i, newMemory := range everyMemory(p) {

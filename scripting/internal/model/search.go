@@ -37,6 +37,7 @@ type options struct {
 	firstBatch  node // they leave the states before this one alone
 	nodesPerJob int  // 0 if they never help
 	workers     int  // 0 for one on each CPU
+	cachedPairs int  // the size of each one's move cache, a power of two
 }
 
 // allReductions returns the options of an ordinary search.
@@ -52,6 +53,7 @@ func allReductions(newMemory func(*machine) memory) options {
 		firstStride:  statesBeforeStrides,
 		firstBatch:   statesBeforeBatches,
 		nodesPerJob:  usualNodesPerJob,
+		cachedPairs:  usualCachedPairs,
 	}
 }
 

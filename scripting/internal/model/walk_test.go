@@ -1,3 +1,7 @@
+//go:build !race
+
+// These searches run on one goroutine, so the race detector would only slow them.
+
 package model
 
 import "testing"
