@@ -32,6 +32,9 @@ func notPassed(side string, run runs.Run) []string {
 	if run.Status == lab.Passed {
 		return []string{}
 	}
+	if !run.Status.Done() {
+		return []string{fmt.Sprintf("run %d (%s) is still %s", run.ID, side, run.Status)}
+	}
 	doubt := fmt.Sprintf("run %d (%s) did not pass: its status is %s", run.ID, side, run.Status)
 	if why, _, _ := strings.Cut(run.Message, "\n"); why != "" {
 		doubt += " (" + display.Shorten(why, longestMessage) + ")"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/estimate"
@@ -156,6 +157,19 @@ func severalActors(set lab.Set) []string {
 	return names
 }
 
+// shortestSample is the least time that a sample or a turn must last. Starting and stopping
+// two threads took up to 0.2 ms on two virtual CPUs. Both sides pay that, so it hides a change.
+const shortestSample = time.Millisecond
+
+const tooShortToTime = "the runs are too short to time, since starting their threads hides a change (give them longer, as with --duration 1s)"
+
+func hasShortSamples(set lab.Set) bool {
+	return len(set.SampleNs) > 0 && estimate.Median(set.SampleNs) < float64(shortestSample)
+}
+
+// endedInExpectedFault relies on that being the only reason for a run that passes to have a message.
+func endedInExpectedFault(run runs.Run) bool { return run.Status == lab.Passed && run.Message != "" }
+
 // doubt returns why the pair's timings cannot be judged at all, or "".
 func (p setPair) doubt(a, b runs.Run) string {
 	aNames := slices.Sorted(slices.Values(severalActors(p.a)))
@@ -163,6 +177,12 @@ func (p setPair) doubt(a, b runs.Run) string {
 	if !slices.Equal(aNames, bNames) {
 		return fmt.Sprintf("the actors differ (%s in A; %s in B)",
 			strings.Join(estimate.ActorNames(p.a), ", "), strings.Join(estimate.ActorNames(p.b), ", "))
+	}
+	if endedInExpectedFault(a) || endedInExpectedFault(b) {
+		return "the workload ends in a fault that it expects, so it has no speed to compare (choose the others with --only)"
+	}
+	if hasShortSamples(p.a) || hasShortSamples(p.b) {
+		return tooShortToTime
 	}
 	// One thread shares no cache line, so its CPU's place does not matter. Turns meet the same places.
 	if p.a.Threads == 1 || tookTurns(a, b) {

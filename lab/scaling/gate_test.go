@@ -49,19 +49,22 @@ func TestGateOnSteadyRuns(t *testing.T) {
 
 func TestGateDoesNotPassWhatItCannotJudge(t *testing.T) {
 	for reason, edit := range map[string]func(b *runs.Run){
-		"at 2 threads, too few samples":    func(b *runs.Run) { b.Sets[1].Samples = b.Sets[1].Samples[:5] },
-		"finished no call":                 func(b *runs.Run) { b.Sets[1] = setOf(2, make([]float64, 10)...) },
-		"may be over 10%":                  func(b *runs.Run) { b.Sets[0] = setOf(1, 6e6, 7e6, 9e6, 10e6, 12e6, 13e6, 13e6) },
-		"no common set":                    func(b *runs.Run) { b.Sets = nil },
-		"with the same mode":               func(b *runs.Run) { b.Mode = lab.Lockstep },
-		"lacks what A measured at 2":       func(b *runs.Run) { b.Sets = b.Sets[:1] },
-		"its status is failed":             func(b *runs.Run) { b.Status = lab.Failed },
-		"different numbers of CPUs":        func(b *runs.Run) { b.CPUs = 1 },
-		"430 then 430 ns in B":             func(b *runs.Run) { b.RoundTripNs, b.RoundTripAfterNs = 430, 430 },
-		"65 then 430 ns in B":              func(b *runs.Run) { b.RoundTripAfterNs = 430 },
-		"different kinds of machine":       func(b *runs.Run) { b.Machine.Arch = "arm64" },
-		"are different workloads (":        func(b *runs.Run) { b.Name = "queue" },
-		"different workloads of one suite": func(b *runs.Run) { b.Index = 1 },
+		"at 2 threads, too few samples":                func(b *runs.Run) { b.Sets[1].Samples = b.Sets[1].Samples[:5] },
+		"finished no call":                             func(b *runs.Run) { b.Sets[1] = setOf(2, make([]float64, 10)...) },
+		"may be over 10%":                              func(b *runs.Run) { b.Sets[0] = setOf(1, 6e6, 7e6, 9e6, 10e6, 12e6, 13e6, 13e6) },
+		"at 2 threads, the runs are too short to time": func(b *runs.Run) { b.Sets[1].SampleNs = slices.Repeat([]float64{100e3}, 10) },
+		"a fault that it expects":                      func(b *runs.Run) { b.Message = "the run ended in the deadlock that it expects" },
+		"(B) is still running":                         func(b *runs.Run) { b.Status = lab.Running },
+		"no common set":                                func(b *runs.Run) { b.Sets = nil },
+		"with the same mode":                           func(b *runs.Run) { b.Mode = lab.Lockstep },
+		"lacks what A measured at 2":                   func(b *runs.Run) { b.Sets = b.Sets[:1] },
+		"its status is failed":                         func(b *runs.Run) { b.Status = lab.Failed },
+		"different numbers of CPUs":                    func(b *runs.Run) { b.CPUs = 1 },
+		"430 then 430 ns in B":                         func(b *runs.Run) { b.RoundTripNs, b.RoundTripAfterNs = 430, 430 },
+		"65 then 430 ns in B":                          func(b *runs.Run) { b.RoundTripAfterNs = 430 },
+		"different kinds of machine":                   func(b *runs.Run) { b.Machine.Arch = "arm64" },
+		"are different workloads (":                    func(b *runs.Run) { b.Name = "queue" },
+		"different workloads of one suite":             func(b *runs.Run) { b.Index = 1 },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			b := steadyRun(100)

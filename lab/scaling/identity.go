@@ -1,6 +1,6 @@
 package scaling
 
-// This file decides whether two runs are of one workload.
+// This file decides whether A and B are two runs of one workload.
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 	"github.com/contentionlab/contentionlab/lab/runs"
 )
 
-// identityDoubts says why the runs may not be of one workload. A workload is
+// identityDoubts says why these may not be two runs of one workload. A workload is
 // known by its name. Its script and parameters may change, as those changes
 // are what a comparison is there to judge.
 func identityDoubts(a, b runs.Run) []string {
@@ -20,6 +20,8 @@ func identityDoubts(a, b runs.Run) []string {
 	sameScript := a.Script == b.Script
 	var doubt string
 	switch {
+	case a.UID != "" && a.UID == b.UID:
+		doubt = "A and B are the same run"
 	case tookTurns(a, b): // Whoever ran them against each other has said what they are.
 		return nil
 	case a.Name != b.Name:

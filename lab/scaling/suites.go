@@ -40,6 +40,17 @@ func MatchRuns(a, b []runs.Run) []Match {
 	return m.matches
 }
 
+// SplitSides divides the runs of a comparison of two scripts into those of A and those of B.
+func SplitSides(group []runs.Run) (a, b []runs.Run) {
+	sides := map[string][]runs.Run{}
+	for _, run := range group {
+		if run.Turns != nil {
+			sides[run.Turns.Side] = append(sides[run.Turns.Side], run)
+		}
+	}
+	return sides["A"], sides["B"]
+}
+
 type matcher struct {
 	a, b    []runs.Run
 	matches []Match // one for each run of a

@@ -82,8 +82,7 @@ const (
 // NextPair says how two runs go on that have taken at least one pair of turns. Limit is that
 // of the gate, or nil if there is none. The runs must have the status that they would end with.
 func NextPair(a, b runs.Run, limit *float64) Need {
-	// A run that passes with a message has ended in a fault that it expects, and has no speed to measure.
-	if a.Status != lab.Passed || b.Status != lab.Passed || a.Message != "" || b.Message != "" {
+	if a.Status != lab.Passed || b.Status != lab.Passed || endedInExpectedFault(a) || endedInExpectedFault(b) {
 		return Nothing
 	}
 	var needs []Need
