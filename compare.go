@@ -73,7 +73,7 @@ func (l *Lab) RanInTurns(ctx context.Context, id int64) (inA, inB []runs.Run, er
 	if run.Turns == nil {
 		return nil, nil, fmt.Errorf("run %d is not from a comparison of two scripts, so name another run to compare it with", id)
 	}
-	group, err := l.List(ctx, runs.Filter{Group: run.Group, Brief: true})
+	group, err := l.GroupWithScripts(ctx, run.Group)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,15 +81,22 @@ func (l *Lab) RanInTurns(ctx context.Context, id int64) (inA, inB []runs.Run, er
 	if len(group) != run.Turns.Runs {
 		return nil, nil, fmt.Errorf("the store has only %d of the %d runs of that comparison; name two of them to compare those", len(group), run.Turns.Runs)
 	}
-	sides := map[string][]runs.Run{}
-	for _, listed := range slices.Backward(group) {
-		whole, err := l.Get(ctx, listed.ID) // A list has no scripts.
+	inA, inB = scaling.SplitSides(group)
+	return inA, inB, nil
+}
+
+// GroupWithScripts is like Group, but each run has its script, which a comparison needs.
+func (l *Lab) GroupWithScripts(ctx context.Context, group string) ([]runs.Run, error) {
+	list, err := l.List(ctx, runs.Filter{Group: group, Brief: true})
+	if err != nil {
+		return nil, err
+	}
+	slices.Reverse(list)
+	for i, listed := range list {
+		list[i], err = l.Get(ctx, listed.ID)
 		if err != nil {
-			return nil, nil, err
-		}
-		if whole.Turns != nil {
-			sides[whole.Turns.Side] = append(sides[whole.Turns.Side], whole)
+			return nil, err
 		}
 	}
-	return sides["A"], sides["B"], nil
+	return list, nil
 }

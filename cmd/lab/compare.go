@@ -24,10 +24,11 @@ func compareCommand() *cli.Command {
 		Name:      "compare",
 		Usage:     "compare the speed of two scripts or runs, and gate on a slowdown",
 		ArgsUsage: "A B",
-		Description: "A is what to compare against. Each of A and B is a script, the id of a run, or a file from\n" +
-			"`lab export`. Two scripts are run now, in short turns, until the answer is clear. Any one id\n" +
-			"of such a comparison shows all of it again. With --fail-over, the exit status is 0 only if\n" +
-			"B is shown to be no more than that much slower, in every set and for every actor.\n\n" +
+		Description: "A is what to compare against. Each of A and B is a script, the id of a run, the ids of a\n" +
+			"group (such as 12-15), or a file from `lab export`. Two scripts are run now, in short turns,\n" +
+			"until the answer is clear. Any one id of such a comparison shows all of it again.\n" +
+			"With --fail-over, the exit status is 0 only if B is shown to be no more than that much\n" +
+			"slower, in every set and for every actor.\n\n" +
 			"Examples:\n" +
 			"  lab compare old.lua new.lua --fail-over 10%\n" +
 			"  lab compare 11 12",
@@ -105,14 +106,29 @@ func readSides(c *cli.Context, l *contentionlab.Lab) (a, b side, err error) {
 	return a, b, cmp.Or(err, a.keepOnly(flags.Settings.Only), b.keepOnly(flags.Settings.Only))
 }
 
-// readEarlierSides returns the sides of the comparison that made the run which the only argument names.
+// readEarlierSides returns the sides of the comparison whose run or group the only argument names.
 func readEarlierSides(c *cli.Context, l *contentionlab.Lab) (a, b side, err error) {
-	id, err := parseID(c.Args().First())
+	id, err := idOfEarlierRun(c, l, c.Args().First())
 	if err != nil {
-		return a, b, errors.New("compare needs A and B, or else the id of a run from an earlier comparison of two scripts")
+		return a, b, err
 	}
 	a.runs, b.runs, err = l.RanInTurns(c.Context, id)
 	return a, b, err
+}
+
+func idOfEarlierRun(c *cli.Context, l *contentionlab.Lab, arg string) (int64, error) {
+	if namesGroup(arg) {
+		list, err := readGroup(c, l, arg)
+		if err != nil {
+			return 0, err
+		}
+		return list[0].ID, nil
+	}
+	id, err := parseID(arg)
+	if err != nil {
+		return 0, errors.New("compare needs A and B, or else the id of a run from an earlier comparison of two scripts")
+	}
+	return id, nil
 }
 
 // refuseRunFlags keeps a flag such as --threads from seeming to choose among stored figures.

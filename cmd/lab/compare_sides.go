@@ -30,12 +30,16 @@ type side struct {
 	script *runs.Request
 	runs   []runs.Run
 	export string // the file that the runs were read from, if any
+	group  string // the argument that named them, if they are a group of the store
 }
 
-// readSide takes a number for an id, and tells an export from a script by its content.
+// readSide takes a number for an id and a range for a group, and tells an export from a script by its content.
 func readSide(c *cli.Context, l *contentionlab.Lab, arg string, flags runs.Request) (side, error) {
 	if _, err := strconv.ParseInt(strings.TrimSpace(arg), 10, 64); err == nil {
 		return readStoredSide(c, l, arg)
+	}
+	if namesGroup(arg) {
+		return readGroupSide(c, l, arg)
 	}
 	name, input, err := openScript(c, arg)
 	if err != nil {
@@ -72,6 +76,27 @@ func readStoredSide(c *cli.Context, l *contentionlab.Lab, arg string) (side, err
 	return side{runs: []runs.Run{run}}, scaling.Comparable(run)
 }
 
+func readGroupSide(c *cli.Context, l *contentionlab.Lab, arg string) (side, error) {
+	list, err := readGroup(c, l, arg)
+	if err != nil {
+		return side{}, err
+	}
+	return side{runs: list, group: arg}, scaling.Comparable(list...)
+}
+
+// readGroup returns the runs of the group that an argument names. There is at least one.
+func readGroup(c *cli.Context, l *contentionlab.Lab, arg string) ([]runs.Run, error) {
+	group, err := l.Store().FindGroup(c.Context, arg)
+	if err != nil {
+		return nil, err
+	}
+	list, err := l.GroupWithScripts(c.Context, group)
+	if err == nil && len(list) == 0 {
+		err = fmt.Errorf("group %s has just been pruned", arg)
+	}
+	return list, err
+}
+
 // keepOnly leaves a side the runs that have one of the names, or all if there are no names.
 func (s *side) keepOnly(names []string) error {
 	if s.script != nil || len(names) == 0 {
@@ -83,7 +108,7 @@ func (s *side) keepOnly(names []string) error {
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			holder := cmp.Or(s.export, fmt.Sprint("run ", s.runs[0].ID))
+			holder := cmp.Or(s.export, s.group, fmt.Sprint("run ", s.runs[0].ID))
 			return fmt.Errorf("--only: %s has no workload named %q; %s", holder, name, suggest.Hint(name, "", known))
 		}
 	}
@@ -105,7 +130,7 @@ func requestsLike(script runs.Request, other side) ([]runs.Request, error) {
 		maps.Copy(request.Params, run.Params)
 		maps.Copy(request.Params, script.Params)
 		request.Settings = withDefaults(script.Settings, run.Settings)
-		if other.export == "" && run.InSuite {
+		if other.export == "" && other.group == "" && run.InSuite {
 			request.Settings.Only = []string{run.Name}
 		}
 		if key := fmt.Sprintf("%q", request.Params); !seen[key] {

@@ -28,6 +28,8 @@ func groupOf(c *cli.Context, l *contentionlab.Lab) (string, error) {
 // groupArgument matches a range of ids, and the "group" of a run's JSON.
 var groupArgument = regexp.MustCompile(`^(\d+-\d+|[A-Za-z2-7]{26})$`)
 
+func namesGroup(arg string) bool { return groupArgument.MatchString(strings.TrimSpace(arg)) }
+
 // targetsOf returns the runs and the groups that a command's arguments name, or else its --group.
 func targetsOf(c *cli.Context, l *contentionlab.Lab) (ids []int64, groups []string, err error) {
 	if c.IsSet("group") {
@@ -38,7 +40,7 @@ func targetsOf(c *cli.Context, l *contentionlab.Lab) (ids []int64, groups []stri
 		return nil, []string{group}, err
 	}
 	for _, text := range c.Args().Slice() {
-		if !groupArgument.MatchString(strings.TrimSpace(text)) {
+		if !namesGroup(text) {
 			id, err := parseID(text)
 			if err != nil {
 				return nil, nil, err

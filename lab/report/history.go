@@ -105,6 +105,8 @@ func groupName(newest runs.Run, group runs.Group) string {
 	switch {
 	case newest.Kind == runs.Test:
 		return "lab test" + size
+	case newest.Turns != nil:
+		return "lab compare" + size
 	case len(newest.Swept) > 0:
 		return "sweep of " + strings.Join(newest.Swept, ", ") + size
 	case group.Sources > 1:

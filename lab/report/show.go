@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/contentionlab/contentionlab/internal/base/display"
 	"github.com/contentionlab/contentionlab/internal/document"
 	"github.com/contentionlab/contentionlab/lab"
 	"github.com/contentionlab/contentionlab/lab/runs"
+	"github.com/contentionlab/contentionlab/lab/scaling"
 )
 
 // Show reports on one stored run in full: its results, how and where it ran, its script and its log.
@@ -25,7 +27,26 @@ func ShowGroup(group []runs.Run) Document {
 	if group[0].Kind == runs.Test {
 		return Runs(group...)
 	}
+	if group[0].Turns != nil {
+		return append(storedComparison(group), Details(asOneRun(group))...)
+	}
 	return append(Runs(group...), Details(asOneRun(group))...)
+}
+
+// storedComparison reports on the runs of a `lab compare` of two scripts. It has no gate, since the limit is not stored.
+func storedComparison(group []runs.Run) Document {
+	group = slices.Clone(group)
+	// Only the first run carries a script, which would seem to differ from the others'.
+	group[0].Script = ""
+	return Comparison(scaling.CompareAll(scaling.MatchRuns(scaling.SplitSides(group)))...)
+}
+
+// endOf returns when the last run ended, or zero if one has not. The runs of a comparison end in any order.
+func endOf(group []runs.Run) time.Time {
+	if slices.ContainsFunc(group, func(run runs.Run) bool { return run.Ended.IsZero() }) {
+		return time.Time{}
+	}
+	return slices.MaxFunc(group, func(a, b runs.Run) int { return a.Ended.Compare(b.Ended) }).Ended
 }
 
 // asOneRun returns what the runs of a group have in common, with lists of their files and of their parameters' values.
@@ -40,7 +61,7 @@ func asOneRun(group []runs.Run) runs.Run {
 		}
 	}
 	first := group[0]
-	whole := runs.Run{Machine: first.Machine, Submitted: first.Submitted, Started: first.Started, Ended: group[len(group)-1].Ended}
+	whole := runs.Run{Machine: first.Machine, Submitted: first.Submitted, Started: first.Started, Ended: endOf(group)}
 	whole.Request = runs.Request{File: strings.Join(files.keys, ", "), Params: map[string]string{}, Seed: first.Seed, Settings: first.Settings}
 	for name, list := range values {
 		whole.Params[name] = strings.Join(list.keys, ",")

@@ -38,7 +38,13 @@ func suiteTimings(suite []runs.Run) []Block {
 		return nil
 	}
 	g := newGrid(suite)
-	charts := []Block{{Plot: resultsOf(suite)}}
+	// Two scripts may have workloads of one name, so the legends use the table's labels.
+	labels := newLabeller(suite)
+	labelled := resultsOf(suite)
+	for i := range labelled {
+		labelled[i].Name = labels.label(&suite[i], 0)
+	}
+	charts := []Block{{Plot: labelled}}
 	if len(suite) > mostLines {
 		charts = g.charts(g.speed(), hasPassed)
 	}

@@ -145,6 +145,18 @@ func TestWorkloadsOfOneNameKeepTheirOwnColumns(t *testing.T) {
 	}
 }
 
+func TestWorkloadsOfOneNameDifferInASuitesCharts(t *testing.T) {
+	suite := []runs.Run{swept("a", "50", 1e6), swept("a", "50", 2e6)}
+	suite[0].Swept = nil
+	suite[1].Swept = nil
+	suite[1].File = "new.lua"
+	blocks := suiteTimings(suite)
+	plot := blocks[slices.IndexFunc(blocks, func(block Block) bool { return block.Plot != nil })].Plot
+	if plot[0].Name != "a in locks.lua" || plot[1].Name != "a in new.lua" {
+		t.Errorf("the lines are %q and %q", plot[0].Name, plot[1].Name)
+	}
+}
+
 func TestASweepShowsItsOutcomes(t *testing.T) {
 	sweep := []runs.Run{swept("race", "0", 1e6), swept("race", "9", 1e6)}
 	for key := range 7 {

@@ -70,10 +70,10 @@ func (p pages) group(w http.ResponseWriter, r *http.Request) error {
 
 func isUnfinished(run runs.Run) bool { return !run.Status.Done() }
 
-// scriptsReport shows a sweep or a suite. The script is shown only if all the runs have one file.
+// scriptsReport shows a sweep, a comparison or a suite. The script is shown only if all the runs have one file.
 func scriptsReport(group []runs.Run, script, title string) report.Document {
 	group[0].Script = script
-	if len(group[0].Swept) > 0 {
+	if len(group[0].Swept) > 0 || group[0].Turns != nil {
 		return report.ShowGroup(group)
 	}
 	top := report.Document{{Heading: title}}

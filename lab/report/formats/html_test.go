@@ -104,7 +104,7 @@ func TestAWideIntervalDoesNotFlattenAChart(t *testing.T) {
 	noisy := lab.Set{Threads: 2, OpsPerSec: 100, Samples: []float64{30, 170, 30, 170, 30, 170}}
 	out := runsIn(t, formats.HTML, runs.Run{Result: lab.Result{Mode: lab.Throughput, Sets: []lab.Set{steady, noisy}}})
 	costTicks := regexp.MustCompile(`>([\d.]+) ms</text>`).FindAllStringSubmatch(out, -1)
-	if len(costTicks) == 0 || !strings.Contains(out, "interval goes on") {
+	if len(costTicks) == 0 || !strings.Contains(out, "interval is off the chart") {
 		t.Fatalf("got\n%s", out)
 	}
 	var top float64

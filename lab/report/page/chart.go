@@ -122,7 +122,7 @@ func (f *figure) addSeries(series document.Series, colour color.NRGBA, dot dot, 
 	}
 	if cutOff != nil {
 		f.addDots(cutOff, colour, draw.PyramidGlyph{})
-		f.addToLegend(colour, legendEntry{Name: "interval goes on", Line: "none", Symbol: "▲"})
+		f.addToLegend(colour, legendEntry{Name: "interval is off the chart", Line: "none", Symbol: "▲"})
 	}
 }
 
