@@ -130,11 +130,13 @@ func (e *explainer) raceCause(sched *schedule) string {
 }
 
 func accessKind(op ir.Op) string {
-	switch op {
-	case ir.Load:
+	switch {
+	case op == ir.Load:
 		return "load"
-	case ir.Store:
+	case op == ir.Store:
 		return "store"
+	case op.Class() == ir.Sync: // such as a trylock that fails, which updates nothing
+		return "operation"
 	default:
 		return "update"
 	}
