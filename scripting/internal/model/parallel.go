@@ -38,18 +38,16 @@ const (
 )
 
 // A job is some consecutive nodes of a batch, and what a worker has found out about them.
+// The search reads it on another CPU, so it holds no more than the search needs.
 type job struct {
 	first, end node
 	expansions []expansion // for each node
-
 	successors []successor // of all its nodes, in order
 
-	// Neighbours in the queue share most of their successors, so the job numbers the
-	// distinct states, and each is looked up in the large table only once.
-	distinct stateSet
-	hashes   []uint64
-	targets  []node      // noNode for a state that the table lacks
-	newParts byteStrings // of the states that are drafts
+	// These describe the states that the table lacks, each once.
+	missingParts  []part
+	missingHashes []uint64
+	newParts      byteStrings // of those that are drafts
 }
 
 // An expansion is what a worker has made of one node.
@@ -61,8 +59,10 @@ type expansion struct {
 
 // A successor is where one move leads.
 type successor struct {
-	state  int32 // its number among the job's distinct states
-	draw   int32
+	// target is a node, or else -1 for the job's first missing state, -2 for the second, and so on.
+	// Until the worker has looked the job's states up, it is a number in worker.distinct.
+	target int32
+	draw   int16
 	result moveResult
 }
 
@@ -75,9 +75,8 @@ func (j *job) isFull(partsPerState int) bool {
 func (j *job) reset() {
 	j.expansions = slices.Grow(j.expansions[:0], int(j.end-j.first))[:j.end-j.first]
 	j.successors = j.successors[:0]
-	j.distinct.reset()
-	j.hashes = j.hashes[:0]
-	j.targets = j.targets[:0]
+	j.missingParts = j.missingParts[:0]
+	j.missingHashes = j.missingHashes[:0]
 	j.newParts.reset()
 }
 
@@ -86,12 +85,19 @@ type worker struct {
 	expander
 	cache    *moveCache // nil if moves depend on more than it knows
 	isCached bool       // the present node's moves come from the cache
+
+	// Neighbours in the queue share most of their successors. So the worker numbers the
+	// distinct states of a job, and looks each up in the large table only once.
+	distinct stateSet
+	hashes   []uint64
+	targets  []int32 // as in a successor
 }
 
 // A pool is the workers of a search, and the jobs of its present batch.
 type pool struct {
 	workers []*worker
 	jobs    [jobsPerBatch]job
+	added   []node // the node of each missing state of the job that is being merged, or noNode
 }
 
 // newPool returns the workers of a search. It changes the program, so that they need only read that.
@@ -100,9 +106,6 @@ func newPool(s *search) *pool {
 		c.listAllLiveRegs()
 	}
 	p := &pool{workers: make([]*worker, cmp.Or(s.workers, min(cpu.Usable(), maxWorkers)))}
-	for i := range p.jobs {
-		p.jobs[i].distinct = newStateSet(len(s.threads) + 1)
-	}
 	// Go puts the small objects that one CPU allocates side by side. Workers that were made
 	// one after another would share cache lines, which slows the search by a quarter.
 	var making sync.WaitGroup
@@ -116,7 +119,7 @@ func newPool(s *search) *pool {
 func newWorker(s *search) *worker {
 	b := &budget{ctx: s.budget.ctx, limit: Unlimited, memory: s.budget.memory}
 	m := newMachine(s.program, s.options, b, nil)
-	return &worker{expander: newExpander(m, s.states), cache: newMoveCache(m)}
+	return &worker{expander: newExpander(m, s.states), cache: newMoveCache(m), distinct: newStateSet(len(m.threads) + 1)}
 }
 
 // usesBatches reports whether the search takes a batch from a node on. One with a limit of
@@ -170,6 +173,8 @@ func (s *search) runWorkers(jobs []job) {
 // run is the first phase, for one job.
 func (w *worker) run(j *job) {
 	j.reset()
+	w.distinct.reset()
+	w.hashes = w.hashes[:0]
 	w.next.newParts = &j.newParts
 	for i := range j.expansions {
 		e := &j.expansions[i]
@@ -178,18 +183,33 @@ func (w *worker) run(j *job) {
 		e.end = int32(len(j.successors))
 		e.tentative = w.hasPromises()
 	}
+	w.lookUpSuccessors(j)
+}
 
-	for i, hash := range j.hashes {
+// lookUpSuccessors gives the successors of a job their targets, and lists the states that the table lacks.
+func (w *worker) lookUpSuccessors(j *job) {
+	w.targets = w.targets[:0]
+	for i, hash := range w.hashes {
 		if i%prefetchGroup == 0 {
-			w.states.nodes.slots.prefetch(j.hashes[i:min(i+prefetchGroup, len(j.hashes))])
+			w.states.nodes.slots.prefetch(w.hashes[i:min(i+prefetchGroup, len(w.hashes))])
 		}
-		j.targets = append(j.targets, w.lookUp(j, int32(i), hash))
+		target := int32(w.lookUp(int32(i)))
+		if target == notFound {
+			target = ^int32(len(j.missingHashes))
+			j.missingHashes = append(j.missingHashes, hash)
+			j.missingParts = append(j.missingParts, w.distinct.at(int32(i))...)
+		}
+		w.targets = append(w.targets, target)
+	}
+	for i := range j.successors {
+		next := &j.successors[i]
+		next.target = w.targets[next.target]
 	}
 }
 
-// lookUp returns the node of one of a job's distinct states, or noNode if the table lacks it.
-func (w *worker) lookUp(j *job, state int32, hash uint64) node {
-	return node(w.states.nodes.find(j.distinct.at(state), hash))
+// lookUp returns the node of one of the distinct states, or noNode if the table lacks it.
+func (w *worker) lookUp(state int32) node {
+	return node(w.states.nodes.find(w.distinct.at(state), w.hashes[state]))
 }
 
 // expand is like search.expand, but adds the successors to a job. It reports false if it leaves the node to the search.
@@ -211,17 +231,17 @@ func (w *worker) expand(n node, j *job) (isDone bool) {
 	if !w.moveAgents(j, chosen) {
 		return false
 	}
-	if chosen == allAgents || w.anyLeadsOn(j, j.successors[first:]) {
+	if chosen == allAgents || w.anyLeadsOn(j.successors[first:]) {
 		return true
 	}
 	return w.moveAgents(j, ^chosen)
 }
 
 // anyLeadsOn reports whether one of the present node's successors is sure to be a later node.
-func (w *worker) anyLeadsOn(j *job, successors []successor) bool {
+func (w *worker) anyLeadsOn(successors []successor) bool {
 	return slices.ContainsFunc(successors, func(next successor) bool {
 		// A state that the table lacks will get a later node than any of the batch.
-		target := w.lookUp(j, next.state, j.hashes[next.state])
+		target := w.lookUp(next.target)
 		return next.result.leadsOn(target == noNode || target > w.node)
 	})
 }
@@ -234,7 +254,7 @@ func (w *worker) moveAgents(j *job, agents agentSet) (isDone bool) {
 			continue
 		}
 		for choice := range mover.choices {
-			if j.isFull(len(w.parts)) || choice > math.MaxInt32 || w.budget.spent() {
+			if j.isFull(len(w.parts)) || choice > math.MaxInt16 || w.budget.spent() {
 				return false
 			}
 			w.record(j, w.tryMove(mover.agent, choice), w.drawOf(mover.agent, choice))
@@ -250,16 +270,20 @@ func (w *worker) record(j *job, result moveResult, draw int64) {
 	}
 	w.sortThreads()
 	hash := hashState(w.next.parts)
-	state, isNew := j.distinct.add(w.next.parts, hash)
+	state, isNew := w.distinct.add(w.next.parts, hash)
 	if isNew {
-		j.hashes = append(j.hashes, hash)
+		w.hashes = append(w.hashes, hash)
 	}
-	j.successors = append(j.successors, successor{state: state, draw: int32(draw), result: result})
+	j.successors = append(j.successors, successor{target: state, draw: int16(draw), result: result})
 }
 
 // merge is the second phase, for one job.
 func (s *search) merge(j *job) {
-	s.states.nodes.slots.prefetch(j.hashes)
+	s.states.nodes.slots.prefetch(j.missingHashes)
+	s.pool.added = s.pool.added[:0]
+	for range j.missingHashes {
+		s.pool.added = append(s.pool.added, noNode)
+	}
 	for i, e := range j.expansions {
 		n := j.first + node(i)
 		if !s.goesOn() {
@@ -283,9 +307,14 @@ func (s *search) merge(j *job) {
 
 // nodeOf returns the node of a successor, which it adds to the table if it is new.
 func (s *search) nodeOf(j *job, next successor, parent node) node {
-	target := &j.targets[next.state]
-	if *target == noNode {
-		*target = s.states.addDraft(draft{parts: j.distinct.at(next.state), newParts: &j.newParts}, parent, int64(next.draw))
+	if next.target >= 0 {
+		return node(next.target)
 	}
-	return *target
+	missing := int(^next.target)
+	if s.pool.added[missing] == noNode {
+		width := s.states.nodes.width
+		state := draft{parts: j.missingParts[missing*width:][:width], newParts: &j.newParts}
+		s.pool.added[missing] = s.states.addDraft(state, parent, int64(next.draw))
+	}
+	return s.pool.added[missing]
 }
