@@ -65,7 +65,7 @@ func compare(c *cli.Context, l *contentionlab.Lab) error {
 		return err
 	}
 
-	comparisons := scaling.CompareAll(scaling.MatchRuns(a.runs, b.runs))
+	comparisons := scaling.CompareAll(matchSides(a, b))
 	for i := range comparisons {
 		comparisons[i].FromExports(a.export, b.export)
 		if limit != nil {

@@ -30,6 +30,7 @@ type side struct {
 	script *runs.Request
 	runs   []runs.Run
 	export string // the file that the runs were read from, if any
+	byID   bool   // an id named its one run
 	group  string // the argument that named them, if they are a group of the store
 }
 
@@ -73,7 +74,7 @@ func readStoredSide(c *cli.Context, l *contentionlab.Lab, arg string) (side, err
 	if err != nil {
 		return side{}, err
 	}
-	return side{runs: []runs.Run{run}}, scaling.Comparable(run)
+	return side{runs: []runs.Run{run}, byID: true}, scaling.Comparable(run)
 }
 
 func readGroupSide(c *cli.Context, l *contentionlab.Lab, arg string) (side, error) {
@@ -95,6 +96,15 @@ func readGroup(c *cli.Context, l *contentionlab.Lab, arg string) ([]runs.Run, er
 		err = fmt.Errorf("group %s has just been pruned", arg)
 	}
 	return list, err
+}
+
+// matchSides compares two runs that were named by id even if they are of different workloads,
+// such as two of one suite. The comparison then has a doubt, which keeps a gate from passing.
+func matchSides(a, b side) []scaling.Match {
+	if a.byID && b.byID {
+		return []scaling.Match{{A: &a.runs[0], B: &b.runs[0]}}
+	}
+	return scaling.MatchRuns(a.runs, b.runs)
 }
 
 // keepOnly leaves a side the runs that have one of the names, or all if there are no names.
@@ -130,7 +140,7 @@ func requestsLike(script runs.Request, other side) ([]runs.Request, error) {
 		maps.Copy(request.Params, run.Params)
 		maps.Copy(request.Params, script.Params)
 		request.Settings = withDefaults(script.Settings, run.Settings)
-		if other.export == "" && other.group == "" && run.InSuite {
+		if other.byID && run.InSuite {
 			request.Settings.Only = []string{run.Name}
 		}
 		if key := fmt.Sprintf("%q", request.Params); !seen[key] {
