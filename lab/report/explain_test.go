@@ -67,6 +67,14 @@ func TestOnlyACompleteExplanationRulesAnythingOut(t *testing.T) {
 	}
 }
 
+func TestRunSaysWhenARaceIsNotRuledOut(t *testing.T) {
+	model := &explain.Explanation{Incomplete: "it reached its limit of states", States: 9}
+	result := lab.Result{Sets: []lab.Set{{Threads: 4, Model: model}}}
+	expect(t, runRaces(result), "With 4 threads the model is incomplete", "has not ruled out a data race")
+	model.RacesComplete = true
+	expectNo(t, runRaces(result), "incomplete")
+}
+
 func TestWhatARunCanShowIsNotCalledImpossible(t *testing.T) {
 	kept := lostUpdateModel()
 	kept.KeptState = true

@@ -69,15 +69,29 @@ func runRaces(r lab.Result) (blocks []Block) {
 		blocks = races(r.Sets[i].Model, 1)
 	}
 	for _, set := range r.Sets {
-		model := set.Model
-		// A model that looked only for races has no states, and that of a kept state is never complete.
-		cutShort := model != nil && !model.Complete && model.States > 0 && !model.KeptState
-		if !cutShort || !model.WeakOrders && len(model.Races) == 0 {
+		doubt := doubtOf(set.Model)
+		if doubt == "" {
 			continue
 		}
-		text := fmt.Sprintf("With %s the model is incomplete: %s. So a weaker CPU may do more than it lists; lab explain searches for longer.",
-			display.Plural(set.Threads, "thread"), model.Incomplete)
+		text := fmt.Sprintf("With %s the model is incomplete: %s. So %s; lab explain searches for longer.",
+			display.Plural(set.Threads, "thread"), set.Model.Incomplete, doubt)
 		return append(blocks, document.Note(text))
 	}
 	return blocks
+}
+
+// doubtOf says what an incomplete model of a run leaves open that the run cannot settle, or returns "".
+func doubtOf(model *explain.Explanation) string {
+	if model == nil || model.Complete {
+		return ""
+	}
+	// A model that looked only for races has no states, and that of a kept state is never complete.
+	cutShort := model.States > 0 && !model.KeptState
+	switch {
+	case cutShort && (model.WeakOrders || len(model.Races) > 0):
+		return "a weaker CPU may do more than it lists"
+	case !model.RacesComplete && len(model.Races) == 0:
+		return "it has not ruled out a data race"
+	}
+	return ""
 }
