@@ -105,7 +105,7 @@ func (p *spec) setAside(def *definition, mode lab.Mode) (notes []string) {
 		removed = append(removed, c.key)
 	}
 	if len(removed) > 0 {
-		notes = append(notes, fmt.Sprintf("set aside %s, which %s mode cannot honour", strings.Join(removed, ", "), mode))
+		notes = append(notes, fmt.Sprintf("%s mode ignores these keys of the script: %s", mode, strings.Join(removed, ", ")))
 	}
 
 	var replaced []string
@@ -115,7 +115,7 @@ func (p *spec) setAside(def *definition, mode lab.Mode) (notes []string) {
 		}
 	}
 	if len(replaced) > 0 {
-		notes = append(notes, fmt.Sprintf("set aside %s, which the search for a pool size chooses", strings.Join(replaced, ", ")))
+		notes = append(notes, fmt.Sprintf("the search for a pool size chooses its own values for these keys of the script: %s", strings.Join(replaced, ", ")))
 	}
 	return notes
 }

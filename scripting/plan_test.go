@@ -14,7 +14,7 @@ import (
 func TestSettingsReplaceKeys(t *testing.T) {
 	const paced = `return { cycles = 5, duration = "2s", every = "1ms", threads = 3, state = { x = 0 },
 		actors = { function() end }, outcome = { "x" }, allow = { "0" }, end_of_cycle = function() end }`
-	const setAside = "set aside every, outcome, end_of_cycle, allow, which throughput mode cannot honour"
+	const setAside = "throughput mode ignores these keys of the script: every, outcome, end_of_cycle, allow"
 	type summary struct {
 		mode            lab.Mode
 		cycles          int64
@@ -40,12 +40,12 @@ func TestSettingsReplaceKeys(t *testing.T) {
 			summary{mode: lab.Lockstep, duration: time.Second, every: time.Millisecond, copies: []int{3}, fresh: true, graded: true}},
 		{"stress", paced, runs.Settings{Mode: lab.Stress},
 			summary{mode: lab.Stress, cycles: 5, duration: 2 * time.Second, copies: []int{3}, fresh: true, graded: true,
-				notes: []string{"set aside every, which stress mode cannot honour"}}},
+				notes: []string{"stress mode ignores these keys of the script: every"}}},
 		{"throughput", paced, runs.Settings{Mode: lab.Throughput},
 			summary{mode: lab.Throughput, cycles: 5, duration: 2 * time.Second, copies: []int{3}, notes: []string{setAside}}},
 		{"pool size", paced, runs.Settings{PoolSize: true},
 			summary{mode: lab.Throughput, duration: time.Second, copies: []int{1},
-				notes: []string{setAside, "set aside cycles, duration, threads, which the search for a pool size chooses"}}},
+				notes: []string{setAside, "the search for a pool size chooses its own values for these keys of the script: cycles, duration, threads"}}},
 	} {
 		plan := loadOne(t, runs.Request{Script: c.script, Settings: c.settings}, Options{}).plan
 		got := summary{plan.Mode, plan.Cycles, plan.Duration, plan.Every, plan.Threads, plan.Fresh, plan.Allow != nil, plan.Notes}
