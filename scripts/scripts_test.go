@@ -59,9 +59,12 @@ func TestUnknownName(t *testing.T) {
 	}
 }
 
-// eachWorkload runs a subtest for each workload of each lesson, shortened.
+// eachWorkload runs a subtest for each workload of each lesson, shortened. With -short it takes only some lessons.
 func eachWorkload(t *testing.T, test func(t *testing.T, workload *scripting.Workload, req runs.Request)) {
-	for _, script := range scripts.List() {
+	for position, script := range scripts.List() {
+		if testing.Short() && position%4 != 0 {
+			continue
+		}
 		text, err := scripts.Text(script.Name)
 		if err != nil {
 			t.Fatal(err)

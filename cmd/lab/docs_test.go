@@ -23,6 +23,9 @@ import (
 //   - A "text output" block is an excerpt of what the last executed block printed.
 //   - In any other sh block, every lab command must have valid flags.
 func TestDocs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the examples run at their full length")
+	}
 	pages := append(must(filepath.Glob("../../docs/*.md")), "../../README.md")
 	for _, page := range pages {
 		t.Run(filepath.Base(page), func(t *testing.T) {

@@ -94,6 +94,10 @@ func check(t *testing.T, test Test, want string, leaks bool) {
 		search.Company = BesideParallel
 	}
 	switch want {
+	case "endless":
+		if testing.Short() {
+			t.Skip("it takes millions of steps")
+		}
 	case "pass":
 		search.Duration = 100 * time.Millisecond
 	case "inconclusive":

@@ -3,6 +3,7 @@ package model
 import "testing"
 
 func TestFoldedHistoriesAllowAllThatLongOnesDo(t *testing.T) {
+	skipIfShort(t)
 	tried := 0
 	for seed := range *workloads {
 		c := randomLoopingCycle(seed)

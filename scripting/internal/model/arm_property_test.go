@@ -154,6 +154,7 @@ func explainQuietly(t *testing.T, c *Cycle) *explainer {
 }
 
 func TestReductionsChangeNoFindingOnArm(t *testing.T) {
+	skipIfShort(t)
 	var compared, onlyOnArm int
 	for seed := range *workloads * 2 {
 		c := randomOrderedCycle(seed, false)
@@ -185,6 +186,7 @@ func TestReductionsChangeNoFindingOnArm(t *testing.T) {
 }
 
 func TestReductionsChangeNoRace(t *testing.T) {
+	skipIfShort(t)
 	var racy, raceFree int
 	for seed := range *workloads {
 		c := randomOrderedCycle(seed, false)
@@ -225,6 +227,7 @@ func TestReductionsChangeNoRace(t *testing.T) {
 }
 
 func TestWithoutRacesOrWeakOrdersNothingIsBeyondSC(t *testing.T) {
+	skipIfShort(t)
 	tried := 0
 	for seed := range *workloads {
 		c := randomOrderedCycle(seed, true)
@@ -246,6 +249,7 @@ func TestWithoutRacesOrWeakOrdersNothingIsBeyondSC(t *testing.T) {
 }
 
 func TestArmWitnessesReplay(t *testing.T) {
+	skipIfShort(t)
 	reordered := 0
 	for seed := range *workloads {
 		c := randomOrderedCycle(seed, false)
@@ -374,6 +378,7 @@ func checkArmOrder(sched *schedule) error {
 
 // This applies advice by its lines, as a user would, and not by the positions that fence.go uses.
 func TestAdviceRemovesTheOutcomeOnEveryMachine(t *testing.T) {
+	skipIfShort(t)
 	tried := 0
 	for seed := range *workloads {
 		c := randomOrderedCycle(seed, false)

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"testing"
 
 	"github.com/contentionlab/contentionlab/internal/engine"
 	"github.com/contentionlab/contentionlab/lab/explain"
@@ -14,6 +15,13 @@ import (
 )
 
 var workloads = flag.Uint64("workloads", 150, "how many random workloads each property is tried on")
+
+// skipIfShort skips a property that takes seconds, since fewer workloads would be too weak a test of it.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches many random workloads")
+	}
+}
 
 // The fields of a random workload.
 const (

@@ -73,6 +73,7 @@ func sortedFindings(s *search) []string {
 }
 
 func TestReductionsChangeNoFinding(t *testing.T) {
+	skipIfShort(t)
 	kinds := map[explain.Kind]bool{}
 	var reducedStates, unreducedStates, reordered int
 	for seed := range *workloads {
