@@ -56,7 +56,10 @@ func (o overlay) write(folder, goroot string, patched map[string][]byte) (string
 			return "", fmt.Errorf("-overlay replaces %s, which lab has to patch; leave that file out", original)
 		}
 		all[original] = filepath.Join(folder, name)
-		if err := writeFile(all[original], text); err != nil {
+		// The compiler records an overlaid file's whole path, but the build cache ignores where GOROOT
+		// is. This comment keeps a build from reusing one that has the paths of another GOROOT.
+		stamped := fmt.Sprintf("%s\n// GOROOT: %q\n", text, goroot)
+		if err := writeFile(all[original], []byte(stamped)); err != nil {
 			return "", err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ type Toolchain struct {
 
 // goEnv holds the answers of `go env`.
 type goEnv struct {
-	GOROOT, GOVERSION, GOFLAGS, GOMODCACHE, GOTMPDIR, GOWORK, GOOS, GOHOSTOS, GOARCH, CC string
+	GOROOT, GOVERSION, GOFLAGS, GOCACHE, GOMODCACHE, GOTMPDIR, GOWORK, GOOS, GOHOSTOS, GOARCH, CC string
 
 	Cgo string `json:"CGO_ENABLED"`
 }
@@ -94,11 +95,9 @@ func (t *Toolchain) prepare(env goEnv, config Config) error {
 	if err != nil {
 		return fmt.Errorf("this lab cannot put its scheduler into %s: %w; upgrade lab, or choose another Go with GOTOOLCHAIN", t.Version, err)
 	}
-	// The go command refuses to overlay a file under GOMODCACHE, which is where it
-	// downloads toolchains to. It compares only the paths' text, so a link gets past it.
 	if isInside(env.GOMODCACHE, env.GOROOT) {
-		t.GOROOT = filepath.Join(t.work.path, "goroot")
-		if err := os.Symlink(env.GOROOT, t.GOROOT); err != nil {
+		t.GOROOT, err = env.linkToGOROOT()
+		if err != nil {
 			return err
 		}
 	}
@@ -115,6 +114,19 @@ func (t *Toolchain) prepare(env goEnv, config Config) error {
 	return err
 }
 
+// linkToGOROOT returns another path to the toolchain. The go command refuses to overlay a file under
+// GOMODCACHE, which is where it downloads toolchains to, but it compares only the paths' text.
+// The link lies in the build cache and is the same for every command, because what is cached holds its path.
+func (env goEnv) linkToGOROOT() (string, error) {
+	hash := sha256.Sum256([]byte(env.GOROOT))
+	link := filepath.Join(env.GOCACHE, fmt.Sprintf("lab-goroot-%x", hash[:8]))
+	err := os.Symlink(env.GOROOT, link)
+	if err != nil && !errors.Is(err, os.ErrExist) {
+		return "", fmt.Errorf("cannot write to Go's build cache; set GOCACHE to a folder that you can write: %w", err)
+	}
+	return link, nil
+}
+
 func isInside(folder, path string) bool {
 	relative, err := filepath.Rel(folder, path)
 	return err == nil && filepath.IsLocal(relative)
@@ -124,7 +136,7 @@ func isInside(folder, path string) bool {
 func readEnv(ctx context.Context) (goEnv, error) {
 	var env goEnv
 	text, err := output(ctx, exec.CommandContext(ctx, "go", "env", "-json",
-		"GOROOT", "GOVERSION", "GOFLAGS", "GOMODCACHE", "GOTMPDIR", "GOWORK", "GOOS", "GOHOSTOS", "GOARCH", "CC", "CGO_ENABLED"))
+		"GOROOT", "GOVERSION", "GOFLAGS", "GOCACHE", "GOMODCACHE", "GOTMPDIR", "GOWORK", "GOOS", "GOHOSTOS", "GOARCH", "CC", "CGO_ENABLED"))
 	if errors.Is(err, exec.ErrNotFound) {
 		return env, errors.New("there is no go command on the PATH; lab test builds your tests with your own Go, from https://go.dev/dl")
 	}

@@ -31,7 +31,11 @@ func check(t *testing.T, err error) {
 
 // ringPatch changes a package that no other imports, so that little has to be compiled.
 func ringPatch(string) (map[string][]byte, error) {
-	return map[string][]byte{"container/ring/patched.go": []byte("package ring\nconst Patched = true\n")}, nil
+	const text = `package ring
+import "runtime"
+func File() string { _, file, _, _ := runtime.Caller(0); return file }
+const Patched = true`
+	return map[string][]byte{"container/ring/patched.go": []byte(text)}, nil
 }
 
 // patchedModule has a test that compiles only with ringPatch, and prints the paths of its callers.
@@ -45,7 +49,7 @@ import ("container/ring"; "runtime"; "testing")
 func TestM(t *testing.T) {
 	_, own, _, _ := runtime.Caller(0)
 	_, caller, _, _ := runtime.Caller(1)
-	println(ring.Patched, own, caller)
+	println(ring.Patched, own, caller, ring.File())
 }
 `
 
@@ -120,6 +124,7 @@ func TestABuildIsPatchedHasRealPathsAndLeavesNothing(t *testing.T) {
 
 func TestAToolchainInTheModuleCacheIsPatchedAndStaysCached(t *testing.T) {
 	enter(t, patchedModule)
+	buildAndRun(t, open(t), ".") // The build cache now has the same patch, made under another GOROOT.
 	cache := t.TempDir()
 	goroot := filepath.Join(cache, "toolchain")
 	check(t, os.Symlink(must(readEnv(t.Context())).GOROOT, goroot))
@@ -128,7 +133,8 @@ func TestAToolchainInTheModuleCacheIsPatchedAndStaysCached(t *testing.T) {
 	t.Setenv("GOTOOLCHAIN", "local")
 	t.Setenv("GOMODCACHE", cache)
 	first := open(t)
-	wantWords(t, buildAndRun(t, first, "."), "true ", first.GOROOT+"/src/testing/")
+	t.Cleanup(func() { os.Remove(first.GOROOT) })
+	wantWords(t, buildAndRun(t, first, "."), "true ", first.GOROOT+"/src/testing/", first.GOROOT+"/src/container/ring/patched.go")
 
 	second := open(t)
 	stale := must(second.run(t.Context(), "list", false, "-f={{.StaleReason}}", "container/ring", "testing"))
