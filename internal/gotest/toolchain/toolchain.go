@@ -120,7 +120,10 @@ func (t *Toolchain) prepare(env goEnv, config Config) error {
 func (env goEnv) linkToGOROOT() (string, error) {
 	hash := sha256.Sum256([]byte(env.GOROOT))
 	link := filepath.Join(env.GOCACHE, fmt.Sprintf("lab-goroot-%x", hash[:8]))
-	err := os.Symlink(env.GOROOT, link)
+	err := os.MkdirAll(env.GOCACHE, 0o777)
+	if err == nil {
+		err = os.Symlink(env.GOROOT, link)
+	}
 	if err != nil && !errors.Is(err, os.ErrExist) {
 		return "", fmt.Errorf("cannot write to Go's build cache; set GOCACHE to a folder that you can write: %w", err)
 	}
