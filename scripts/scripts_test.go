@@ -59,12 +59,13 @@ func TestUnknownName(t *testing.T) {
 	}
 }
 
-// eachWorkload runs a subtest for each workload of each lesson, shortened. With -short it takes only some lessons.
+// eachWorkload runs a subtest for each workload of each lesson, shortened. With -short it takes only the first lessons.
 func eachWorkload(t *testing.T, test func(t *testing.T, workload *scripting.Workload, req runs.Request)) {
-	for position, script := range scripts.List() {
-		if testing.Short() && position%4 != 0 {
-			continue
-		}
+	lessons := scripts.List()
+	if testing.Short() {
+		lessons = lessons[:12]
+	}
+	for _, script := range lessons {
 		text, err := scripts.Text(script.Name)
 		if err != nil {
 			t.Fatal(err)

@@ -29,6 +29,9 @@ func hasStep(run runs.Run, words string) bool {
 }
 
 func TestLabTestRunsWorkloadsOnItsScheduler(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it tells a timeline for each of many faults")
+	}
 	const schedules = 12
 	ws := newModule(t)
 	got := ws.testWorkloads(exitFailed, "--race=false", "--schedules", "12", "--seed", "1")

@@ -50,7 +50,11 @@ func replay(t *testing.T, test Test, text string) Report {
 var wants = regexp.MustCompile(`// want: (.*)\n(?:// want with leaks: (.*)\n)?func (\w+)`)
 
 func TestSearchesFindWhatTheCasesSay(t *testing.T) {
-	for _, folder := range []string{"plain", "setup", "twice", "old"} {
+	folders := []string{"setup", "twice", "old"}
+	if !testing.Short() {
+		folders = append(folders, "plain") // It has most of the cases.
+	}
+	for _, folder := range folders {
 		t.Run(folder, func(t *testing.T) {
 			test := build(t, folder, true)
 			files, _ := filepath.Glob("*_test.go")
@@ -94,10 +98,6 @@ func check(t *testing.T, test Test, want string, leaks bool) {
 		search.Company = BesideParallel
 	}
 	switch want {
-	case "endless":
-		if testing.Short() {
-			t.Skip("it takes millions of steps")
-		}
 	case "pass":
 		search.Duration = 100 * time.Millisecond
 	case "inconclusive":

@@ -58,6 +58,9 @@ func readWanted(t *testing.T, file string) []wanted {
 }
 
 func TestStoriesOfRealFaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("some of its traces have millions of steps")
+	}
 	binary := toolchaintest.Build(t, "testdata/cases", true)
 	for _, want := range slices.Concat(readWanted(t, "hangs_test.go"), readWanted(t, "failures_test.go")) {
 		t.Run(want.test, func(t *testing.T) {

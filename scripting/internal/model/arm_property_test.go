@@ -413,6 +413,7 @@ func TestAdviceRemovesTheOutcomeOnEveryMachine(t *testing.T) {
 }
 
 func TestSearchUnderSCRulesOutOnlyRacesThatThereAreNot(t *testing.T) {
+	skipIfShort(t)
 	var ruledOut, racy int
 	for seed := range *workloads * 4 {
 		c := randomOrderedCycle(seed, true)

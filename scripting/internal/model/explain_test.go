@@ -21,6 +21,7 @@ func explainWithWitnesses(t *testing.T, c *Cycle, work int64) explain.Explanatio
 }
 
 func TestSearchThatIsCutShortIsRepeatableAndNeverWrong(t *testing.T) {
+	skipIfShort(t)
 	cutShort := 0
 	for seed := range *workloads / 3 {
 		c := randomCycle(seed)
@@ -60,6 +61,7 @@ func TestSearchThatIsCutShortIsRepeatableAndNeverWrong(t *testing.T) {
 
 // This puts the fences in by another way than fence.go does: it makes each store an ordered one.
 func TestAdvisedFencesRemoveTheOutcome(t *testing.T) {
+	skipIfShort(t)
 	tried := 0
 	for seed := range *workloads {
 		c := randomCycle(seed)

@@ -113,6 +113,7 @@ func TestReductionsChangeNoFinding(t *testing.T) {
 func hasFault(s *search) bool { return slices.ContainsFunc(s.findings, finding.isFault) }
 
 func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
+	skipIfShort(t)
 	tried := 0
 	for seed := range *workloads {
 		c := randomCycle(seed)
@@ -139,6 +140,7 @@ func TestFoldedBuffersAllowAllThatLongOnesDo(t *testing.T) {
 // The search for a livelock is skipped unless the reduced search has a cycle that
 // changes shared state. Here it is never skipped.
 func TestEveryLivelockIsAnnouncedAndIsAFairLap(t *testing.T) {
+	skipIfShort(t)
 	var livelocks, spinWaits int
 	for seed := range *workloads * 2 {
 		c := randomLoopingCycle(seed)
@@ -189,6 +191,7 @@ func checkLap(c *Cycle, sched *schedule) error {
 }
 
 func TestWitnessesLeadToTheirFindings(t *testing.T) {
+	skipIfShort(t)
 	const outcomesPerSearch = 20 // all faults are tried, and about this many outcomes
 	reordered := 0
 	for seed := range *workloads {
