@@ -169,8 +169,8 @@ func (t *thread) publishOldest() {
 	}
 	in := oldest.at
 	t.state = oldest.from
-	t.publish(in, nil)
 	if !in.polls {
+		t.publish(in, nil)
 		return
 	}
 	if now := (polling{in, t.state, t.performed}); now != t.lastSeen {
@@ -178,7 +178,10 @@ func (t *thread) publishOldest() {
 		t.retries = 0
 	}
 	t.retries++
+	// It publishes only once, so that the watchdog never sees a waiting thread without its cell.
+	var cell unsafe.Pointer
 	if index := *in.index.of(t.state); in.inRange(index) {
-		t.publish(in, in.layout.cell(index, t.state))
+		cell = in.layout.cell(index, t.state)
 	}
+	t.publish(in, cell)
 }
