@@ -71,10 +71,10 @@ func open(t *testing.T, flags ...string) *Toolchain {
 	return tools
 }
 
-// buildAndRun returns what the tests of the one package that a pattern matches print.
-func buildAndRun(t *testing.T, tools *Toolchain, pattern string) string {
+// buildAndRun returns what the tests of the current folder print.
+func buildAndRun(t *testing.T, tools *Toolchain) string {
 	t.Helper()
-	binary, err := tools.Build(t.Context(), must(tools.List(t.Context(), []string{pattern}))[0])
+	binary, err := tools.Build(t.Context(), must(tools.List(t.Context(), []string{"."}))[0])
 	check(t, err)
 	return string(must(exec.Command(binary).CombinedOutput()))
 }
@@ -115,7 +115,7 @@ func TestABuildIsPatchedHasRealPathsAndLeavesNothing(t *testing.T) {
 	t.Setenv("GOFLAGS", "-trimpath -json -count=1")
 	before := snapshot(t)
 	tools := open(t)
-	wantWords(t, buildAndRun(t, tools, "."), "true "+folder+"/m_test.go "+tools.GOROOT+"/src/testing/")
+	wantWords(t, buildAndRun(t, tools), "true "+folder+"/m_test.go "+tools.GOROOT+"/src/testing/")
 	tools.Close()
 	if left := must(os.ReadDir(temporary)); len(left) > 0 || !maps.Equal(before, snapshot(t)) {
 		t.Errorf("left %v, and the module has %v", left, slices.Collect(maps.Keys(snapshot(t))))
@@ -124,7 +124,7 @@ func TestABuildIsPatchedHasRealPathsAndLeavesNothing(t *testing.T) {
 
 func TestAToolchainInTheModuleCacheIsPatchedAndStaysCached(t *testing.T) {
 	enter(t, patchedModule)
-	buildAndRun(t, open(t), ".") // The build cache now has the same patch, made under another GOROOT.
+	buildAndRun(t, open(t)) // The build cache now has the same patch, made under another GOROOT.
 	cache := t.TempDir()
 	goroot := filepath.Join(cache, "toolchain")
 	check(t, os.Symlink(must(readEnv(t.Context())).GOROOT, goroot))
@@ -134,7 +134,7 @@ func TestAToolchainInTheModuleCacheIsPatchedAndStaysCached(t *testing.T) {
 	t.Setenv("GOMODCACHE", cache)
 	first := open(t)
 	t.Cleanup(func() { os.Remove(first.GOROOT) })
-	wantWords(t, buildAndRun(t, first, "."), "true ", first.GOROOT+"/src/testing/", first.GOROOT+"/src/container/ring/patched.go")
+	wantWords(t, buildAndRun(t, first), "true ", first.GOROOT+"/src/testing/", first.GOROOT+"/src/container/ring/patched.go")
 
 	second := open(t)
 	stale := must(second.run(t.Context(), "list", false, "-f={{.StaleReason}}", "container/ring", "testing"))
@@ -251,7 +251,7 @@ replace example.com/dep => ../other
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(filepath.Join(enter(t, other), "m"))
 			check(t, exec.Command("sh", "-ec", test.setUp).Run())
-			wantWords(t, buildAndRun(t, open(t, test.flags...), "."), "other")
+			wantWords(t, buildAndRun(t, open(t, test.flags...)), "other")
 		})
 	}
 }
