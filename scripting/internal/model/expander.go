@@ -51,10 +51,15 @@ func (x *expander) load() {
 	x.decode(x.key)
 }
 
-// goTo takes the machine to a node's state, and lists the agents that can move there.
-func (x *expander) goTo(n node) {
+// loadNode makes a node the present one, and puts the machine into its state.
+func (x *expander) loadNode(n node) {
 	x.selectNode(n)
 	x.load()
+}
+
+// goTo takes the machine to a node's state, and lists the agents that can move there.
+func (x *expander) goTo(n node) {
+	x.loadNode(n)
 	x.chargeState(x.key)
 	x.enabled = x.appendEnabled(x.enabled[:0])
 }

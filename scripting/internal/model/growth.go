@@ -70,8 +70,7 @@ func (s *search) blameGrowth(c *Cycle) string {
 
 	states := s.states.len()
 	for n := 0; n < states && !b.spent(); n += 1 + states/growthSamples {
-		s.selectNode(node(n))
-		s.load()
+		s.loadNode(node(n))
 		b.work += int64(len(counters) * (len(s.threads) + len(s.changed)))
 		for _, counter := range counters {
 			counter.observe(s.machine, n > states/earlyShare)

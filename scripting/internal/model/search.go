@@ -115,8 +115,7 @@ func (s *search) run() {
 		traps, s.cycles = s.graph.findTraps()
 	}
 	for _, n := range traps {
-		s.selectNode(n)
-		s.load()
+		s.loadNode(n)
 		s.note(s.endlessWaitFinding(), n)
 	}
 	if s.err == nil && s.neededNative && !s.hasAllSought() {

@@ -98,8 +98,7 @@ func (w *walk) oneIn(n int) bool { return w.random.IntN(n) == 0 }
 func (w *walk) follow() (lastFirm node) {
 	staleMoves := 0
 	for n := firstNode; !w.budget.spent(); {
-		w.selectNode(n)
-		w.load()
+		w.loadNode(n)
 		w.chargeState(w.key)
 		w.listSomeEnabled()
 		if !w.hasPromises() {
@@ -191,8 +190,7 @@ func (w *walk) chooseWay(mover enabledAgent) (choice int64, reorders bool) {
 
 // searchOn returns the small search from one of the walk's nodes.
 func (w *walk) searchOn(n node) *search {
-	w.selectNode(n)
-	w.load()
+	w.loadNode(n)
 	s := searchFrom(w.machine, w.key)
 	s.maxStates = 1
 	if w.isStuck {
